@@ -1,0 +1,101 @@
+#include "policy/base/arena.h"
+
+#include <stdalign.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "policy/base/error.h"
+
+enum { BLOCK_SIZE = 32 * 1024, FIRST_CAPACITY = 4 };
+
+struct arena_block {
+    struct arena_block *previous;
+    size_t size;
+    alignas(max_align_t) char bytes[];
+};
+
+void *must_realloc(void *memory, size_t size) {
+    void *result = realloc(memory, size ? size : 1);
+    if (!result) {
+        fputs("permwrap: out of memory\n", stderr);
+        _exit(STATUS_FAILURE);
+    }
+    return result;
+}
+
+static void *take(struct arena *arena, size_t size) {
+    size = (size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+    if (!arena->block || size > arena->block->size - arena->used) {
+        size_t capacity = size > BLOCK_SIZE ? size : BLOCK_SIZE;
+        struct arena_block *block = must_realloc(NULL, sizeof *block + capacity);
+        block->previous = arena->block;
+        block->size = capacity;
+        *arena = (struct arena){.block = block};
+    }
+    arena->used += size;
+    return arena->block->bytes + arena->used - size;
+}
+
+void *arena_alloc(struct arena *arena, size_t size) {
+    return memset(take(arena, size), 0, size);
+}
+
+char *arena_strndup(struct arena *arena, const char *text, size_t length) {
+    char *copy = take(arena, length + 1);
+    *(char *)mempcpy(copy, text, length) = '\0';
+    return copy;
+}
+
+char *arena_strdup(struct arena *arena, const char *text) {
+    return arena_strndup(arena, text, strlen(text));
+}
+
+char *arena_printf(struct arena *arena, const char *format, ...) {
+    char small[256];
+    va_list arguments;
+    va_start(arguments, format);
+    size_t length = (size_t)vsnprintf(small, sizeof small, format, arguments);
+    va_end(arguments);
+    if (length < sizeof small) {
+        return arena_strndup(arena, small, length);
+    }
+    char *text = take(arena, length + 1);
+    va_start(arguments, format);
+    vsnprintf(text, length + 1, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+void *arena_grow(struct arena *arena, void *items, size_t count, size_t item_size) {
+    if (!items) {
+        return take(arena, FIRST_CAPACITY * item_size);
+    }
+    /* The capacity is the next power of two, so it need not be stored. */
+    if (count < FIRST_CAPACITY || (count & (count - 1))) {
+        return items;
+    }
+    return memcpy(take(arena, 2 * count * item_size), items, count * item_size);
+}
+
+static void drop_block(struct arena *arena) {
+    struct arena_block *previous = arena->block->previous;
+    free(arena->block);
+    arena->block = previous;
+}
+
+void arena_reset(struct arena *arena) {
+    while (arena->block && (arena->block->previous || arena->block->size > BLOCK_SIZE)) {
+        drop_block(arena);
+    }
+    arena->used = 0;
+}
+
+void arena_free(struct arena *arena) {
+    while (arena->block) {
+        drop_block(arena);
+    }
+    arena->used = 0;
+}

@@ -1,0 +1,105 @@
+#include "policy/base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "policy/base/path.h"
+#include "policy/base/text.h"
+
+void close_fd(int *fd) {
+    if (*fd >= 0) {
+        int saved = errno;
+        close(take_fd(fd));
+        errno = saved;
+    }
+}
+
+int file_read(struct arena *arena, const char *path, size_t limit, char **ret_text, size_t *ret_length) {
+    /* O_NONBLOCK: a FIFO planted under a config's name must not hang the open. */
+    AUTO_FD int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    if (fd < 0 || fcntl(fd, F_SETFL, 0) < 0) {
+        return errno > 0 ? -errno : -EIO;
+    }
+    struct text text = {0};
+    int result = 0;
+    while (result == 0) {
+        char chunk[8192];
+        ssize_t size = TEMP_FAILURE_RETRY(read(fd, chunk, sizeof chunk));
+        if (size <= 0) {
+            result = size < 0 ? -errno : 0;
+            break;
+        }
+        text_add_bytes(&text, chunk, (size_t)size);
+        result = text.length > limit ? -EFBIG : 0;
+    }
+    if (result == 0) {
+        *ret_text = arena_strndup(arena, text_string(&text), text.length);
+        if (ret_length) {
+            *ret_length = text.length;
+        }
+    }
+    text_free(&text);
+    return result;
+}
+
+int file_write_all(int fd, const void *bytes, size_t length) {
+    for (size_t done = 0; done < length;) {
+        ssize_t size = TEMP_FAILURE_RETRY(write(fd, (const char *)bytes + done, length - done));
+        if (size < 0) {
+            return -errno;
+        }
+        done += (size_t)size;
+    }
+    return 0;
+}
+
+static int write_and_rename(char *draft, const char *path, const void *bytes, size_t length, mode_t mode) {
+    AUTO_FD int fd = mkostemp(draft, O_CLOEXEC);
+    if (fd < 0) {
+        return -errno;
+    }
+    int result = file_write_all(fd, bytes, length);
+    if (result == 0 && (fchmod(fd, mode) < 0 || fsync(fd) < 0 || rename(draft, path) < 0)) {
+        result = -errno;
+    }
+    if (result < 0) {
+        unlink(draft);
+    }
+    return result;
+}
+
+int file_replace(const char *path, const void *bytes, size_t length, mode_t new_mode) {
+    struct arena arena = {0};
+    const char *real = path_resolve(&arena, path);
+    struct stat old;
+    mode_t mode = stat(real, &old) == 0 ? old.st_mode & ALLPERMS : new_mode;
+    int result = file_make_dirs(path_parent(&arena, real));
+    if (result == 0) {
+        result = write_and_rename(arena_printf(&arena, "%s.XXXXXX", real), real, bytes, length, mode);
+    }
+    arena_free(&arena);
+    return result;
+}
+
+int file_make_dirs(const char *path) {
+    if (mkdir(path, S_IRWXU) == 0 || errno == EEXIST) {
+        return 0;
+    }
+    const char *slash = strrchr(path, '/');
+    char parent[PATH_MAX];
+    if (errno != ENOENT || !slash || slash == path) {
+        return -errno;
+    }
+    snprintf(parent, sizeof parent, "%.*s", (int)(slash - path), path);
+    int result = file_make_dirs(parent);
+    if (result < 0) {
+        return result;
+    }
+    return mkdir(path, S_IRWXU) == 0 || errno == EEXIST ? 0 : -errno;
+}

@@ -1,0 +1,25 @@
+/* Descriptor ownership, and whole-file reads and writes. Failures are -errno. */
+#pragma once
+
+#include <stddef.h>
+#include <sys/types.h>
+
+#include "policy/base/arena.h"
+
+/* Closes *fd if it is open, keeping errno. */
+void close_fd(int *fd);
+#define AUTO_FD __attribute__((cleanup(close_fd)))
+
+static inline int take_fd(int *fd) {
+    int taken = *fd;
+    *fd = -1;
+    return taken;
+}
+
+/* Reads a file and ends it with a NUL. -EFBIG past `limit` bytes. `ret_length` may be NULL. */
+int file_read(struct arena *arena, const char *path, size_t limit, char **ret_text, size_t *ret_length);
+int file_write_all(int fd, const void *bytes, size_t length);
+/* Replaces a file in one step, through any symlink and keeping its mode. Makes its folder if need be. */
+int file_replace(const char *path, const void *bytes, size_t length, mode_t new_mode);
+/* mkdir -p; new folders are for the owner only. */
+int file_make_dirs(const char *path);

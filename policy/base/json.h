@@ -1,0 +1,13 @@
+/* Small additions to cJSON for the JSON lines that permwrap reads and writes. */
+#pragma once
+
+#include <cjson/cJSON.h>
+
+/* Adds a string, as valid UTF-8. NULL adds nothing. */
+void json_add_text(cJSON *object, const char *key, const char *value);
+/* Adds a NULL-terminated list of strings, as valid UTF-8. NULL adds nothing. */
+void json_add_list(cJSON *object, const char *key, const char *const *values);
+/* A member's string, or NULL if it is absent or of another type. */
+const char *json_text(const cJSON *object, const char *key);
+/* Writes a value and a newline with one write call. Returns 0 or -errno. */
+int json_write_line(int fd, const cJSON *value);

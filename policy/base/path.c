@@ -1,0 +1,99 @@
+#include "policy/base/path.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MAX_LINKS = 40 };
+
+const char *path_below(const char *path, const char *directory) {
+    size_t length = strlen(directory);
+    if (length == 1 && directory[0] == '/') {
+        return path[0] == '/' ? path + 1 : NULL;
+    }
+    if (strncmp(path, directory, length) != 0) {
+        return NULL;
+    }
+    if (path[length] == '/') {
+        return path + length + 1;
+    }
+    return path[length] ? NULL : path + length;
+}
+
+const char *path_basename(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+char *path_parent(struct arena *arena, const char *path) {
+    size_t length = (size_t)(path_basename(path) - path);
+    return arena_strndup(arena, path, length > 1 ? length - 1 : length);
+}
+
+/* Applies one component to the absolute path out[0..length), where the root is empty. */
+static size_t step(char *out, size_t length, const char *name, size_t size) {
+    if (size == 2 && name[0] == '.' && name[1] == '.') {
+        const char *slash = memrchr(out, '/', length);
+        return slash ? (size_t)(slash - out) : 0;
+    }
+    if (size == 0 || (size == 1 && name[0] == '.')) {
+        return length;
+    }
+    out[length] = '/';
+    memcpy(out + length + 1, name, size);
+    return length + 1 + size;
+}
+
+static size_t step_all(char *out, size_t length, const char *path) {
+    while (*path) {
+        size_t size = strcspn(path, "/");
+        length = step(out, length, path, size);
+        path += size + (path[size] == '/');
+    }
+    return length;
+}
+
+char *path_join(struct arena *arena, const char *base, const char *path) {
+    if (path[0] == '/') {
+        base = "";
+    }
+    char *out = arena_alloc(arena, strlen(base) + strlen(path) + 3);
+    size_t length = step_all(out, step_all(out, 0, base), path);
+    out[0] = '/';
+    out[length ? length : 1] = '\0';
+    return out;
+}
+
+char *path_resolve(struct arena *arena, const char *path) {
+    char real[PATH_MAX] = "";
+    size_t length = path[0] != '/' && getcwd(real, sizeof real) && real[1] ? strlen(real) : 0;
+    size_t missing_from = sizeof real;
+    for (int links = 0; *path;) {
+        size_t size = strcspn(path, "/");
+        if (length + size + 2 > sizeof real) {
+            break;
+        }
+        size_t parent = length;
+        length = step(real, length, path, size);
+        real[length] = '\0';
+        path += size + (path[size] == '/');
+        if (length < missing_from) {
+            missing_from = sizeof real;
+        }
+        if (length <= parent || length >= missing_from || links == MAX_LINKS) {
+            continue;
+        }
+        char target[PATH_MAX];
+        ssize_t target_size = readlink(real, target, sizeof target);
+        if (target_size > 0) {
+            links++;
+            path = arena_printf(arena, "%.*s/%s", (int)target_size, target, path);
+            length = target[0] == '/' ? 0 : parent;
+        } else if (errno != EINVAL) {
+            missing_from = length;
+        }
+    }
+    real[length] = '\0';
+    return path_join(arena, real, path + strspn(path, "/"));
+}

@@ -1,0 +1,19 @@
+/* Path names. Only path_resolve looks at the disk. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "policy/base/arena.h"
+
+/* What follows `directory/` in `path`: "" for the directory itself, NULL for a path elsewhere. */
+const char *path_below(const char *path, const char *directory);
+const char *path_basename(const char *path);
+/* The parent of an absolute path; that of "/" is "/". */
+char *path_parent(struct arena *arena, const char *path);
+/* `path` made absolute against `base`, without ".", "..", doubled or final slashes. */
+char *path_join(struct arena *arena, const char *base, const char *path);
+/*
+ * The real name of a path, or the one it would get if it were created: symlinks are followed, dangling
+ * ones too, and what does not exist is kept as written. A relative path starts at the working directory.
+ */
+char *path_resolve(struct arena *arena, const char *path);

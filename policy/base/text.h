@@ -1,0 +1,38 @@
+/* A growing string, and the escapes that keep foreign text from acting as anything but text. */
+#pragma once
+
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+/* A zeroed text is empty. `data` ends with a NUL once anything was added. */
+struct text {
+    char *data;
+    size_t length;
+    size_t capacity;
+};
+
+void text_add_bytes(struct text *text, const char *bytes, size_t length);
+void text_add(struct text *text, const char *string);
+__attribute__((format(printf, 2, 3))) void text_addf(struct text *text, const char *format, ...);
+__attribute__((format(printf, 2, 0))) void text_vaddf(struct text *text, const char *format,
+                                                      va_list arguments);
+
+/* For people: controls, invisible and direction marks and invalid UTF-8 become \n, \xHH or \uHHHH. */
+void text_add_visible(struct text *text, const char *string);
+/* For JSON strings: only bytes that are not UTF-8 become \xHH. */
+void text_add_utf8(struct text *text, const char *string);
+/* One shell word, quoted only if it must be. */
+void text_add_quoted(struct text *text, const char *word);
+/* A NULL-terminated argv as a shell command. */
+void text_add_argv(struct text *text, const char *const *argv);
+
+/* Never NULL. */
+__attribute__((returns_nonnull)) const char *text_string(const struct text *text);
+void text_clear(struct text *text);
+void text_free(struct text *text);
+
+bool starts_with(const char *string, const char *prefix);
+bool ends_with(const char *string, const char *suffix);
+/* Whether `word` is one of the space-separated words in `list`. */
+bool word_in(const char *word, const char *list);

@@ -1,0 +1,25 @@
+/* Paths that stay protected whatever the rules say: the policy itself, credentials, and start-up files. */
+#pragma once
+
+#include "policy/judge/ruling.h"
+#include "policy/places.h"
+
+struct guard {
+    const char *path; /* real; the guard covers it and all below it */
+    size_t length;
+    enum action action; /* deny always holds; ask yields to a user's rule that names the path */
+    unsigned access;
+    const char *reason;
+};
+
+struct guards {
+    struct guard *items;
+    size_t count;
+    const struct places *places;
+};
+
+/* `policy_files` is NULL-terminated: every file that policy was or could have been read from. */
+void guards_build(struct guards *guards, struct arena *arena, const struct places *places,
+                  const char *const *policy_files);
+/* The strictest guard on a real path for one access, or NULL. */
+const struct guard *guards_find(const struct guards *guards, const char *real, unsigned access);

@@ -1,0 +1,12 @@
+/* The one line that explains a refusal. */
+#pragma once
+
+#include "policy/base/text.h"
+#include "policy/judge/judge.h"
+
+/*
+ * Adds what was refused, by which rule of which file, and how to allow it. `outcome` is what became of an
+ * ask ("nobody to ask", "the user said: ...") and NULL for a deny. The caller escapes the text for display.
+ */
+void explain_refusal(struct text *line, const struct judge *judge, const struct decision *decision,
+                     const char *outcome);

@@ -1,0 +1,71 @@
+/* The questions that can be put to a policy. Each adds its decisions to a ruling and makes no syscall. */
+#pragma once
+
+#include <cjson/cJSON.h>
+
+#include "policy/judge/ruling.h"
+#include "policy/policy.h"
+
+struct shell_script;
+
+/* The view of the disk that judging typed text needs. */
+struct lookups {
+    char *(*resolve)(struct arena *arena, const char *absolute_path); /* as path_resolve */
+    bool (*exists)(const char *absolute_path);                        /* a dangling symlink exists */
+};
+
+extern const struct lookups DISK_LOOKUPS;
+
+/* A program that was started, and the chain of programs that led to it. */
+struct lineage {
+    const char *file; /* the real path of what was run */
+    const char *const *argv;
+    const struct lineage *parent;
+};
+
+struct judge {
+    const struct policy *policy;
+    const struct lookups *lookups;
+    struct arena *arena;
+    /* When set, `commands` scopes that match any program in it add their rules. */
+    const struct lineage *lineage;
+};
+
+struct file_request {
+    const char *real;
+    const char *called; /* the absolute name before symlinks were resolved, or NULL */
+    /*
+     * The text that a tool call or a command gave, or NULL for a running process. Typed paths share one
+     * look-up over all their aliases; for a process, `called` can only make the answer stricter.
+     */
+    const char *typed;
+    unsigned access;
+    /* The path is in the baseline: catch-alls, defaults and floating patterns do not apply to it. */
+    bool baseline;
+};
+
+/* Guards, `path` and, outside the project, `external_directory`: the one place where a path is judged. */
+void judge_file(const struct judge *judge, const struct file_request *request, struct ruling *ruling);
+
+/* The gate: shell text with every command and path in it. `cwd` is absolute. */
+const struct shell_script *judge_shell(const struct judge *judge, const char *text, const char *cwd,
+                                       struct ruling *ruling);
+/* The gate, for a program and its arguments. */
+const struct shell_script *judge_argv(const struct judge *judge, const char *const *argv, const char *cwd,
+                                      struct ruling *ruling);
+
+struct exec_request {
+    const char *file;   /* the real path of what will run */
+    const char *called; /* the name given to exec */
+    const char *const *argv;
+    const struct lineage *caller; /* the program that makes the call, or NULL */
+};
+
+/* An exec at any depth, by the `bash` rules other than the catch-all. */
+void judge_exec(const struct judge *judge, const struct exec_request *request, struct ruling *ruling);
+
+/* An agent's tool call. Returns the script if the tool is a shell, else NULL. */
+const struct shell_script *judge_tool(const struct judge *judge, const char *tool, const cJSON *input,
+                                      struct ruling *ruling);
+/* Whether every call of a tool would be denied, so that the model need not see it. */
+bool judge_tool_hidden(const struct judge *judge, const char *tool);

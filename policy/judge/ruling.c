@@ -1,0 +1,35 @@
+#include "policy/judge/ruling.h"
+
+#include <string.h>
+
+static const char *const ACCESS_NAMES[] = {"read", "write", "exec", "connect"};
+
+void ruling_add(struct ruling *ruling, struct arena *arena, const struct decision *decision) {
+    if (!ruling->deciding.surface || decision->action < ruling->deciding.action) {
+        ruling->deciding = *decision;
+    }
+    if (decision->action == ACTION_ASK) {
+        ARENA_PUSH(arena, ruling->asks, ruling->ask_count, *decision);
+    }
+    if (ruling->keep_all) {
+        ARENA_PUSH(arena, ruling->all, ruling->all_count, *decision);
+    }
+}
+
+const char *action_name(enum action action) {
+    static const char *const names[] = {"deny", "ask", "allow"};
+    return names[action];
+}
+
+const char *access_name(unsigned access) {
+    return access ? ACCESS_NAMES[31 - __builtin_clz(access)] : NULL;
+}
+
+unsigned access_from_name(const char *name) {
+    for (unsigned i = 0; name && i < COUNT(ACCESS_NAMES); i++) {
+        if (strcmp(name, ACCESS_NAMES[i]) == 0) {
+            return 1U << i;
+        }
+    }
+    return 0;
+}

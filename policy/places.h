@@ -1,0 +1,28 @@
+/* Where things are. Every path is absolute and real, though it need not exist. */
+#pragma once
+
+#include <stdbool.h>
+
+struct places {
+    const char *cwd;
+    const char *home;
+    const char *home_as_set; /* $HOME before symlinks are resolved */
+    /* Without a project (in HOME or above) this names a folder that never exists: all is external. */
+    const char *project;
+    bool has_project;
+    const char *project_key; /* a file name that stands for the project in permwrap's own folders */
+
+    const char *agent_dir;   /* $PI_CODING_AGENT_DIR or ~/.pi/agent */
+    const char *config_dir;  /* $XDG_CONFIG_HOME/permwrap */
+    const char *state_dir;   /* $XDG_STATE_HOME/permwrap: the log, trust and saved approvals */
+    const char *cache_dir;   /* $XDG_CACHE_HOME/permwrap */
+    const char *runtime_dir; /* $XDG_RUNTIME_DIR/permwrap, else state_dir/run: session sockets */
+    const char *log_file;
+    const char *program; /* the permwrap executable */
+    const char *lib_dir; /* PREFIX/lib/permwrap: the shim and the agents' adapters */
+
+    /* The repository around the project at start, or NULL. */
+    const char *work_tree;
+    const char *git_dir;
+    const char *git_common_dir;
+};

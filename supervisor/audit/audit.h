@@ -1,0 +1,31 @@
+/* Writes the audit log of one run. Threads may share it. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "policy/judge/judge.h"
+
+struct audit;
+
+/* Zero and NULL fields are left out of the record. Secrets are masked on the way. */
+struct audit_record {
+    const char *event; /* run, command, exec, file, network, prompt or exit */
+    pid_t pid;
+    pid_t ppid;
+    const char *cwd;
+    const char *const *argv;
+    const char *value; /* the typed text, or the file that an exec runs; else the decision's value */
+    /* The rule that decided. For an ask, `answer` tells what became of it. */
+    const struct decision *decision;
+    const char *answer;
+    const char *reason;
+    int status; /* exit only */
+};
+
+/* Opens the policy's log and names the run. */
+int audit_open(const struct policy *policy, struct audit **ret_audit, struct error *error);
+/* Writes one whole line before it returns. Returns 0 or -errno, and tells the user of the first loss. */
+int audit_write(struct audit *audit, const struct audit_record *record);
+/* Records the commands and paths of a script that `pid` was given; 0 stands for the typed text. */
+int audit_script(struct audit *audit, pid_t pid, const struct shell_script *script);
+void audit_close(struct audit *audit);

@@ -1,0 +1,14 @@
+/* The subcommands. Each gets argv from its own name on, prints its own --help and returns the exit status. */
+#pragma once
+
+int command_run(int argc, char **argv);
+int command_shell(int argc, char **argv); /* permwrap-bash */
+int command_check(int argc, char **argv);
+int command_policy(int argc, char **argv);
+int command_session(int argc, char **argv);
+int command_watch(int argc, char **argv);
+int command_serve(int argc, char **argv);
+int command_hook(int argc, char **argv);
+int command_setup(int argc, char **argv);
+int command_audit(int argc, char **argv);
+int command_doctor(int argc, char **argv);

@@ -1,0 +1,177 @@
+#include "supervisor/cli/locate.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "policy/base/file.h"
+#include "policy/base/path.h"
+#include "policy/base/table.h"
+#include "policy/base/text.h"
+
+static const char *absolute_variable(const char *name) {
+    const char *value = getenv(name);
+    return value && value[0] == '/' ? value : NULL;
+}
+
+static const char *own_dir(struct arena *arena, const char *variable, const char *home, const char *usual) {
+    const char *base = absolute_variable(variable);
+    return path_resolve(arena, path_join(arena, base ? base : path_join(arena, home, usual), "permwrap"));
+}
+
+static bool is_directory(const char *path) {
+    struct stat info;
+    return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
+}
+
+/* The real path that a one-line file of git's points to, or NULL. */
+static const char *read_pointer(struct arena *arena, const char *directory, const char *name,
+                                const char *prefix) {
+    char *text = NULL;
+    if (file_read(arena, path_join(arena, directory, name), PATH_MAX, &text, NULL) < 0 ||
+        !starts_with(text, prefix)) {
+        return NULL;
+    }
+    text += strlen(prefix);
+    text[strcspn(text, "\r\n")] = '\0';
+    return path_resolve(arena, path_join(arena, directory, text));
+}
+
+/* A submodule's git directory names its work tree in `core.worktree`. */
+static bool is_submodule_of(struct arena *arena, const char *git_dir, const char *tree) {
+    static const char key[] = "\tworktree = ";
+    char *config = NULL;
+    if (!strstr(git_dir, ".git/") || !strstr(git_dir, "/modules/") ||
+        file_read(arena, path_join(arena, git_dir, "config"), 1 << 20, &config, NULL) < 0) {
+        return false;
+    }
+    const char *line = strstr(config, key);
+    if (!line) {
+        return false;
+    }
+    const char *value = line + strlen(key);
+    value = path_join(arena, git_dir, arena_strndup(arena, value, strcspn(value, "\r\n")));
+    return strcmp(path_resolve(arena, value), tree) == 0;
+}
+
+/* The project can write a `.git` file, so its target counts only if that points back. */
+static void follow_git_file(struct places *places, struct arena *arena, const char *tree) {
+    const char *git_dir = read_pointer(arena, tree, ".git", "gitdir: ");
+    if (!git_dir) {
+        return;
+    }
+    const char *back = read_pointer(arena, git_dir, "gitdir", "");
+    const char *common = read_pointer(arena, git_dir, "commondir", "");
+    const char *below = common ? path_below(git_dir, common) : NULL;
+    if (back && strcmp(back, path_join(arena, tree, ".git")) == 0 && below &&
+        starts_with(below, "worktrees/")) {
+        places->git_dir = git_dir;
+        places->git_common_dir = common;
+    } else if (path_below(git_dir, places->project) || is_submodule_of(arena, git_dir, tree)) {
+        places->git_dir = places->git_common_dir = git_dir;
+    }
+}
+
+static void locate_repository(struct places *places, struct arena *arena) {
+    /* A repository at HOME or above (dotfiles) is not the project's to use. */
+    for (const char *tree = places->project; !path_below(places->home, tree);
+         tree = path_parent(arena, tree)) {
+        const char *dot_git = path_join(arena, tree, ".git");
+        struct stat info;
+        if (lstat(dot_git, &info) < 0) {
+            continue;
+        }
+        places->work_tree = tree;
+        if (S_ISDIR(info.st_mode)) {
+            places->git_dir = places->git_common_dir = dot_git;
+        } else if (S_ISREG(info.st_mode)) {
+            follow_git_file(places, arena, tree);
+        }
+        return;
+    }
+}
+
+static int locate_project(struct places *places, struct arena *arena, const char *option,
+                          struct error *error) {
+    static const char *const variables[] = {"PERMWRAP_PROJECT", "CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR"};
+    const char *given = option;
+    for (size_t i = 0; !given && i < COUNT(variables); i++) {
+        given = absolute_variable(variables[i]);
+    }
+    places->project = given ? path_resolve(arena, given) : places->cwd;
+    if (given && !is_directory(places->project)) {
+        return error_set(error, -ENOTDIR, "the project %s is not a directory", given);
+    }
+    places->has_project = option || !path_below(places->home, places->project);
+    if (places->has_project) {
+        locate_repository(places, arena);
+    } else {
+        places->project = path_join(arena, places->state_dir, "no-project");
+    }
+    places->project_key = arena_printf(arena, "%016" PRIx64, table_hash(places->project));
+    return 0;
+}
+
+static int locate_home(struct places *places, struct arena *arena, struct error *error) {
+    const char *home = absolute_variable("HOME");
+    const struct passwd *user = home ? NULL : getpwuid(getuid());
+    if (!home && !user) {
+        return error_set(error, -ENOENT, "cannot find the home directory: set HOME to an absolute path");
+    }
+    places->home_as_set = path_join(arena, "/", home ? home : user->pw_dir);
+    home = places->home = path_resolve(arena, places->home_as_set);
+
+    const char *agent = getenv("PI_CODING_AGENT_DIR");
+    agent = agent && agent[0] ? agent : "~/.pi/agent";
+    places->agent_dir =
+        path_resolve(arena, starts_with(agent, "~/") ? path_join(arena, home, agent + 2) : agent);
+    places->config_dir = own_dir(arena, "XDG_CONFIG_HOME", home, ".config");
+    places->state_dir = own_dir(arena, "XDG_STATE_HOME", home, ".local/state");
+    places->cache_dir = own_dir(arena, "XDG_CACHE_HOME", home, ".cache");
+    places->runtime_dir = absolute_variable("XDG_RUNTIME_DIR") ? own_dir(arena, "XDG_RUNTIME_DIR", home, "")
+                                                               : path_join(arena, places->state_dir, "run");
+    return 0;
+}
+
+int locate_places(struct places *places, struct arena *arena, const struct options *options,
+                  struct error *error) {
+    *places = (struct places){0};
+    char name[PATH_MAX];
+    if (!getcwd(name, sizeof name)) {
+        return error_set(error, -ENOENT, "cannot find the working directory: %m");
+    }
+    places->cwd = arena_strdup(arena, name);
+    ssize_t length = readlink("/proc/self/exe", name, sizeof name);
+    if (length < 0) {
+        return error_set(error, -ENOENT, "cannot read /proc/self/exe (is /proc mounted?): %m");
+    }
+    places->program = arena_strndup(arena, name, (size_t)length);
+    places->lib_dir = path_join(arena, places->program, "../../lib/permwrap");
+    if (locate_home(places, arena, error) < 0) {
+        return -ENOENT;
+    }
+    places->log_file =
+        options->log ? path_resolve(arena, options->log) : path_join(arena, places->state_dir, "audit.jsonl");
+    return locate_project(places, arena, options->project, error);
+}
+
+int locate_policy(struct arena *arena, const struct options *options, struct policy **ret_policy,
+                  struct error *error) {
+    struct places *places = arena_alloc(arena, sizeof *places);
+    int result = locate_places(places, arena, options, error);
+    if (result == 0) {
+        result = policy_load(places, &options->sources, ret_policy, error);
+    }
+    if (result < 0) {
+        return result;
+    }
+    for (const char *const *warning = policy_warnings(*ret_policy); *warning; warning++) {
+        report("warning: %s", *warning);
+    }
+    return 0;
+}

@@ -1,0 +1,16 @@
+/* One run: the gate, then the command under its supervisor. */
+#pragma once
+
+#include "supervisor/cli/options.h"
+
+struct run_request {
+    const char *const *argv; /* what is started, looked up on PATH */
+    const char *text;        /* the shell text that the gate judges, or NULL to judge argv */
+    long timeout_ms;         /* kills the command, not counting time spent on prompts; 0 for none */
+    /* NULL or NULL-terminated: files or folders that an agent's own wrapper text needs, as baseline. */
+    const char *const *agent_reads;
+    const char *const *agent_writes;
+};
+
+/* Returns the exit status, or ends this process with the signal that ended the command. */
+int run_command(const struct options *options, const struct run_request *request);

@@ -1,0 +1,25 @@
+#include <string.h>
+
+#include "policy/base/path.h"
+#include "supervisor/cli/commands.h"
+
+static const struct {
+    const char *name;
+    int (*run)(int argc, char **argv);
+} COMMANDS[] = {
+    {"check", command_check}, {"policy", command_policy}, {"session", command_session},
+    {"watch", command_watch}, {"serve", command_serve},   {"hook", command_hook},
+    {"setup", command_setup}, {"audit", command_audit},   {"doctor", command_doctor},
+};
+
+int main(int argc, char **argv) {
+    if (argc > 0 && strcmp(path_basename(argv[0]), "permwrap-bash") == 0) {
+        return command_shell(argc, argv);
+    }
+    for (size_t i = 0; argc > 1 && i < COUNT(COMMANDS); i++) {
+        if (strcmp(argv[1], COMMANDS[i].name) == 0) {
+            return COMMANDS[i].run(argc - 1, argv + 1);
+        }
+    }
+    return command_run(argc, argv);
+}

@@ -1,0 +1,38 @@
+/* Gets a run's asks answered, from memory or by a human. Threads may share it. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "policy/judge/judge.h"
+#include "supervisor/audit/audit.h"
+#include "supervisor/cli/options.h"
+
+struct prompter;
+
+struct question {
+    const struct decision *asks;
+    size_t count;
+    const char *const *argv; /* the program now asking, or NULL */
+    pid_t pid;               /* 0 at the gate */
+    int gone_fd;             /* becomes readable when the answer is no longer needed, or -1 */
+};
+
+struct answer {
+    bool allowed;
+    const char *word;  /* for the log: allow, session, always, deny, nobody, expired, auto, ... */
+    size_t refused;    /* the index of an ask that was refused */
+    char outcome[640]; /* for explain_refusal */
+};
+
+/* Does no I/O: most runs never ask. `command` is the typed text. Everything must outlive the prompter. */
+struct prompter *prompter_new(const struct policy *policy, const struct options *options, struct audit *audit,
+                              const char *command);
+/* Answers from what this run already knows, without waiting. False if someone must be asked. */
+bool prompter_recall(struct prompter *prompter, const struct question *question, struct answer *answer);
+/* Recalls, or else waits for an answer and remembers and logs it. Equal questions share one prompt. */
+void prompter_ask(struct prompter *prompter, const struct question *question, struct answer *answer);
+/* How long the run has had a prompt open so far, the present one included. */
+long prompter_waited_ms(struct prompter *prompter);
+/* Ends any open prompt as a refusal, restores the terminal, and uses it no more. */
+void prompter_leave_terminal(struct prompter *prompter);
+void prompter_free(struct prompter *prompter);

@@ -1,0 +1,23 @@
+"""Fixtures for the end-to-end tests, which run the built program on scratch files."""
+
+import os
+
+import pytest
+
+from world import HERE, World
+
+
+def pytest_addoption(parser):
+    parser.addoption("--permwrap", default=HERE / "../../build/bin/permwrap", help="the program to test")
+    parser.addoption("--user", help="run as this user (needs root, and a build that the user can read)")
+
+
+@pytest.fixture(scope="session")
+def permwrap(request):
+    return os.path.abspath(request.config.getoption("--permwrap"))
+
+
+@pytest.fixture
+def world(request, permwrap):
+    with World(permwrap, request.config.getoption("--user")) as made:
+        yield made

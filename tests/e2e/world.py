@@ -1,0 +1,93 @@
+"""A scratch home, project and outside directory, and a way to run permwrap in them."""
+
+import json
+import os
+import pwd
+import shutil
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+GLOBAL = "home/.pi/agent/extensions/pi-permission-system/config.json"
+PROJECT = "home/project/.pi/extensions/pi-permission-system/config.json"
+SCRATCH = os.environ.get("PERMWRAP_TEST_SCRATCH", "/var/tmp")
+
+
+class World:
+    """ROOT/home is HOME, ROOT/home/project the working directory, ROOT/outside neither."""
+
+    def __init__(self, permwrap=None, user=None):
+        self.permwrap = permwrap
+        self.user = pwd.getpwnam(user) if user else None
+        self.root = Path(tempfile.mkdtemp(prefix="permwrap-test-", dir=SCRATCH)).resolve()
+        self.project = self.root / "home/project"
+        for name in ("home/project", "outside", "run"):
+            (self.root / name).mkdir(parents=True, mode=0o700 if name == "run" else 0o755)
+        self.env = {
+            "HOME": str(self.root / "home"),
+            "XDG_RUNTIME_DIR": str(self.root / "run"),
+            "PATH": "/usr/local/bin:/usr/bin:/bin",
+            "LANG": "C.UTF-8",
+            "OUT": str(self.root / "outside"),
+        }
+        self.started = []
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for process in self.started:
+            try:
+                os.killpg(process.pid, signal.SIGKILL)
+            except ProcessLookupError:
+                pass
+            process.wait()
+        shutil.rmtree(self.root, ignore_errors=True)
+
+    def write(self, name, content, mode=None):
+        path = self.root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        data = content if isinstance(content, (str, bytes)) else json.dumps(content, indent=1)
+        path.write_bytes(data if isinstance(data, bytes) else data.encode())
+        if mode:
+            path.chmod(mode)
+        return path
+
+    def start(self, argv, cwd=None, **options):
+        """Starts argv as agents do: in a new session, without a terminal."""
+        if self.user:
+            subprocess.run(["chown", "-hR", f"{self.user.pw_uid}:{self.user.pw_gid}", self.root],
+                           stderr=subprocess.DEVNULL)
+            options.update(user=self.user.pw_uid, group=self.user.pw_gid, extra_groups=[])
+        for stream in ("stdin", "stdout", "stderr"):
+            options.setdefault(stream, subprocess.PIPE)
+        process = subprocess.Popen([str(a) for a in argv], cwd=cwd or self.project, env=self.env,
+                                   start_new_session=True, errors="replace", **options)
+        self.started.append(process)
+        return process
+
+    def run(self, argv, stdin="", limit=30, cwd=None):
+        process = self.start(argv, cwd)
+        out, err = process.communicate(stdin, timeout=limit)
+        return subprocess.CompletedProcess(argv, process.returncode, out, err)
+
+    def pw(self, *args, **options):
+        return self.run([self.permwrap, *args], **options)
+
+    def asker(self, answer, delay=0):
+        """Options that send each prompt to a program which records it and gives `answer`."""
+        script = f"#!/bin/sh\nhead -n 1 >> {self.root}/prompts\nsleep {delay}\necho '{answer}'\n"
+        return ["--asker", str(self.write("asker", script, 0o755))]
+
+    def prompts(self):
+        return read_lines(self.root / "prompts")
+
+    def audit(self):
+        return read_lines(self.root / "home/.local/state/permwrap/audit.jsonl")
+
+
+def read_lines(path):
+    path = Path(path)
+    return [json.loads(line) for line in path.read_bytes().splitlines() if line] if path.exists() else []
