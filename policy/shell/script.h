@@ -29,9 +29,20 @@ struct shell_script {
     size_t command_count;
     struct shell_path *paths;
     size_t path_count;
+    const char **external; /* from the gate only: the real paths named outside the project, once each */
+    size_t external_count;
 };
 
 /* Reads text without a policy or a look at the disk. */
 const struct shell_script *shell_read(struct arena *arena, const char *text);
 /* The text that a `sh -c` argv will run, or NULL if argv is something else. */
 const char *shell_payload(const char *const *argv);
+
+/* The pattern that an approval of this command's text would grant: `git push *` for `git push origin`. */
+const char *shell_suggest(struct arena *arena, const char *text);
+/*
+ * The texts that stand for a started program when patterns are matched, NULL-terminated. With `trusted`,
+ * only those that the real `file` vouches for: use it when a match grants something.
+ */
+const char *const *shell_spellings(struct arena *arena, const char *file, const char *const *argv,
+                                   bool trusted);
