@@ -1,0 +1,58 @@
+/*
+ * One surface's answer about one value: the step that every judge_* is built on. Untrusted projects, yolo,
+ * `commands` scopes and saved approvals are applied here, once, for all surfaces.
+ */
+#pragma once
+
+#include "policy/judge/judge.h"
+
+/* Which rules may decide. */
+enum reach {
+    REACH_DEFAULT,  /* all, and the default if none matches */
+    REACH_RULES,    /* all, but not the default */
+    REACH_SPECIFIC, /* no catch-all and no default */
+    REACH_NAMED,    /* no catch-all, no default and no pattern that starts with a wildcard */
+};
+
+struct subject {
+    const char *surface;
+    unsigned access;   /* one bit, or none */
+    const char *value; /* what the decision reports and what an approval must cover */
+    /* NULL-terminated. The last rule that matches any of these decides. NULL stands for `value` alone. */
+    const char *const *spellings;
+    /*
+     * NULL or NULL-terminated. These only tighten: the last rule that matches one of them counts if it is
+     * not a catch-all, is stricter than the deciding rule and comes after it.
+     */
+    const char *const *suspects;
+    enum reach reach;
+};
+
+/* Fills `ret_decision`. Returns false, with a decision to allow, if nothing within reach applies. */
+bool surface_decide(const struct judge *judge, const struct subject *subject, struct decision *ret_decision);
+/* surface_decide, adding the decision to the ruling if there is one. */
+void surface_judge(const struct judge *judge, const struct subject *subject, struct ruling *ruling);
+
+/*
+ * Raises an allow to an ask that has `floor` ("<unparseable-bash-command>", ...) as its pattern. Yolo and a
+ * saved approval lift it. An ask or a deny stays as it is.
+ */
+void surface_floor(const struct judge *judge, const char *floor, struct decision *decision);
+
+/* Whether an ask or deny rule of `path`, other than a catch-all, matches a word as it stands. */
+bool surface_names_word(const struct judge *judge, const char *word);
+
+/* A path as a command or a tool call gave it. */
+struct typed_path {
+    const char *typed; /* as rules may match it, without quotes */
+    const char *path;  /* the same with ~ and variables expanded; NULL if that changes nothing */
+    /*
+     * The absolute folder that a relative path starts from. NULL if it is unknown: the path then matches only
+     * as typed, and is external if it has a ".." in it.
+     */
+    const char *base;
+    unsigned access;
+};
+
+/* Resolves the path through judge->lookups and judges it like judge_file, with all its aliases. */
+void judge_typed_path(const struct judge *judge, const struct typed_path *path, struct ruling *ruling);
