@@ -7,6 +7,7 @@
 #include "policy/base/error.h"
 #include "policy/places.h"
 
+struct guards;
 struct policy;
 
 struct policy_sources {
@@ -37,5 +38,6 @@ void policy_free(struct policy *policy);
 
 const struct places *policy_places(const struct policy *policy);
 const struct settings *policy_settings(const struct policy *policy);
+const struct guards *policy_guards(const struct policy *policy);
 /* NULL-terminated: what loading had to say without failing. */
 const char *const *policy_warnings(const struct policy *policy);

@@ -29,6 +29,7 @@ struct judge {
     struct arena *arena;
     /* When set, `commands` scopes that match any program in it add their rules. */
     const struct lineage *lineage;
+    bool trace; /* decisions list the rules that they overrode */
 };
 
 struct file_request {

@@ -22,6 +22,9 @@ struct decision {
     const char *origin;
     const char *file;   /* where the rule is written, or NULL */
     const char *reason; /* or NULL */
+    int line;           /* in `file`, or 0 */
+    /* When the judge traces: the strongest rule that also matched but lost, which links to the next. */
+    const struct decision *overrode;
 };
 
 /* The answer to a whole request. RULING_EMPTY allows; adding decisions only makes it stricter. */
