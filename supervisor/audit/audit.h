@@ -5,6 +5,13 @@
 
 #include "policy/judge/judge.h"
 
+enum {
+    AUDIT_VERSION = 1,
+    /* A record keeps this much of its value, of its argv and of its paths, and `cut` tells what is missing. */
+    AUDIT_MAX_TEXT = 64 * 1024,
+    AUDIT_MAX_FIELD = 4096, /* the same for every other string */
+};
+
 struct audit;
 
 /* Zero and NULL fields are left out of the record. Secrets are masked on the way. */
@@ -22,8 +29,11 @@ struct audit_record {
     int status; /* exit only */
 };
 
-/* Opens the policy's log and names the run. */
+/* Opens the policy's log and names the run. It keeps descriptors open, above 2 and close-on-exec. */
 int audit_open(const struct policy *policy, struct audit **ret_audit, struct error *error);
+/* The same without a policy. The strings must outlive the log; `syslog_socket` is NULL for no copy. */
+int audit_open_at(const struct places *places, const struct settings *settings, const char *syslog_socket,
+                  struct audit **ret_audit, struct error *error);
 /* Writes one whole line before it returns. Returns 0 or -errno, and tells the user of the first loss. */
 int audit_write(struct audit *audit, const struct audit_record *record);
 /* Records the commands and paths of a script that `pid` was given; 0 stands for the typed text. */

@@ -1,0 +1,141 @@
+#include "supervisor/audit/write/secrets.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "policy/base/arena.h"
+#include "policy/base/path.h"
+#include "policy/base/text.h"
+
+enum { MAX_NAME = 64 };
+
+/* Lower case, with a space between the parts of API_KEY, api-key and apiKey, and without digits. */
+static void split_name(char *words, const char *name, size_t length) {
+    char *end = words;
+    for (size_t i = 0; i < length; i++) {
+        unsigned char letter = (unsigned char)name[i];
+        if (!isalpha(letter)) {
+            continue;
+        }
+        unsigned char before = i ? (unsigned char)name[i - 1] : 0;
+        if (end > words && (!isalpha(before) || (islower(before) && isupper(letter)))) {
+            *end++ = ' ';
+        }
+        *end++ = (char)tolower(letter);
+    }
+    *end = '\0';
+}
+
+static bool is_secret_word(const char *word) {
+    static const char *const endings[] = {"token",  "secret",    "password",  "passwd",     "passphrase",
+                                          "apikey", "accesskey", "secretkey", "privatekey", "sshpass",
+                                          "storepass", "keypass"};
+    for (size_t i = 0; i < COUNT(endings); i++) {
+        if (ends_with(word, endings[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool secret_name(const char *name, size_t length) {
+    if (length > MAX_NAME) {
+        name += length - MAX_NAME;
+        length = MAX_NAME;
+    }
+    char words[2 * MAX_NAME + 1];
+    split_name(words, name, length);
+    if (starts_with(words, "no ") || starts_with(words, "ask ")) {
+        return false;
+    }
+    bool found = false;
+    const char *previous = NULL;
+    const char *last = NULL;
+    for (char *rest = words, *word; (word = strsep(&rest, " "));) {
+        found = found || is_secret_word(word) || (last && strcmp(word, "key") == 0 && word_in(last, "api private access"));
+        previous = last;
+        last = word;
+    }
+    if (found) {
+        return !word_in(last, "file path dir url uri name id stdin fd type limit count length size command "
+                              "helper env ttl endpoint");
+    }
+    if (strcmp(last, "key") == 0) {
+        return previous ? !word_in(previous, "public pub sort cache primary foreign partition host")
+                        : length == 3 && name[0] == 'K';
+    }
+    return word_in(last, "pass passin passout auth authorization cookie credential credentials creds pat jwt "
+                         "bearer otp signature sig secrets sessionid") ||
+           (previous && word_in(last, "pwd pw")) || (length == 3 && name[1] == 'w' && strcmp(last, "pwd") == 0);
+}
+
+static size_t private_key_length(const char *text) {
+    static const char begin[] = "-----BEGIN ";
+    if (!starts_with(text, begin)) {
+        return 0;
+    }
+    const char *label = text + strlen(begin);
+    if (!memmem(label, strnlen(label, 32), "PRIVATE KEY", strlen("PRIVATE KEY"))) {
+        return 0;
+    }
+    /* A search for keys has no end line, and stops at its closing quote. */
+    const char *end = label;
+    while (*end && *end != '"' && *end != '\'' && !starts_with(end, "-----END ")) {
+        end++;
+    }
+    return (size_t)(end - text);
+}
+
+size_t secret_shape(const char *text) {
+    static const char *const prefixes[] = {
+        "ghp_",  "gho_",  "ghu_",  "ghs_",  "ghr_",  "github_pat_", "glpat-", "sk-",     "sk_live_",
+        "sk_test_", "rk_live_", "xoxb-", "xoxp-", "xoxa-", "xoxs-", "xapp-", "AKIA", "ASIA", "AIza", "ya29.",
+        "npm_",  "pypi-", "hf_",   "gsk_",  "xai-",  "dop_v1_",     "hvs.",   "SG.",     "eyJ", "whsec_"};
+    enum { SHORTEST = 16 };
+    if (text[0] == '-') {
+        return private_key_length(text);
+    }
+    for (size_t i = 0; i < COUNT(prefixes); i++) {
+        if (text[0] != prefixes[i][0] || !starts_with(text, prefixes[i])) {
+            continue;
+        }
+        /* Names such as npm_config_cache_folder have the prefix, but neither digits nor capitals. */
+        bool dotted = text[0] == 'e' || ends_with(prefixes[i], ".");
+        bool random = false;
+        size_t start = strlen(prefixes[i]);
+        size_t end = start;
+        for (unsigned char c; isalnum(c = (unsigned char)text[end]) || c == '_' || c == '-' || (dotted && c == '.');
+             end++) {
+            random = random || isdigit(c) || isupper(c);
+            if (!random && end - start > MAX_NAME) {
+                break;
+            }
+        }
+        bool one_piece = end - start >= 2 * (size_t)SHORTEST && !memchr(text + start, '_', end - start) &&
+                         !memchr(text + start, '-', end - start);
+        return (random && end - start >= SHORTEST) || one_piece ? end : 0;
+    }
+    return 0;
+}
+
+const struct secret_option *secret_option_of(const char *word) {
+    static const struct secret_option options[] = {
+        {"curl", "-u -U -su -sSu -fsSu --user --proxy-user", "-u", true},
+        {"http https xh", "-a", NULL, true},
+        {"mysql mysqldump mysqladmin mariadb mariadb-dump 7z 7za", "", "-p", false},
+        {"sshpass login mongo mongosh mongodump mongorestore", "-p", "-p", false},
+        {"redis-cli valkey-cli", "-a", NULL, false},
+        {"zip unzip sqlcmd mosquitto_pub mosquitto_sub", "-P", NULL, false},
+        {"ldapsearch ldapadd ldapmodify", "-w", NULL, false},
+        {"openssl", "-k -K", NULL, false},
+        {"twine", "-p", NULL, false},
+        {"secret", "-b --body", NULL, false},
+    };
+    const char *name = path_basename(word);
+    for (size_t i = 0; i < COUNT(options); i++) {
+        if (word_in(name, options[i].programs)) {
+            return &options[i];
+        }
+    }
+    return NULL;
+}
