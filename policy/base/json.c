@@ -33,6 +33,28 @@ const char *json_text(const cJSON *object, const char *key) {
     return cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(object, key));
 }
 
+bool json_flag(const cJSON *object, const char *key) {
+    return cJSON_IsTrue(cJSON_GetObjectItemCaseSensitive(object, key));
+}
+
+long json_count(const cJSON *object, const char *key) {
+    double value = cJSON_GetNumberValue(cJSON_GetObjectItemCaseSensitive(object, key));
+    return value > 0 && value <= 0x1p53 ? (long)value : 0;
+}
+
+const char **json_list(struct arena *arena, const cJSON *object, const char *key) {
+    const cJSON *array = cJSON_GetObjectItemCaseSensitive(object, key);
+    const char **list = arena_alloc(arena, ((size_t)cJSON_GetArraySize(array) + 1) * sizeof *list);
+    size_t count = 0;
+    const cJSON *item = NULL;
+    cJSON_ArrayForEach(item, array) {
+        if (cJSON_IsString(item)) {
+            list[count++] = item->valuestring;
+        }
+    }
+    return list;
+}
+
 int json_write_line(int fd, const cJSON *value) {
     char *line = cJSON_PrintUnformatted(value);
     if (!line) {

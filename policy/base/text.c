@@ -142,6 +142,10 @@ void text_free(struct text *text) {
     *text = (struct text){0};
 }
 
+bool same_text(const char *one, const char *other) {
+    return one && other ? strcmp(one, other) == 0 : one == other;
+}
+
 bool starts_with(const char *string, const char *prefix) {
     return strncmp(string, prefix, strlen(prefix)) == 0;
 }

@@ -32,6 +32,8 @@ __attribute__((returns_nonnull)) const char *text_string(const struct text *text
 void text_clear(struct text *text);
 void text_free(struct text *text);
 
+/* Either may be NULL, which equals only NULL. */
+bool same_text(const char *one, const char *other);
 bool starts_with(const char *string, const char *prefix);
 bool ends_with(const char *string, const char *suffix);
 /* Whether `word` is one of the space-separated words in `list`. */

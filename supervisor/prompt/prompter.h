@@ -27,6 +27,8 @@ struct answer {
 /* Does no I/O: most runs never ask. `command` is the typed text. Everything must outlive the prompter. */
 struct prompter *prompter_new(const struct policy *policy, const struct options *options, struct audit *audit,
                               const char *command);
+/* Makes prompts expire after `ms`, if the policy would wait longer. */
+void prompter_limit_wait(struct prompter *prompter, long ms);
 /* Answers from what this run already knows, without waiting. False if someone must be asked. */
 bool prompter_recall(struct prompter *prompter, const struct question *question, struct answer *answer);
 /* Recalls, or else waits for an answer and remembers and logs it. Equal questions share one prompt. */

@@ -1,0 +1,186 @@
+#include "supervisor/prompt/channel.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "policy/base/file.h"
+#include "policy/base/path.h"
+
+enum { PROTOCOL_VERSION = 1, TRANSFER_MS = 30000 };
+
+/* Binds or connects through a descriptor of the folder, so that the folder's name may have any length. */
+static int open_socket(const char *path, bool as_server) {
+    struct arena arena = {0};
+    AUTO_FD int folder = open(path_parent(&arena, path), O_PATH | O_DIRECTORY | O_CLOEXEC);
+    AUTO_FD int fd = folder < 0 ? -1 : socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    int failure = -errno;
+    arena_free(&arena);
+    if (fd < 0) {
+        return failure;
+    }
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    if (snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/%s", folder,
+                 path_basename(path)) >= (int)sizeof address.sun_path) {
+        return -ENAMETOOLONG;
+    }
+    const struct sockaddr *name = (const struct sockaddr *)&address;
+    bool done = as_server ? bind(fd, name, sizeof address) == 0 && listen(fd, SOMAXCONN) == 0
+                          : connect(fd, name, sizeof address) == 0;
+    return done ? take_fd(&fd) : -errno;
+}
+
+static long count_filters(pid_t pid) {
+    static const char key[] = "\nSeccomp_filters:";
+    struct arena arena = {0};
+    char *status = NULL;
+    long count = -1;
+    if (file_read(&arena, arena_printf(&arena, "/proc/%d/status", pid), 1 << 20, &status, NULL) == 0) {
+        const char *line = strstr(status, key);
+        count = line ? strtol(line + strlen(key), NULL, 10) : 0;
+    }
+    arena_free(&arena);
+    return count;
+}
+
+/* A wrapped process has a seccomp filter that we lack, and can neither shed nor hide it. */
+static int verify_peer(int connection) {
+    AUTO_FD int fd = connection;
+    struct ucred peer;
+    if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) < 0 ||
+        peer.uid != geteuid()) {
+        return -EPERM;
+    }
+    long filters = count_filters(peer.pid);
+    return filters < 0 || filters > count_filters(getpid()) ? -EPERM : take_fd(&fd);
+}
+
+int channel_listen(const char *path) {
+    return open_socket(path, true);
+}
+
+int channel_connect(const char *path) {
+    int fd = path[0] == '/' ? open_socket(path, false) : -ENOENT;
+    return fd < 0 ? fd : verify_peer(fd);
+}
+
+int channel_accept(int listener) {
+    int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    return fd < 0 ? -errno : verify_peer(fd);
+}
+
+/* Consumes `message`. */
+static int send_message(int fd, cJSON *message, const struct patience *patience) {
+    cJSON_AddNumberToObject(message, "version", PROTOCOL_VERSION);
+    char *line = cJSON_PrintUnformatted(message);
+    cJSON_Delete(message);
+    if (!line) {
+        return -ENOMEM;
+    }
+    size_t length = strlen(line);
+    line[length++] = '\n';
+    int result = 0;
+    for (size_t done = 0; result == 0 && done < length;) {
+        ssize_t size = send(fd, line + done, length - done, MSG_NOSIGNAL);
+        if (size >= 0) {
+            done += (size_t)size;
+        } else {
+            result = errno == EAGAIN ? patience_wait(patience, fd, POLLOUT) : -errno;
+        }
+    }
+    cJSON_free(line);
+    return result;
+}
+
+static int receive_message(int fd, const struct patience *patience, cJSON **ret_message) {
+    struct text line = {0};
+    int result = patience_read_line(patience, fd, &line);
+    *ret_message = result < 0 ? NULL : cJSON_Parse(text_string(&line));
+    text_free(&line);
+    return result == 0 && json_count(*ret_message, "version") != PROTOCOL_VERSION ? -EPROTO : result;
+}
+
+/* `settled` has one flag for each ask that was sent. */
+static void apply_settled(struct prompt *prompt, const cJSON *settled) {
+    const cJSON *flag = settled ? settled->child : NULL;
+    for (size_t i = 0; i < prompt->count && flag; i++) {
+        if (!prompt->asks[i].settled) {
+            prompt->asks[i].settled = cJSON_IsTrue(flag);
+            flag = flag->next;
+        }
+    }
+}
+
+struct reply channel_ask(const char *path, struct prompt *prompt, bool passing,
+                         const struct patience *patience) {
+    AUTO_FD int fd = channel_connect(path);
+    if (fd == -ENOENT || fd == -ECONNREFUSED) {
+        return (struct reply){.kind = REPLY_NOBODY};
+    }
+    if (fd < 0) {
+        return reply_failure("cannot reach the session at %s: %s", path, strerror(-fd));
+    }
+    cJSON *request = prompt_to_json(prompt);
+    cJSON_AddBoolToObject(request, "passing", passing);
+    if (patience->deadline_ms) {
+        cJSON_AddNumberToObject(request, "timeoutMs", (double)(patience->deadline_ms - now_ms()));
+    }
+    cJSON *response = NULL;
+    int result = send_message(fd, request, patience);
+    if (result == 0) {
+        result = receive_message(fd, patience, &response);
+    }
+    struct reply reply = reply_from_error(result, "the session");
+    if (result == 0) {
+        reply = reply_from_word(json_text(response, "answer"), json_text(response, "reason"));
+    }
+    /* When all were approved before, they stay open here, so that the caller's memory keeps them. */
+    if (result == 0 && reply.kind != REPLY_REMEMBERED) {
+        apply_settled(prompt, cJSON_GetObjectItemCaseSensitive(response, "settled"));
+    }
+    cJSON_Delete(response);
+    return reply;
+}
+
+struct reply channel_ask_watch(const struct places *places, struct prompt *prompt, bool passing,
+                               const struct patience *patience) {
+    struct arena arena = {0};
+    struct reply reply =
+        channel_ask(path_join(&arena, places->runtime_dir, WATCH_SOCKET), prompt, passing, patience);
+    arena_free(&arena);
+    return reply;
+}
+
+void channel_answer(int fd, struct desk *desk, const struct responder *responder) {
+    struct arena arena = {0};
+    struct prompt prompt = {0};
+    cJSON *request = NULL;
+    struct patience transfer = patience_within(&PATIENCE_ENDLESS, TRANSFER_MS);
+    /* The run sends nothing more, so a readable socket means that it has gone. */
+    struct visit visit = {.prompt = &prompt, .patience = {.gone_fd = fd, .leave_fd = -1}};
+    if (receive_message(fd, &transfer, &request) < 0 || prompt_from_json(&arena, request, &prompt) < 0) {
+        visit.reply = reply_failure("the session did not understand the request; restart it");
+    } else {
+        long timeout = json_count(request, "timeoutMs");
+        visit.patience.deadline_ms = timeout ? now_ms() + timeout : 0;
+        visit.passing = json_flag(request, "passing");
+        desk_ask(desk, &visit, responder);
+    }
+    cJSON *response = cJSON_CreateObject();
+    json_add_text(response, "answer", reply_word(visit.reply.kind));
+    json_add_text(response, "reason", visit.reply.reason);
+    cJSON *settled = cJSON_AddArrayToObject(response, "settled");
+    for (size_t i = 0; i < prompt.count; i++) {
+        cJSON_AddItemToArray(settled, cJSON_CreateBool(prompt.asks[i].settled));
+    }
+    transfer = patience_within(&PATIENCE_ENDLESS, TRANSFER_MS);
+    send_message(fd, response, &transfer);
+    cJSON_Delete(request);
+    arena_free(&arena);
+}

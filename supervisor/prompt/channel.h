@@ -1,0 +1,26 @@
+/* The socket between a run and a session. A connection carries one prompt and one reply. */
+#pragma once
+
+#include "policy/places.h"
+#include "supervisor/prompt/desk.h"
+
+/* Names a session's socket. Even when empty, it says that an agent started the run. */
+#define SESSION_VARIABLE "PERMWRAP_SESSION"
+/* In the runtime folder. */
+#define WATCH_SOCKET "watch.sock"
+
+/* Each returns a descriptor or -errno. A path may be longer than a socket address. */
+int channel_listen(const char *path);
+/* -EPERM if the peer is another user or is more confined than we are. */
+int channel_connect(const char *path);
+int channel_accept(int listener);
+
+/* Asks the session at `path`, and settles the asks that it has approved before. REPLY_NOBODY if none listens.
+ */
+struct reply channel_ask(const char *path, struct prompt *prompt, bool passing,
+                         const struct patience *patience);
+/* channel_ask, to a running `permwrap watch`. */
+struct reply channel_ask_watch(const struct places *places, struct prompt *prompt, bool passing,
+                               const struct patience *patience);
+/* The session's side: reads a prompt, takes it to the desk and sends the reply. */
+void channel_answer(int fd, struct desk *desk, const struct responder *responder);

@@ -1,0 +1,169 @@
+#include "supervisor/prompt/describe.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "policy/base/path.h"
+
+/* The command is context and may be cut short. What is asked about gets more room. */
+enum { CONTEXT_ROOM = 300, VALUE_ROOM = 1200, MOST_ASKS = 12 };
+
+/* Long text loses its middle, since the end of a path or a command says as much as its start. */
+static void add_clipped(struct text *out, const char *string, size_t room) {
+    struct text visible = {0};
+    text_add_visible(&visible, string);
+    const char *all = text_string(&visible);
+    if (visible.length <= room) {
+        text_add(out, all);
+    } else {
+        size_t head = room / 2;
+        size_t tail = visible.length - room / 2;
+        while ((all[head] & 0xc0) == 0x80) {
+            head--;
+        }
+        while ((all[tail] & 0xc0) == 0x80) {
+            tail++;
+        }
+        text_addf(out, "%.*s [... %zu bytes not shown ...] %s", (int)head, all, tail - head, all + tail);
+    }
+    text_free(&visible);
+}
+
+static void add_path(struct text *out, const char *path) {
+    const char *home = getenv("HOME");
+    const char *below = home && home[0] == '/' && home[1] ? path_below(path, home) : NULL;
+    text_add(out, below && *below ? "~/" : "");
+    add_clipped(out, below && *below ? below : path, VALUE_ROOM);
+}
+
+static void add_label(struct text *out, const char *label) {
+    text_addf(out, "\n  %-9s", label);
+}
+
+static void add_context(struct text *out, const struct prompt *prompt) {
+    if (prompt->command) {
+        add_label(out, "Command");
+        add_clipped(out, prompt->command, CONTEXT_ROOM);
+    }
+    if (prompt->pid && prompt->argv && prompt->argv[0]) {
+        struct text argv = {0};
+        text_add_argv(&argv, prompt->argv);
+        add_label(out, "Program");
+        add_clipped(out, text_string(&argv), CONTEXT_ROOM);
+        text_addf(out, "  (pid %d)", prompt->pid);
+        text_free(&argv);
+    }
+    if (prompt->cwd) {
+        add_label(out, "Folder");
+        add_path(out, prompt->cwd);
+    }
+}
+
+static const char *verb_of(unsigned access) {
+    switch (access) {
+    case ACCESS_READ:
+        return "read";
+    case ACCESS_WRITE:
+        return "write";
+    case ACCESS_READ | ACCESS_WRITE:
+        return "read and write";
+    case ACCESS_EXEC:
+        return "run";
+    case ACCESS_CONNECT:
+        return "connect to";
+    default:
+        return "use";
+    }
+}
+
+static void add_action(struct text *out, const struct decision *decision, unsigned access,
+                       const char *value) {
+    text_addf(out, "%s ", verb_of(access));
+    if (access & (ACCESS_READ | ACCESS_WRITE)) {
+        add_path(out, value);
+        return;
+    }
+    if (!access) {
+        text_add_visible(out, decision->surface);
+        text_add(out, " ");
+    }
+    add_clipped(out, value, VALUE_ROOM);
+}
+
+static void add_rule(struct text *out, const struct decision *decision) {
+    add_label(out, "Rule");
+    text_add_visible(out, decision->surface);
+    text_add(out, decision->pattern ? " \"" : ", by default");
+    if (decision->pattern) {
+        add_clipped(out, decision->pattern, CONTEXT_ROOM);
+        text_add(out, "\"");
+    }
+    if (decision->file) {
+        text_add(out, " in ");
+        add_path(out, decision->file);
+    } else if (decision->origin) {
+        text_add(out, " (");
+        text_add_visible(out, decision->origin);
+        text_add(out, ")");
+    }
+    if (decision->reason) {
+        text_add(out, ": ");
+        add_clipped(out, decision->reason, CONTEXT_ROOM);
+    }
+}
+
+static void add_ask(struct text *out, const struct ask *ask, unsigned access) {
+    text_add(out, "\n");
+    add_label(out, "Wants to");
+    add_action(out, &ask->decision, access, ask->decision.value);
+    text_add(out, ask->tree ? "  (and what it holds)" : "");
+    add_rule(out, &ask->decision);
+    add_label(out, "Grant");
+    add_action(out, &ask->decision, access, ask->grant.pattern);
+    text_addf(out, "  (%swith \"session\" or \"always\")", ask->grant.exact ? "just this, " : "");
+}
+
+/* A path that is both read and written is two asks, but reads better as one. */
+static bool is_other_direction(const struct ask *one, const struct ask *other) {
+    const struct decision *a = &one->decision;
+    const struct decision *b = &other->decision;
+    return !other->settled && (a->access ^ b->access) == (ACCESS_READ | ACCESS_WRITE) &&
+           same_text(a->surface, b->surface) && same_text(a->value, b->value) &&
+           same_text(a->pattern, b->pattern) && same_text(a->origin, b->origin) &&
+           same_text(one->grant.pattern, other->grant.pattern);
+}
+
+void prompt_describe(struct text *out, const struct prompt *prompt) {
+    text_add(out, "permwrap: allow this?");
+    add_context(out, prompt);
+    size_t shown = 0;
+    for (size_t i = 0; i < prompt->count; i++) {
+        const struct ask *ask = &prompt->asks[i];
+        if (ask->settled) {
+            continue;
+        }
+        unsigned access = ask->decision.access;
+        if (i + 1 < prompt->count && is_other_direction(ask, ask + 1)) {
+            access |= prompt->asks[++i].decision.access;
+        }
+        /* Nothing is approved unseen: past the first few, an ask still gets a line. */
+        if (shown++ < MOST_ASKS || ask_is_guard(ask)) {
+            add_ask(out, ask, access);
+        } else {
+            add_label(out, "And to");
+            add_action(out, &ask->decision, access, ask->decision.value);
+            text_add(out, "  (grant: ");
+            add_path(out, ask->grant.pattern);
+            text_add(out, ")");
+        }
+    }
+}
+
+cJSON *prompt_to_described_json(const struct prompt *prompt) {
+    struct text text = {0};
+    prompt_describe(&text, prompt);
+    cJSON *json = prompt_to_json(prompt);
+    json_add_text(json, "text", text_string(&text));
+    text_free(&text);
+    return json;
+}

@@ -1,0 +1,153 @@
+#include "supervisor/prompt/dialog.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include "policy/base/file.h"
+#include "supervisor/prompt/describe.h"
+
+enum { KEY_INTERRUPT = 3, KEY_END = 4, KEY_BELL = 7, KEY_ESCAPE = 27, KEY_DELETE = 127 };
+/* Keys that arrive this soon after a prompt were meant for something else. */
+enum { TYPE_AHEAD_MS = 350, SEQUENCE_MS = 50, LONGEST_ENTRY = 500 };
+
+struct dialog {
+    int fd;
+    const struct patience *patience;
+};
+
+static void show(const struct dialog *dialog, const char *text) {
+    file_write_all(dialog->fd, text, strlen(text));
+}
+
+static int read_byte(int fd, const struct patience *patience) {
+    unsigned char byte = 0;
+    ssize_t size = 0;
+    do {
+        int result = patience_wait(patience, fd, POLLIN);
+        if (result < 0) {
+            return result;
+        }
+        size = read(fd, &byte, 1);
+    } while (size < 0 && (errno == EAGAIN || errno == EINTR));
+    return size == 1 ? byte : -ENODATA;
+}
+
+/*
+ * Reads what follows an escape. The command may have turned on mouse or key reports, or have asked the
+ * terminal a question, and none of that is an answer. Returns the key that it stands for, or 0.
+ */
+static int read_sequence(const struct dialog *dialog) {
+    struct patience brief = patience_within(dialog->patience, SEQUENCE_MS);
+    int kind = read_byte(dialog->fd, &brief);
+    if (kind <= 0 || !strchr("[O]P_^X", kind)) {
+        return 0;
+    }
+    bool is_string = !strchr("[O", kind);
+    char body[32] = "";
+    for (size_t length = 0;; length++) {
+        int byte = read_byte(dialog->fd, &brief);
+        if (length + 1 < sizeof body) {
+            body[length] = (char)byte;
+        }
+        if (byte < 0 || (is_string ? byte == KEY_BELL || byte == '\\' : byte >= '@')) {
+            break;
+        }
+    }
+    /* Ctrl-C in the kitty and xterm keyboard protocols. */
+    return word_in(body, "99;5u 99;5:1u 27;5;99~") ? KEY_INTERRUPT : 0;
+}
+
+static void erase_character(const struct dialog *dialog, struct text *entry) {
+    if (entry->length) {
+        while (--entry->length && (entry->data[entry->length] & 0xc0) == 0x80) {
+        }
+        entry->data[entry->length] = '\0';
+        show(dialog, "\b \b");
+    }
+}
+
+/* Returns 0, -EINTR for Ctrl-C, or why the wait ended. */
+static int read_entry(const struct dialog *dialog, struct text *entry) {
+    text_clear(entry);
+    for (;;) {
+        int key = read_byte(dialog->fd, dialog->patience);
+        key = key == KEY_ESCAPE ? read_sequence(dialog) : key;
+        if (key < 0 || key == KEY_INTERRUPT || key == KEY_END || key == '\r' || key == '\n') {
+            show(dialog, "\n");
+            return key < 0 ? key : key == KEY_INTERRUPT ? -EINTR : key == KEY_END ? -ENODATA : 0;
+        }
+        if (key == KEY_DELETE || key == '\b') {
+            erase_character(dialog, entry);
+        } else if (key >= ' ' && entry->length < LONGEST_ENTRY) {
+            char typed[] = {(char)key, '\0'};
+            text_add(entry, typed);
+            show(dialog, typed);
+        }
+    }
+}
+
+static const struct choice *find_choice(const char *entry) {
+    for (size_t i = 0; i < CHOICE_COUNT; i++) {
+        const struct choice *choice = &CHOICES[i];
+        if (strcasecmp(entry, (char[]){choice->letter, '\0'}) == 0 ||
+            strcasecmp(entry, reply_word(choice->kind)) == 0) {
+            return choice;
+        }
+    }
+    return strcasecmp(entry, "yes") == 0 || strcasecmp(entry, "no") == 0 ? find_choice((char[]){*entry, '\0'})
+                                                                         : NULL;
+}
+
+static void show_prompt(const struct dialog *dialog, const struct prompt *prompt) {
+    struct text text = {0};
+    /* End any control string, and undo colours and character sets, that the command left on. */
+    text_add(&text, "\030\033[0m\033(B\017\n\033[J\a");
+    prompt_describe(&text, prompt);
+    text_add(&text, "\n\n");
+    for (size_t i = 0; i < CHOICE_COUNT; i++) {
+        text_addf(&text, "  \033[1m%c\033[0m  %s\n", CHOICES[i].letter, CHOICES[i].label);
+    }
+    show(dialog, text_string(&text));
+    text_free(&text);
+}
+
+static int read_reply(const struct dialog *dialog, struct text *entry, struct reply *reply) {
+    int result = patience_rest(dialog->patience, TYPE_AHEAD_MS);
+    tcflush(dialog->fd, TCIFLUSH);
+    const struct choice *choice = NULL;
+    while (result == 0 && !choice) {
+        show(dialog, "Type a letter, then Enter: ");
+        result = read_entry(dialog, entry);
+        choice = find_choice(text_string(entry));
+    }
+    if (result < 0) {
+        return result;
+    }
+    if (choice->wants_reason) {
+        show(dialog, "Reason: ");
+        result = read_entry(dialog, entry);
+    }
+    *reply = reply_from_word(reply_word(choice->kind), choice->wants_reason ? text_string(entry) : NULL);
+    return result;
+}
+
+struct reply dialog_run(int fd, const struct prompt *prompt, const struct patience *patience,
+                        bool *ret_interrupted) {
+    const struct dialog dialog = {fd, patience};
+    show_prompt(&dialog, prompt);
+    struct text entry = {0};
+    struct reply reply = {.kind = REPLY_DENY};
+    int result = read_reply(&dialog, &entry, &reply);
+    text_free(&entry);
+    *ret_interrupted = result == -EINTR;
+    if (result == -ETIMEDOUT || result == -ECANCELED) {
+        show(&dialog, "permwrap: the prompt expired or was withdrawn; nothing was allowed\n");
+        return reply_from_error(result, "the terminal");
+    }
+    return reply;
+}

@@ -1,0 +1,112 @@
+#include "supervisor/prompt/memory.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#include "policy/base/path.h"
+
+struct kept_grant {
+    const char *project;
+    struct grant grant;
+};
+
+static const struct reply REMEMBERED = {.kind = REPLY_REMEMBERED};
+
+/* Only what the same rule asks about is covered: a `.env` in an approved directory still asks. */
+static bool tree_covers(const struct decision *tree, const struct ask *ask) {
+    const struct decision *below = &ask->decision;
+    return !ask_is_guard(ask) && tree->access == below->access && same_text(tree->surface, below->surface) &&
+           same_text(tree->pattern, below->pattern) && same_text(tree->origin, below->origin) &&
+           (path_below(below->value, tree->value) ||
+            fnmatch(tree->value, below->value, FNM_PATHNAME | FNM_PERIOD | FNM_LEADING_DIR) == 0);
+}
+
+static bool is_covered(const struct memory *memory, const char *project, const struct ask *ask) {
+    for (size_t i = 0; i < memory->grant_count; i++) {
+        const struct kept_grant *kept = &memory->grants[i];
+        if (same_text(kept->project, project) && grant_covers(&kept->grant, &ask->decision)) {
+            return true;
+        }
+    }
+    for (size_t i = 0; i < memory->tree_count; i++) {
+        if (tree_covers(&memory->trees[i], ask)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool memory_recall(const struct memory *memory, struct prompt *prompt, struct reply *reply,
+                   size_t *ret_refused) {
+    struct arena keys = {0};
+    const struct reply *refusal = NULL;
+    for (size_t i = 0; i < prompt->count && !refusal; i++) {
+        struct ask *ask = &prompt->asks[i];
+        const struct table_entry *entry = table_find(&memory->once, ask_key(&keys, ask));
+        if (entry && entry->value) {
+            refusal = entry->value;
+            *ret_refused = i;
+        } else if (!ask->settled) {
+            ask->settled = entry || is_covered(memory, prompt->project, ask);
+        }
+    }
+    arena_free(&keys);
+    if (!refusal && prompt_first_open(prompt)) {
+        return false;
+    }
+    *reply = refusal ? *refusal : REMEMBERED;
+    return true;
+}
+
+static const char *keep_text(struct memory *memory, const char *text) {
+    return text ? arena_strdup(&memory->arena, text) : NULL;
+}
+
+static void keep_grant(struct memory *memory, const char *project, const struct grant *grant) {
+    struct kept_grant kept = {keep_text(memory, project), *grant};
+    kept.grant.surface = keep_text(memory, grant->surface);
+    kept.grant.pattern = keep_text(memory, grant->pattern);
+    ARENA_PUSH(&memory->arena, memory->grants, memory->grant_count, kept);
+}
+
+static void keep_tree(struct memory *memory, const struct decision *decision) {
+    struct decision tree = {.access = decision->access,
+                            .surface = keep_text(memory, decision->surface),
+                            .value = keep_text(memory, decision->value),
+                            .pattern = keep_text(memory, decision->pattern),
+                            .origin = keep_text(memory, decision->origin)};
+    ARENA_PUSH(&memory->arena, memory->trees, memory->tree_count, tree);
+}
+
+void memory_keep(struct memory *memory, const struct prompt *prompt, const struct reply *reply) {
+    if (reply->kind == REPLY_CANCELLED) {
+        return;
+    }
+    struct reply *refusal = NULL;
+    if (memory->keeps_once && !reply_allows(reply->kind)) {
+        refusal = arena_alloc(&memory->arena, sizeof *refusal);
+        *refusal = *reply;
+    }
+    struct arena keys = {0};
+    for (size_t i = 0; i < prompt->count; i++) {
+        const struct ask *ask = &prompt->asks[i];
+        if (ask->settled) {
+            continue;
+        }
+        if (reply_grants(reply->kind)) {
+            keep_grant(memory, prompt->project, &ask->grant);
+        }
+        if (memory->keeps_once) {
+            table_put(&memory->once, &memory->arena, ask_key(&keys, ask))->value = refusal;
+        }
+        if (memory->keeps_once && !refusal && ask->tree) {
+            keep_tree(memory, &ask->decision);
+        }
+    }
+    arena_free(&keys);
+}
+
+void memory_free(struct memory *memory) {
+    arena_free(&memory->arena);
+    *memory = (struct memory){.keeps_once = memory->keeps_once};
+}

@@ -1,0 +1,201 @@
+#include "supervisor/prompt/prompt.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+const struct choice CHOICES[CHOICE_COUNT] = {
+    {"Allow once", REPLY_ALLOW, 'y', false},       {"Allow for this session", REPLY_SESSION, 's', false},
+    {"Always allow", REPLY_ALWAYS, 'a', false},    {"Deny", REPLY_DENY, 'n', false},
+    {"Deny with a reason", REPLY_DENY, 'r', true},
+};
+
+static const char *const WORDS[] = {
+    [REPLY_DENY] = "deny",           [REPLY_NOBODY] = "nobody", [REPLY_EXPIRED] = "expired",
+    [REPLY_CANCELLED] = "cancelled", [REPLY_FAILED] = "failed", [REPLY_ALLOW] = "allow",
+    [REPLY_SESSION] = "session",     [REPLY_ALWAYS] = "always", [REPLY_REMEMBERED] = "remembered",
+    [REPLY_AUTO] = "auto",
+};
+
+bool ask_is_guard(const struct ask *ask) {
+    return same_text(ask->decision.origin, "guard");
+}
+
+const char *ask_key(struct arena *arena, const struct ask *ask) {
+    return arena_printf(arena, "%u %d %s %s", ask->decision.access, ask_is_guard(ask), ask->decision.surface,
+                        ask->decision.value);
+}
+
+static struct ask *next_open(const struct prompt *prompt, size_t *index) {
+    while (*index < prompt->count) {
+        struct ask *ask = &prompt->asks[(*index)++];
+        if (!ask->settled) {
+            return ask;
+        }
+    }
+    return NULL;
+}
+
+struct ask *prompt_first_open(const struct prompt *prompt) {
+    return next_open(prompt, &(size_t){0});
+}
+
+static bool ask_equal(const struct ask *one, const struct ask *other) {
+    const struct decision *a = &one->decision;
+    const struct decision *b = &other->decision;
+    return a->access == b->access && same_text(a->surface, b->surface) && same_text(a->value, b->value) &&
+           same_text(a->origin, b->origin) && same_text(one->grant.pattern, other->grant.pattern) &&
+           one->tree == other->tree;
+}
+
+bool prompt_equal(const struct prompt *one, const struct prompt *other) {
+    if (!same_text(one->project, other->project) || !same_text(one->cwd, other->cwd) ||
+        !same_text(one->command, other->command)) {
+        return false;
+    }
+    for (size_t i = 0, j = 0;;) {
+        const struct ask *a = next_open(one, &i);
+        const struct ask *b = next_open(other, &j);
+        if (!a || !b) {
+            return !a && !b;
+        }
+        if (!ask_equal(a, b)) {
+            return false;
+        }
+    }
+}
+
+static void add_nullable(cJSON *json, const char *key, const char *value) {
+    if (value) {
+        json_add_text(json, key, value);
+    } else {
+        cJSON_AddNullToObject(json, key);
+    }
+}
+
+static cJSON *ask_to_json(const struct ask *ask) {
+    cJSON *json = cJSON_CreateObject();
+    add_nullable(json, "surface", ask->decision.surface);
+    add_nullable(json, "access", access_name(ask->decision.access));
+    add_nullable(json, "value", ask->decision.value);
+    add_nullable(json, "pattern", ask->decision.pattern);
+    add_nullable(json, "origin", ask->decision.origin);
+    add_nullable(json, "file", ask->decision.file);
+    add_nullable(json, "reason", ask->decision.reason);
+    add_nullable(json, "suggest", ask->grant.pattern);
+    cJSON_AddBoolToObject(json, "exact", ask->grant.exact);
+    cJSON_AddBoolToObject(json, "tree", ask->tree);
+    return json;
+}
+
+cJSON *prompt_to_json(const struct prompt *prompt) {
+    static const char *const no_argv[] = {NULL};
+    cJSON *json = ask_to_json(prompt_first_open(prompt));
+    add_nullable(json, "command", prompt->command);
+    json_add_list(json, "argv", prompt->argv ? prompt->argv : no_argv);
+    cJSON_AddNumberToObject(json, "pid", prompt->pid);
+    add_nullable(json, "project", prompt->project);
+    add_nullable(json, "cwd", prompt->cwd);
+    cJSON *asks = cJSON_AddArrayToObject(json, "asks");
+    size_t index = 0;
+    for (const struct ask *ask; (ask = next_open(prompt, &index));) {
+        cJSON_AddItemToArray(asks, ask_to_json(ask));
+    }
+    return json;
+}
+
+static struct ask ask_from_json(const cJSON *json) {
+    struct decision decision = {
+        .action = ACTION_ASK,
+        .access = access_from_name(json_text(json, "access")),
+        .surface = json_text(json, "surface"),
+        .value = json_text(json, "value"),
+        .pattern = json_text(json, "pattern"),
+        .origin = json_text(json, "origin"),
+        .file = json_text(json, "file"),
+        .reason = json_text(json, "reason"),
+    };
+    struct grant grant = {.surface = decision.surface,
+                          .access = decision.access,
+                          .pattern = json_text(json, "suggest"),
+                          .exact = json_flag(json, "exact")};
+    return (struct ask){.decision = decision, .grant = grant, .tree = json_flag(json, "tree")};
+}
+
+int prompt_from_json(struct arena *arena, const cJSON *json, struct prompt *prompt) {
+    *prompt = (struct prompt){
+        .command = json_text(json, "command"),
+        .argv = json_list(arena, json, "argv"),
+        .pid = (pid_t)json_count(json, "pid"),
+        .project = json_text(json, "project"),
+        .cwd = json_text(json, "cwd"),
+    };
+    const cJSON *asks = cJSON_GetObjectItemCaseSensitive(json, "asks");
+    const cJSON *item = NULL;
+    cJSON_ArrayForEach(item, asks) {
+        struct ask ask = ask_from_json(item);
+        if (!ask.decision.surface || !ask.decision.value || !ask.grant.pattern) {
+            return -EINVAL;
+        }
+        ARENA_PUSH(arena, prompt->asks, prompt->count, ask);
+    }
+    return prompt->count && prompt->project ? 0 : -EINVAL;
+}
+
+bool reply_allows(enum reply_kind kind) {
+    return kind >= REPLY_ALLOW;
+}
+
+bool reply_grants(enum reply_kind kind) {
+    return kind == REPLY_SESSION || kind == REPLY_ALWAYS;
+}
+
+const char *reply_word(enum reply_kind kind) {
+    return WORDS[kind];
+}
+
+struct reply reply_from_word(const char *word, const char *reason) {
+    for (size_t kind = 0; kind < COUNT(WORDS); kind++) {
+        if (same_text(word, WORDS[kind])) {
+            struct reply reply = {.kind = (enum reply_kind)kind};
+            snprintf(reply.reason, sizeof reply.reason, "%s", reason ? reason : "");
+            return reply;
+        }
+    }
+    return reply_failure("the answer was not understood");
+}
+
+struct reply reply_from_line(const char *line) {
+    static const char blanks[] = " \t\r";
+    line += strspn(line, blanks);
+    size_t length = strcspn(line, blanks);
+    char word[16];
+    snprintf(word, sizeof word, "%.*s", (int)length, line);
+    struct reply reply = reply_from_word(word, line + length + strspn(line + length, blanks));
+    for (char *end = strchr(reply.reason, '\0'); end > reply.reason && strchr(blanks, end[-1]);) {
+        *--end = '\0';
+    }
+    if (reply.kind == REPLY_DENY || (word_in(word, "allow session always") && !reply.reason[0])) {
+        return reply;
+    }
+    return reply_failure("the answer \"%.60s\" is not allow, session, always or deny", line);
+}
+
+struct reply reply_from_error(int error, const char *who) {
+    if (error == -ETIMEDOUT || error == -ECANCELED) {
+        return (struct reply){.kind = error == -ETIMEDOUT ? REPLY_EXPIRED : REPLY_CANCELLED};
+    }
+    if (error == -ENODATA || error == -EPIPE || error == -ECONNRESET) {
+        return reply_failure("%s ended without an answer", who);
+    }
+    return reply_failure("%s failed: %s", who, strerror(-error));
+}
+
+struct reply reply_failure(const char *format, ...) {
+    struct reply reply = {.kind = REPLY_FAILED};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(reply.reason, sizeof reply.reason, format, arguments);
+    va_end(arguments);
+    return reply;
+}

@@ -1,0 +1,222 @@
+#include "supervisor/prompt/prompter.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "policy/config/approvals.h"
+#include "supervisor/prompt/asker.h"
+#include "supervisor/prompt/channel.h"
+#include "supervisor/prompt/terminal.h"
+
+struct prompter {
+    const struct policy *policy;
+    const struct options *options;
+    struct audit *audit;
+    const char *command;
+    const char *session; /* the value of SESSION_VARIABLE */
+    long longest_wait_ms;
+    struct desk desk;
+    struct terminal terminal;
+
+    pthread_mutex_t clock_lock;
+    unsigned open_count;
+    long open_since_ms;
+    long waited_ms;
+};
+
+struct prompter *prompter_new(const struct policy *policy, const struct options *options, struct audit *audit,
+                              const char *command) {
+    struct prompter *prompter = must_realloc(NULL, sizeof *prompter);
+    const char *session = getenv(SESSION_VARIABLE);
+    *prompter = (struct prompter){
+        .policy = policy,
+        .options = options,
+        .audit = audit,
+        .command = command,
+        .session = session,
+        .longest_wait_ms = policy_settings(policy)->prompt_timeout_ms,
+        .desk = {.memory.keeps_once = true, .parallel = session && !options->asker},
+    };
+    return prompter;
+}
+
+void prompter_limit_wait(struct prompter *prompter, long ms) {
+    if (prompter->longest_wait_ms <= 0 || ms < prompter->longest_wait_ms) {
+        prompter->longest_wait_ms = ms;
+    }
+}
+
+/* Under an agent the terminal is never asked: it may be one that the model can type into. */
+static struct reply route(void *context, struct prompt *prompt, const struct patience *patience) {
+    struct prompter *prompter = context;
+    const struct places *places = policy_places(prompter->policy);
+    if (prompter->options->asker) {
+        return asker_ask(prompter->options->asker, prompt, patience);
+    }
+    struct reply reply = prompter->session ? channel_ask(prompter->session, prompt, false, patience)
+                                           : terminal_ask(&prompter->terminal, places, prompt, patience);
+    return reply.kind == REPLY_NOBODY ? channel_ask_watch(places, prompt, false, patience) : reply;
+}
+
+static void word_answer(const struct reply *reply, size_t refused, struct answer *answer) {
+    static const char *const outcomes[] = {
+        [REPLY_DENY] = "the user refused",
+        [REPLY_NOBODY] = "nobody to ask",
+        [REPLY_EXPIRED] = "the prompt was not answered in time",
+        [REPLY_CANCELLED] = "the prompt was withdrawn",
+        [REPLY_FAILED] = "no answer",
+    };
+    *answer = (struct answer){
+        .allowed = reply_allows(reply->kind), .word = reply_word(reply->kind), .refused = refused};
+    if (!answer->allowed) {
+        snprintf(answer->outcome, sizeof answer->outcome, "%s%s%s", outcomes[reply->kind],
+                 reply->reason[0] ? ": " : "", reply->reason);
+    }
+}
+
+static struct prompt build_prompt(const struct prompter *prompter, const struct question *question,
+                                  struct arena *arena) {
+    const struct places *places = policy_places(prompter->policy);
+    struct prompt prompt = {
+        .asks = arena_alloc(arena, question->count * sizeof(struct ask)),
+        .count = question->count,
+        .command = prompter->command,
+        .argv = question->argv,
+        .pid = question->pid,
+        .project = places->project,
+        .cwd = places->cwd,
+    };
+    for (size_t i = 0; i < question->count; i++) {
+        prompt.asks[i].decision = question->asks[i];
+    }
+    return prompt;
+}
+
+/* The answer that --ask gives, if it leaves nothing to a human. It never lifts a guard. */
+static bool answer_by_option(enum ask_mode mode, struct visit *visit) {
+    if (mode == ASK_AUTO) {
+        return false;
+    }
+    for (size_t i = 0; i < visit->prompt->count; i++) {
+        if (mode == ASK_DENY || ask_is_guard(&visit->prompt->asks[i])) {
+            const char *why = mode == ASK_DENY ? "--ask deny" : "--ask allow does not answer for a guard";
+            visit->reply = reply_from_word(reply_word(REPLY_NOBODY), why);
+            visit->refused = i;
+            return true;
+        }
+    }
+    visit->reply.kind = REPLY_AUTO;
+    return true;
+}
+
+bool prompter_recall(struct prompter *prompter, const struct question *question, struct answer *answer) {
+    struct arena arena = {0};
+    struct prompt prompt = build_prompt(prompter, question, &arena);
+    struct visit visit = {.prompt = &prompt};
+    bool known = answer_by_option(prompter->options->ask, &visit) || desk_recall(&prompter->desk, &visit);
+    if (known) {
+        word_answer(&visit.reply, visit.refused, answer);
+    }
+    arena_free(&arena);
+    return known;
+}
+
+static bool is_tree(const struct ask *ask) {
+    const struct decision *decision = &ask->decision;
+    struct stat info;
+    return decision->access & (ACCESS_READ | ACCESS_WRITE) && !ask_is_guard(ask) &&
+           (stat(decision->value, &info) == 0 ? S_ISDIR(info.st_mode)
+                                              : strpbrk(decision->value, "*?[") != NULL);
+}
+
+/* Adds what only a human needs to see, and settles repeats. */
+static void prepare(const struct prompter *prompter, struct prompt *prompt, struct arena *arena) {
+    const struct judge judge = {.policy = prompter->policy, .lookups = &DISK_LOOKUPS, .arena = arena};
+    struct table seen = {0};
+    for (size_t i = 0; i < prompt->count; i++) {
+        struct ask *ask = &prompt->asks[i];
+        ask->grant = grant_suggest(&judge, &ask->decision);
+        ask->tree = prompt->pid == 0 && is_tree(ask);
+        ask->settled = !table_add(&seen, arena, ask_key(arena, ask));
+    }
+}
+
+static void count_open(struct prompter *prompter, bool opening) {
+    pthread_mutex_lock(&prompter->clock_lock);
+    long now = now_ms();
+    prompter->waited_ms += prompter->open_count ? now - prompter->open_since_ms : 0;
+    prompter->open_since_ms = now;
+    prompter->open_count = opening ? prompter->open_count + 1 : prompter->open_count - 1;
+    pthread_mutex_unlock(&prompter->clock_lock);
+}
+
+long prompter_waited_ms(struct prompter *prompter) {
+    pthread_mutex_lock(&prompter->clock_lock);
+    long waited = prompter->waited_ms + (prompter->open_count ? now_ms() - prompter->open_since_ms : 0);
+    pthread_mutex_unlock(&prompter->clock_lock);
+    return waited;
+}
+
+static void save_grants(const struct prompter *prompter, const struct prompt *prompt, struct arena *arena) {
+    struct grant *grants = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < prompt->count; i++) {
+        if (!prompt->asks[i].settled) {
+            ARENA_PUSH(arena, grants, count, prompt->asks[i].grant);
+        }
+    }
+    struct error error;
+    if (approvals_save(policy_places(prompter->policy), grants, count, &error) < 0) {
+        report("allowed for now, but the approval was not saved: %s", error.text);
+    }
+}
+
+static void log_prompt(const struct prompter *prompter, const struct visit *visit) {
+    const struct ask *shown = prompt_first_open(visit->prompt);
+    const struct audit_record record = {
+        .event = "prompt",
+        .pid = visit->prompt->pid,
+        .argv = visit->prompt->argv,
+        .decision = shown ? &shown->decision : NULL,
+        .answer = reply_word(visit->reply.kind),
+        .reason = visit->reply.reason[0] ? visit->reply.reason : NULL,
+    };
+    audit_write(prompter->audit, &record);
+}
+
+void prompter_ask(struct prompter *prompter, const struct question *question, struct answer *answer) {
+    if (prompter_recall(prompter, question, answer)) {
+        return;
+    }
+    struct arena arena = {0};
+    struct prompt prompt = build_prompt(prompter, question, &arena);
+    prepare(prompter, &prompt, &arena);
+    struct visit visit = {.prompt = &prompt, .patience = {.gone_fd = question->gone_fd, .leave_fd = -1}};
+    if (prompter->longest_wait_ms > 0) {
+        visit.patience.deadline_ms = now_ms() + prompter->longest_wait_ms;
+    }
+    count_open(prompter, true);
+    desk_ask(&prompter->desk, &visit, &(struct responder){route, prompter});
+    count_open(prompter, false);
+    if (visit.asked && visit.reply.kind == REPLY_ALWAYS) {
+        save_grants(prompter, &prompt, &arena);
+    }
+    if (visit.asked && visit.reply.kind != REPLY_REMEMBERED && prompter->audit) {
+        log_prompt(prompter, &visit);
+    }
+    word_answer(&visit.reply, visit.refused, answer);
+    arena_free(&arena);
+}
+
+void prompter_leave_terminal(struct prompter *prompter) {
+    terminal_leave(&prompter->terminal);
+}
+
+void prompter_free(struct prompter *prompter) {
+    if (prompter) {
+        desk_forget(&prompter->desk);
+        free(prompter);
+    }
+}

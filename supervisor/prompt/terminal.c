@@ -1,0 +1,130 @@
+#include "supervisor/prompt/terminal.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <sys/file.h>
+#include <sys/ioctl.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include "policy/base/file.h"
+#include "supervisor/prompt/dialog.h"
+#include "supervisor/prompt/pause.h"
+
+enum { LOCK_RETRY_MS = 50, REDRAW_MS = 60 };
+
+static const struct reply NOBODY = {.kind = REPLY_NOBODY};
+
+/* Runs that share a terminal, as under `make -j`, take turns. Returns the lock's descriptor or -errno. */
+static int await_lock(const struct places *places, unsigned device, const struct patience *patience) {
+    struct arena arena = {0};
+    int result = file_make_dirs(places->runtime_dir);
+    const char *path = arena_printf(&arena, "%s/terminal-%x.lock", places->runtime_dir, device);
+    AUTO_FD int fd = open(path, O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
+    result = result == 0 && fd < 0 ? -errno : result;
+    arena_free(&arena);
+    while (result == 0 && flock(fd, LOCK_EX | LOCK_NB) < 0) {
+        result = errno == EWOULDBLOCK ? patience_rest(patience, LOCK_RETRY_MS) : -errno;
+    }
+    return result < 0 ? result : take_fd(&fd);
+}
+
+/* Full-screen programs repaint only when the size really changes. */
+static void force_redraw(int fd) {
+    struct winsize size;
+    if (ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col > 1) {
+        size.ws_col--;
+        ioctl(fd, TIOCSWINSZ, &size);
+        patience_rest(&PATIENCE_ENDLESS, REDRAW_MS);
+        size.ws_col++;
+        ioctl(fd, TIOCSWINSZ, &size);
+    }
+}
+
+static struct reply borrow(int fd, unsigned device, const struct prompt *prompt,
+                           const struct patience *patience) {
+    struct pause pause = {0};
+    pause_begin(&pause, device);
+    pid_t foreground = tcgetpgrp(fd);
+    struct termios saved;
+    if (tcgetattr(fd, &saved) < 0 || tcsetpgrp(fd, getpgrp()) < 0) {
+        pause_end(&pause);
+        return NOBODY;
+    }
+    struct termios mode = saved;
+    cfmakeraw(&mode);
+    mode.c_oflag = OPOST | ONLCR;
+    tcsetattr(fd, TCSANOW, &mode);
+
+    bool interrupted = false;
+    struct reply reply = dialog_run(fd, prompt, patience, &interrupted);
+
+    tcflush(fd, TCIFLUSH);
+    tcsetattr(fd, TCSANOW, &saved);
+    tcsetpgrp(fd, foreground);
+    bool redraw = pause.count && !(saved.c_lflag & ICANON);
+    pause_end(&pause);
+    if (interrupted && saved.c_lflag & ISIG && foreground > 0) {
+        killpg(foreground, SIGINT);
+    } else if (redraw) {
+        force_redraw(fd);
+    }
+    return reply;
+}
+
+static struct reply open_and_ask(const struct places *places, const struct prompt *prompt,
+                                 const struct patience *patience) {
+    AUTO_FD int fd = open("/dev/tty", O_RDWR | O_CLOEXEC | O_NOCTTY);
+    unsigned device = 0;
+    if (fd < 0 || ioctl(fd, TIOCGDEV, &device) < 0) {
+        return NOBODY;
+    }
+    AUTO_FD int lock = await_lock(places, device, patience);
+    if (lock < 0) {
+        return reply_from_error(lock, "locking the terminal");
+    }
+    if (!pause_owns_group(tcgetpgrp(fd))) {
+        return NOBODY;
+    }
+    /* Taking the terminal from the command's process group, and giving it back, would stop us. */
+    sigset_t blocked;
+    sigset_t before;
+    sigemptyset(&blocked);
+    sigaddset(&blocked, SIGTTOU);
+    sigaddset(&blocked, SIGTTIN);
+    pthread_sigmask(SIG_BLOCK, &blocked, &before);
+    struct reply reply = borrow(fd, device, prompt, patience);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return reply;
+}
+
+struct reply terminal_ask(struct terminal *terminal, const struct places *places, const struct prompt *prompt,
+                          const struct patience *patience) {
+    AUTO_FD int leave_fd = eventfd(0, EFD_CLOEXEC);
+    pthread_mutex_lock(&terminal->lock);
+    bool usable = !terminal->left && leave_fd >= 0;
+    terminal->leave_fd = usable ? &leave_fd : NULL;
+    pthread_mutex_unlock(&terminal->lock);
+
+    struct patience until_left = *patience;
+    until_left.leave_fd = leave_fd;
+    struct reply reply = usable ? open_and_ask(places, prompt, &until_left) : NOBODY;
+
+    pthread_mutex_lock(&terminal->lock);
+    terminal->leave_fd = NULL;
+    pthread_cond_broadcast(&terminal->closed);
+    pthread_mutex_unlock(&terminal->lock);
+    return reply;
+}
+
+void terminal_leave(struct terminal *terminal) {
+    pthread_mutex_lock(&terminal->lock);
+    terminal->left = true;
+    while (terminal->leave_fd) {
+        eventfd_write(*terminal->leave_fd, 1);
+        pthread_cond_wait(&terminal->closed, &terminal->lock);
+    }
+    pthread_mutex_unlock(&terminal->lock);
+}
