@@ -29,8 +29,6 @@ struct shell_script {
     size_t command_count;
     struct shell_path *paths;
     size_t path_count;
-    const char **external; /* from the gate only: the real paths named outside the project, once each */
-    size_t external_count;
 };
 
 /* Reads text without a policy or a look at the disk. */
