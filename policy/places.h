@@ -12,11 +12,14 @@ struct places {
     bool has_project;
     const char *project_key; /* a file name that stands for the project in permwrap's own folders */
 
-    const char *agent_dir;   /* $PI_CODING_AGENT_DIR or ~/.pi/agent */
-    const char *config_dir;  /* $XDG_CONFIG_HOME/permwrap */
-    const char *state_dir;   /* $XDG_STATE_HOME/permwrap: the log, trust and saved approvals */
-    const char *cache_dir;   /* $XDG_CACHE_HOME/permwrap */
-    const char *runtime_dir; /* $XDG_RUNTIME_DIR/permwrap, else state_dir/run: session sockets */
+    const char *agent_dir;     /* $PI_CODING_AGENT_DIR or ~/.pi/agent */
+    const char *config_home;   /* $XDG_CONFIG_HOME */
+    const char *config_dir;    /* $XDG_CONFIG_HOME/permwrap */
+    const char *state_dir;     /* $XDG_STATE_HOME/permwrap: the log, trust and saved approvals */
+    const char *cache_dir;     /* $XDG_CACHE_HOME/permwrap */
+    const char *runtime_dir;   /* $XDG_RUNTIME_DIR/permwrap, else state_dir/run: session sockets */
+    const char *project_cache; /* in cache_dir: stands in for the caches of the tools that the project runs */
+    const char *temp_dir;      /* the project's private TMPDIR */
     const char *log_file;
     const char *program; /* the permwrap executable */
     const char *lib_dir; /* PREFIX/lib/permwrap: the shim and the agents' adapters */

@@ -65,9 +65,11 @@ char *path_join(struct arena *arena, const char *base, const char *path) {
     return out;
 }
 
-char *path_resolve(struct arena *arena, const char *path) {
-    char real[PATH_MAX] = "";
-    size_t length = path[0] != '/' && getcwd(real, sizeof real) && real[1] ? strlen(real) : 0;
+char *path_resolve_from(struct arena *arena, const char *real_base, const char *path,
+                        const char *distrusted) {
+    char real[PATH_MAX];
+    size_t length = path[0] == '/' || !real_base[1] ? 0 : strnlen(real_base, sizeof real - 1);
+    memcpy(real, real_base, length);
     size_t missing_from = sizeof real;
     for (int links = 0; *path;) {
         size_t size = strcspn(path, "/");
@@ -87,6 +89,9 @@ char *path_resolve(struct arena *arena, const char *path) {
         char target[PATH_MAX];
         ssize_t target_size = readlink(real, target, sizeof target);
         if (target_size > 0) {
+            if (distrusted && path_below(real, distrusted)) {
+                return NULL;
+            }
             links++;
             path = arena_printf(arena, "%.*s/%s", (int)target_size, target, path);
             length = target[0] == '/' ? 0 : parent;
@@ -96,4 +101,9 @@ char *path_resolve(struct arena *arena, const char *path) {
     }
     real[length] = '\0';
     return path_join(arena, real, path + strspn(path, "/"));
+}
+
+char *path_resolve(struct arena *arena, const char *path) {
+    char cwd[PATH_MAX];
+    return path_resolve_from(arena, path[0] != '/' && getcwd(cwd, sizeof cwd) ? cwd : "/", path, NULL);
 }

@@ -1,4 +1,4 @@
-/* Path names. Only path_resolve looks at the disk. */
+/* Path names. Only resolving looks at the disk. */
 #pragma once
 
 #include <stdbool.h>
@@ -16,4 +16,6 @@ char *path_join(struct arena *arena, const char *base, const char *path);
  * The real name of a path, or the one it would get if it were created: symlinks are followed, dangling
  * ones too, and what does not exist is kept as written. A relative path starts at the working directory.
  */
-char *path_resolve(struct arena *arena, const char *path);
+__attribute__((returns_nonnull)) char *path_resolve(struct arena *arena, const char *path);
+/* The same from a real directory. NULL if it would follow a symlink below `distrusted`, which may be NULL. */
+char *path_resolve_from(struct arena *arena, const char *real_base, const char *path, const char *distrusted);

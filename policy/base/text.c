@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "policy/base/arena.h"
-
 static char *reserve(struct text *text, size_t more) {
     if (!text->data || text->length + more >= text->capacity) {
         text->capacity = 2 * (text->length + more) + 64;
@@ -167,4 +165,18 @@ bool word_in(const char *word, const char *list) {
         }
     }
     return false;
+}
+
+char *next_field(struct arena *arena, const char **list, char separator) {
+    const char *field = *list;
+    if (!field) {
+        return NULL;
+    }
+    const char *end = strchrnul(field, separator);
+    *list = *end ? end + 1 : NULL;
+    return arena_strndup(arena, field, (size_t)(end - field));
+}
+
+char *next_word(struct arena *arena, const char **list) {
+    return next_field(arena, list, ' ');
 }

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "policy/base/arena.h"
+
 /* A zeroed text is empty. `data` ends with a NUL once anything was added. */
 struct text {
     char *data;
@@ -38,3 +40,7 @@ bool starts_with(const char *string, const char *prefix);
 bool ends_with(const char *string, const char *suffix);
 /* Whether `word` is one of the space-separated words in `list`. */
 bool word_in(const char *word, const char *list);
+/* Takes the next field off a list, or returns NULL at its end, where the list becomes NULL. */
+char *next_field(struct arena *arena, const char **list, char separator);
+/* The same for a list of words. */
+char *next_word(struct arena *arena, const char **list);

@@ -5,8 +5,10 @@
 #include "policy/places.h"
 
 struct guard {
-    const char *path; /* real; the guard covers it and all below it */
+    /* A real path, or a floating name such as ".envrc". It covers all below it too, unless it is exact. */
+    const char *path;
     size_t length;
+    bool exact;
     enum action action; /* deny always holds; ask yields to a user's rule that names the path */
     unsigned access;
     const char *reason;
@@ -23,3 +25,5 @@ void guards_build(struct guards *guards, struct arena *arena, const struct place
                   const char *const *policy_files);
 /* The strictest guard on a real path for one access, or NULL. */
 const struct guard *guards_find(const struct guards *guards, const char *real, unsigned access);
+/* Whether floating guards are off below a real path, because packages are unpacked there. */
+bool guards_exempt(const struct guards *guards, const char *real);

@@ -13,15 +13,20 @@
 #include "policy/base/path.h"
 #include "policy/base/table.h"
 #include "policy/base/text.h"
+#include "policy/confine/git_controls.h"
 
 static const char *absolute_variable(const char *name) {
     const char *value = getenv(name);
     return value && value[0] == '/' ? value : NULL;
 }
 
-static const char *own_dir(struct arena *arena, const char *variable, const char *home, const char *usual) {
-    const char *base = absolute_variable(variable);
-    return path_resolve(arena, path_join(arena, base ? base : path_join(arena, home, usual), "permwrap"));
+static const char *base_dir(struct arena *arena, const char *variable, const char *home, const char *usual) {
+    const char *value = absolute_variable(variable);
+    return path_resolve_from(arena, home, value ? value : usual, NULL);
+}
+
+static const char *own_dir(struct arena *arena, const char *base) {
+    return path_resolve_from(arena, base, "permwrap", NULL);
 }
 
 static bool is_directory(const char *path) {
@@ -44,19 +49,10 @@ static const char *read_pointer(struct arena *arena, const char *directory, cons
 
 /* A submodule's git directory names its work tree in `core.worktree`. */
 static bool is_submodule_of(struct arena *arena, const char *git_dir, const char *tree) {
-    static const char key[] = "\tworktree = ";
-    char *config = NULL;
-    if (!strstr(git_dir, ".git/") || !strstr(git_dir, "/modules/") ||
-        file_read(arena, path_join(arena, git_dir, "config"), 1 << 20, &config, NULL) < 0) {
-        return false;
-    }
-    const char *line = strstr(config, key);
-    if (!line) {
-        return false;
-    }
-    const char *value = line + strlen(key);
-    value = path_join(arena, git_dir, arena_strndup(arena, value, strcspn(value, "\r\n")));
-    return strcmp(path_resolve(arena, value), tree) == 0;
+    const char *value = strstr(git_dir, ".git/") && strstr(git_dir, "/modules/")
+                            ? git_config_value(arena, git_dir, "worktree")
+                            : NULL;
+    return value && strcmp(path_resolve_from(arena, git_dir, value, NULL), tree) == 0;
 }
 
 /* The project can write a `.git` file, so its target counts only if that points back. */
@@ -114,6 +110,10 @@ static int locate_project(struct places *places, struct arena *arena, const char
         places->project = path_join(arena, places->state_dir, "no-project");
     }
     places->project_key = arena_printf(arena, "%016" PRIx64, table_hash(places->project));
+    places->project_cache = path_join(arena, places->cache_dir, places->project_key);
+    /* Short, because programs make Unix sockets below it. */
+    places->temp_dir =
+        arena_printf(arena, "%s/permwrap-%u/%s", path_resolve(arena, "/tmp"), getuid(), places->project_key);
     return 0;
 }
 
@@ -128,13 +128,15 @@ static int locate_home(struct places *places, struct arena *arena, struct error 
 
     const char *agent = getenv("PI_CODING_AGENT_DIR");
     agent = agent && agent[0] ? agent : "~/.pi/agent";
-    places->agent_dir =
-        path_resolve(arena, starts_with(agent, "~/") ? path_join(arena, home, agent + 2) : agent);
-    places->config_dir = own_dir(arena, "XDG_CONFIG_HOME", home, ".config");
-    places->state_dir = own_dir(arena, "XDG_STATE_HOME", home, ".local/state");
-    places->cache_dir = own_dir(arena, "XDG_CACHE_HOME", home, ".cache");
-    places->runtime_dir = absolute_variable("XDG_RUNTIME_DIR") ? own_dir(arena, "XDG_RUNTIME_DIR", home, "")
-                                                               : path_join(arena, places->state_dir, "run");
+    places->agent_dir = starts_with(agent, "~/") ? path_resolve_from(arena, home, agent + 2, NULL)
+                                                 : path_resolve(arena, agent);
+    places->config_home = base_dir(arena, "XDG_CONFIG_HOME", home, ".config");
+    places->config_dir = own_dir(arena, places->config_home);
+    places->state_dir = own_dir(arena, base_dir(arena, "XDG_STATE_HOME", home, ".local/state"));
+    places->cache_dir = own_dir(arena, base_dir(arena, "XDG_CACHE_HOME", home, ".cache"));
+    places->runtime_dir = absolute_variable("XDG_RUNTIME_DIR")
+                              ? own_dir(arena, base_dir(arena, "XDG_RUNTIME_DIR", home, ""))
+                              : path_join(arena, places->state_dir, "run");
     return 0;
 }
 

@@ -1,0 +1,190 @@
+#include "policy/confine/baseline.h"
+
+#include <string.h>
+
+#include "policy/base/path.h"
+#include "policy/base/text.h"
+#include "policy/confine/toolchains.h"
+
+enum { READ_WRITE = ACCESS_READ | ACCESS_WRITE };
+enum base { AT_ROOT, AT_HOME, AT_CONFIG };
+
+/* The first entry that matches decides, so the quiet ones come before the trees that hold them. */
+static const struct {
+    enum base base;
+    struct baseline_entry entry;
+    const char *names;
+} FIXED[] = {
+    {AT_ROOT,
+     {.reach = REACH_TREE, .access = ACCESS_READ},
+     "/usr /bin /sbin /lib /lib32 /lib64 /libx32 /nix/store /gnu/store"},
+    {AT_ROOT,
+     {.reach = REACH_PUBLIC, .access = ACCESS_READ},
+     "/etc /proc /sys /snap /var/lib/dpkg /var/lib/apt/lists /var/lib/rpm /var/lib/sss/mc /var/cache/apt "
+     "/var/cache/fontconfig /var/cache/man /run/systemd/resolve /run/systemd/userdb /run/resolvconf "
+     "/run/NetworkManager/resolv.conf /run/utmp /mnt/wsl/resolv.conf"},
+    {AT_ROOT,
+     {.reach = REACH_ENTRY, .access = READ_WRITE},
+     "/dev/null /dev/zero /dev/full /dev/random /dev/urandom /dev/tty /dev/ptmx /dev/pts/ptmx "
+     "/run/nscd/socket /var/lib/sss/pipes/nss /run/systemd/userdb/io.systemd.DynamicUser "
+     "/run/systemd/userdb/io.systemd.Multiplexer /run/systemd/userdb/io.systemd.Home "
+     "/run/systemd/userdb/io.systemd.Machine"},
+    {AT_ROOT, {.reach = REACH_ENTRY, .access = ACCESS_READ}, "/dev /dev/pts"},
+    {AT_HOME,
+     {.reach = REACH_TREE, .access = ACCESS_READ},
+     ".gitconfig .gitignore .gitignore_global .gitattributes .cargo/config .cargo/config.toml .inputrc "
+     ".terminfo"},
+    {AT_CONFIG,
+     {.reach = REACH_TREE, .access = ACCESS_READ},
+     "git/config git/ignore git/attributes go/telemetry/mode"},
+    {AT_ROOT,
+     {.reach = REACH_ANCESTOR, .access = ACCESS_READ},
+     "package.json node_modules tsconfig.json pnpm-workspace.yaml .nvmrc .node-version .python-version "
+     ".ruby-version .tool-versions pyproject.toml setup.cfg tox.ini pytest.ini Cargo.toml .cargo/config "
+     ".cargo/config.toml rust-toolchain rust-toolchain.toml rustfmt.toml .rustfmt.toml go.work go.mod "
+     ".gitignore .ignore .rgignore .editorconfig .clang-format .clang-tidy"},
+    {AT_HOME,
+     {.reach = REACH_TREE, .access = READ_WRITE, .quiet = true},
+     ".npmrc .yarnrc .yarnrc.yml .netrc .curlrc .wgetrc .wget-hsts .pip .pydistutils.cfg .gdbinit "
+     ".gdb_history "
+     ".python_history .node_repl_history .lesshst .bash_history .sqlite_history .psql_history"},
+    {AT_CONFIG, {.reach = REACH_TREE, .access = READ_WRITE, .quiet = true}, "pip go gdb configstore"},
+    {AT_ROOT, {.reach = REACH_ANCESTOR, .access = ACCESS_READ, .quiet = true}, ".npmrc"},
+    {AT_ROOT,
+     {.reach = REACH_ENTRY, .access = READ_WRITE, .quiet = true},
+     "/dev/log /run/systemd/journal/dev-log"},
+    {AT_ROOT, {.reach = REACH_SHARED, .access = ACCESS_READ}, "/opt"},
+};
+
+static const struct baseline_entry OWN_TREE = {.reach = REACH_TREE, .access = READ_WRITE};
+static const struct baseline_entry READ_TREE = {.reach = REACH_TREE, .access = ACCESS_READ};
+static const struct baseline_entry SCRATCH = {.reach = REACH_MADE, .access = READ_WRITE};
+/* For probes that no list can name. */
+static const struct baseline_entry PROBE = {.path = "", .access = READ_WRITE, .quiet = true};
+
+static void push(struct baseline *baseline, struct arena *arena, const char *path,
+                 struct baseline_entry entry) {
+    for (size_t i = 0; entry.reach == REACH_TREE && i < baseline->count; i++) {
+        const struct baseline_entry *other = &baseline->entries[i];
+        if (other->reach == entry.reach && other->access == entry.access && strcmp(other->path, path) == 0) {
+            return;
+        }
+    }
+    entry.path = path;
+    entry.length = strlen(path);
+    ARENA_PUSH(arena, baseline->entries, baseline->count, entry);
+}
+
+void baseline_add(struct baseline *baseline, struct arena *arena, const char *real_base, const char *name,
+                  struct baseline_entry entry) {
+    const char *real = path_resolve_from(arena, real_base, name, baseline->places->project);
+    if (real && !path_below(baseline->places->home, real)) {
+        push(baseline, arena, real, entry);
+    }
+}
+
+static void add_fixed(struct baseline *baseline, struct arena *arena) {
+    const char *bases[] = {NULL, baseline->places->home, baseline->places->config_home};
+    for (size_t i = 0; i < COUNT(FIXED); i++) {
+        const char *names = FIXED[i].names;
+        for (const char *name; (name = next_word(arena, &names));) {
+            if (FIXED[i].base == AT_ROOT) {
+                push(baseline, arena, name, FIXED[i].entry);
+            } else {
+                baseline_add(baseline, arena, bases[FIXED[i].base], name, FIXED[i].entry);
+            }
+        }
+    }
+}
+
+void baseline_build(struct baseline *baseline, struct arena *arena, const struct places *places,
+                    const char *const *environment) {
+    *baseline = (struct baseline){.places = places};
+    add_fixed(baseline, arena);
+    toolchains_add(baseline, arena, environment);
+    push(baseline, arena, places->program, READ_TREE);
+    push(baseline, arena, places->lib_dir, READ_TREE);
+    push(baseline, arena, places->temp_dir, OWN_TREE);
+    push(baseline, arena, places->project_cache, OWN_TREE);
+    if (places->git_common_dir) {
+        push(baseline, arena, places->git_common_dir, OWN_TREE);
+        push(baseline, arena, path_join(arena, places->work_tree, ".git"), READ_TREE);
+    }
+    push(baseline, arena, "/tmp", SCRATCH);
+    push(baseline, arena, "/dev/shm", SCRATCH);
+}
+
+void baseline_add_login(struct baseline *baseline, struct arena *arena) {
+    const char *names =
+        ".bash_profile .bash_login .bash_logout .profile .bashrc .bashrc.d .bash_aliases .cargo/env";
+    for (const char *name; (name = next_word(arena, &names));) {
+        baseline_add(baseline, arena, baseline->places->home, name, READ_TREE);
+    }
+}
+
+static bool in_ancestor(const struct baseline_entry *entry, const char *real, const char *project) {
+    for (size_t i = 0; project[i] && real[i] == project[i]; i++) {
+        if (real[i] == '/' && path_below(real + i + 1, entry->path)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool covers(const struct baseline_entry *entry, const struct places *places, const char *real) {
+    if (entry->reach == REACH_ANCESTOR) {
+        return in_ancestor(entry, real, places->project);
+    }
+    const char *below = real[1] == entry->path[1] ? path_below(real, entry->path) : NULL;
+    if (!below) {
+        return false;
+    }
+    /* A home directory is not made public by lying in a system tree. */
+    if (places->home[1] && path_below(real, places->home) && !path_below(entry->path, places->home)) {
+        return false;
+    }
+    if (entry->reach == REACH_ENTRY || entry->reach == REACH_MADE) {
+        return !below[0] == (entry->reach == REACH_ENTRY);
+    }
+    return entry->reach != REACH_PREFIX || toolchains_installs(below);
+}
+
+static bool is_probe(const struct baseline *baseline, const char *real, unsigned access) {
+    if (starts_with(real, "/tmp/hsperfdata_")) {
+        return true;
+    }
+    if (access == ACCESS_READ) {
+        return path_below(baseline->places->project, real) != NULL; /* listing a folder above the project */
+    }
+    const struct baseline_entry *readable =
+        strstr(real, "/__pycache__") ? baseline_find(baseline, real, ACCESS_READ) : NULL;
+    return readable && readable->access == ACCESS_READ;
+}
+
+const struct baseline_entry *baseline_find(const struct baseline *baseline, const char *real,
+                                           unsigned access) {
+    if (path_below(real, baseline->places->project)) {
+        return NULL;
+    }
+    const struct baseline_entry *found = NULL;
+    for (size_t i = 0; !found && i < baseline->count; i++) {
+        const struct baseline_entry *entry = &baseline->entries[i];
+        if ((entry->access & access) && covers(entry, baseline->places, real)) {
+            found = entry;
+        }
+    }
+    return (!found || found->reach == REACH_MADE) && is_probe(baseline, real, access) ? &PROBE : found;
+}
+
+const char *baseline_describe(const struct baseline_entry *entry) {
+    static const char *const words[] = {
+        [REACH_TREE] = "and all below",
+        [REACH_ENTRY] = "itself",
+        [REACH_PUBLIC] = "where world-readable",
+        [REACH_SHARED] = "where world-readable, under floating patterns",
+        [REACH_PREFIX] = "its bin, lib, include, share and the like",
+        [REACH_MADE] = "new entries and what the run made",
+        [REACH_ANCESTOR] = "in folders above the project",
+    };
+    return words[entry->reach];
+}

@@ -1,0 +1,44 @@
+/* What programs need just to run. It binds running processes, and never applies inside the project. */
+#pragma once
+
+#include "policy/judge/ruling.h"
+#include "policy/places.h"
+
+enum reach {
+    REACH_TREE,     /* the path and all below it */
+    REACH_ENTRY,    /* the path alone */
+    REACH_PUBLIC,   /* what every user may read below the path */
+    REACH_SHARED,   /* the same, but floating patterns still apply */
+    REACH_PREFIX,   /* the folders that a toolchain installs below the path */
+    REACH_MADE,     /* new entries of the folder, and what this run made there */
+    REACH_ANCESTOR, /* a relative name, in each folder above the project */
+};
+
+struct baseline_entry {
+    const char *path;
+    size_t length;
+    enum reach reach;
+    unsigned access;
+    bool quiet; /* not granted: refused without a prompt, since programs do without it */
+};
+
+struct baseline {
+    struct baseline_entry *entries;
+    size_t count;
+    const struct places *places;
+};
+
+/* `environment` is the one that permwrap was started with: its PATH names the toolchains. */
+void baseline_build(struct baseline *baseline, struct arena *arena, const struct places *places,
+                    const char *const *environment);
+/* Adds a path relative to a real directory, unless the project could have bent it with a symlink. */
+void baseline_add(struct baseline *baseline, struct arena *arena, const char *real_base, const char *name,
+                  struct baseline_entry entry);
+/* Adds the files that a login shell reads. */
+void baseline_add_login(struct baseline *baseline, struct arena *arena);
+
+/* The entry that covers one access to a real path, or NULL. */
+const struct baseline_entry *baseline_find(const struct baseline *baseline, const char *real,
+                                           unsigned access);
+/* Words for `policy show`. */
+const char *baseline_describe(const struct baseline_entry *entry);

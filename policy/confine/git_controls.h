@@ -1,0 +1,15 @@
+/* The files that make git run programs, in the repository as it is now. */
+#pragma once
+
+#include "policy/base/arena.h"
+#include "policy/places.h"
+
+struct git_control {
+    const char *directory; /* real */
+    const char *name;
+    bool exact; /* the entry itself, but not what it holds */
+};
+
+size_t git_controls(struct arena *arena, const struct places *places, struct git_control **ret_controls);
+/* The last value of a key in a git directory's config, whatever its section; or NULL. */
+const char *git_config_value(struct arena *arena, const char *git_dir, const char *key);
