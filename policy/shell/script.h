@@ -6,22 +6,41 @@
 
 #include "policy/base/arena.h"
 
+/* Text past either limit is refused. */
+enum { SHELL_MAX_LENGTH = 1 << 20, SHELL_MAX_DEPTH = 100 };
+
 struct shell_command {
     const char *text;        /* as typed, without leading assignments and redirects */
     const char *program;     /* the first word, unquoted, with any directory */
     const char *const *argv; /* unquoted words, NULL-terminated; expansions stay as typed */
+    /* The catch-all does not apply: a wrapper that only passes on, or a guess at what a command will run. */
+    bool specific_only;
+    const char *floor; /* the reason why this is at least an ask, or NULL */
+};
+
+/* How much a word looks like a path. */
+enum path_shape {
+    SHAPE_PATH,  /* a redirect's target, or a word with a slash or a leading dot */
+    SHAPE_NAME,  /* a bare word: a path if it exists or a rule names it */
+    SHAPE_PROSE, /* a sentence, a script or a regex: a path only if it exists */
 };
 
 struct shell_path {
     const char *typed;
     unsigned access;
+    const char *expanded; /* with ~, $HOME and $PWD replaced, where they are known */
+    const char *base;     /* the working directory at that point, or NULL if it is unknown */
+    enum path_shape shape;
+    bool write_guessed; /* nothing is known of the program, so `access` assumes the most */
 };
 
 struct shell_script {
     bool parsed;
+    bool too_large; /* past a limit, and so not parsed */
     /*
      * Nothing in the text is computed or defined: only simple commands joined by lists, pipelines and
      * redirects, with no assignment, no expansion other than globs and ~, and no substitution.
+     * No command is a wrapper, is named by a glob, or is a builtin that sets or evaluates anything but cd.
      */
     bool literal;
     bool has_globs;
@@ -31,6 +50,22 @@ struct shell_script {
     size_t path_count;
 };
 
+struct command_effects;
+struct policy;
+
+/* Where a text will run. Any member may be NULL. */
+struct shell_context {
+    const char *cwd;
+    const char *home;
+    const struct policy *policy;
+    const struct command_effects *(*effects)(const struct policy *policy, const char *program);
+};
+
+/* Neither looks at the disk. */
+const struct shell_script *shell_analyse(struct arena *arena, const struct shell_context *context,
+                                         const char *text);
+const struct shell_script *shell_analyse_argv(struct arena *arena, const struct shell_context *context,
+                                              const char *const *argv);
 /* Reads text without a policy or a look at the disk. */
 const struct shell_script *shell_read(struct arena *arena, const char *text);
 /* The text that a `sh -c` argv will run, or NULL if argv is something else. */
@@ -38,9 +73,3 @@ const char *shell_payload(const char *const *argv);
 
 /* The pattern that an approval of this command's text would grant: `git push *` for `git push origin`. */
 const char *shell_suggest(struct arena *arena, const char *text);
-/*
- * The texts that stand for a started program when patterns are matched, NULL-terminated. With `trusted`,
- * only those that the real `file` vouches for: use it when a match grants something.
- */
-const char *const *shell_spellings(struct arena *arena, const char *file, const char *const *argv,
-                                   bool trusted);
