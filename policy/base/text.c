@@ -180,3 +180,13 @@ char *next_field(struct arena *arena, const char **list, char separator) {
 char *next_word(struct arena *arena, const char **list) {
     return next_field(arena, list, ' ');
 }
+
+char *trimmed(struct arena *arena, const char *string) {
+    static const char spaces[] = " \t\n\v\f\r";
+    string = string ? string + strspn(string, spaces) : "";
+    size_t length = strlen(string);
+    while (length > 0 && strchr(spaces, string[length - 1])) {
+        length--;
+    }
+    return length ? arena_strndup(arena, string, length) : NULL;
+}

@@ -44,3 +44,5 @@ bool word_in(const char *word, const char *list);
 char *next_field(struct arena *arena, const char **list, char separator);
 /* The same for a list of words. */
 char *next_word(struct arena *arena, const char **list);
+/* A copy without white space at either end, or NULL if that leaves nothing or `string` is NULL. */
+char *trimmed(struct arena *arena, const char *string);

@@ -10,3 +10,6 @@
  */
 void explain_refusal(struct text *line, const struct judge *judge, const struct decision *decision,
                      const char *outcome);
+/* Its parts: the rule with its file, line and reason; and the sentence on how to allow it. */
+void explain_rule(struct text *line, const struct decision *decision);
+void explain_remedy(struct text *line, const struct judge *judge, const struct decision *decision);

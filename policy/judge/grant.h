@@ -7,9 +7,13 @@ struct grant {
     const char *surface;
     unsigned access; /* read approval is not write approval */
     const char *pattern;
-    bool exact; /* the pattern is a literal value; only such grants answer a guard */
+    bool exact; /* the pattern is a literal value; only such grants answer a guard or a floor */
 };
 
 /* What "session" and "always" would grant for an ask. Never as wide as all of / or of HOME. */
 struct grant grant_suggest(const struct judge *judge, const struct decision *ask);
 bool grant_covers(const struct grant *grant, const struct decision *ask);
+/* The first that covers the ask, or NULL. */
+const struct grant *grant_find(const struct grant *grants, size_t count, const struct decision *ask);
+/* A grant for all that a folder holds covers the folder too. Returns the length of its name, or 0. */
+size_t grant_folder_length(const struct grant *grant);

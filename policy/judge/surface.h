@@ -6,7 +6,7 @@
 
 #include "policy/judge/judge.h"
 
-/* Which rules may decide. */
+/* Which rules may decide. Leaving some out never gives a stricter answer than all of them do. */
 enum reach {
     REACH_DEFAULT,  /* all, and the default if none matches */
     REACH_RULES,    /* all, but not the default */
@@ -26,6 +26,7 @@ struct subject {
      */
     const char *const *suspects;
     enum reach reach;
+    bool running; /* the value is a file that a process uses, not a typed path */
 };
 
 /* Fills `ret_decision`. Returns false, with a decision to allow, if nothing within reach applies. */
@@ -39,6 +40,13 @@ void surface_judge(const struct judge *judge, const struct subject *subject, str
  */
 void surface_floor(const struct judge *judge, const char *floor, struct decision *decision);
 
+/* Turns an ask that a saved approval covers into an allow. */
+void surface_apply_approvals(const struct judge *judge, struct decision *decision);
+
+/* Whether a known surface has any rule other than a catch-all. */
+bool surface_has_specific(const struct judge *judge, const char *surface);
+/* Whether the subject is allowed by a trusted rule that spells out its first `anchor` bytes. */
+bool surface_allows_by_name(const struct judge *judge, const struct subject *subject, size_t anchor);
 /* Whether an ask or deny rule of `path`, other than a catch-all, matches a word as it stands. */
 bool surface_names_word(const struct judge *judge, const char *word);
 

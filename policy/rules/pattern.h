@@ -27,6 +27,8 @@ struct pattern {
 };
 
 bool form_matches(const struct form *form, const char *value);
+bool pattern_matches(const struct pattern *pattern, const char *value);
+enum shape pattern_shape(const char *text);
 
 /* What follows a leading ~, $HOME or ${HOME} that stands alone or before a slash; else NULL. */
 const char *pattern_after_home(const char *text);

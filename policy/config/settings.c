@@ -1,0 +1,134 @@
+#include "policy/config/settings.h"
+
+#include <string.h>
+
+#include "policy/base/json.h"
+
+/* The keys of model providers. An agent needs them; the commands that it runs do not. */
+static const struct env_rule PROVIDER_KEYS[] = {
+    {"AI_GATEWAY_API_KEY", false},
+    {"ANTHROPIC_API_KEY", false},
+    {"ANTHROPIC_AUTH_TOKEN", false},
+    {"ANTHROPIC_OAUTH_TOKEN", false},
+    {"AWS_BEARER_TOKEN_BEDROCK", false},
+    {"AZURE_OPENAI_API_KEY", false},
+    {"CEREBRAS_API_KEY", false},
+    {"CLAUDE_CODE_OAUTH_TOKEN", false},
+    {"CODEX_API_KEY", false},
+    {"COHERE_API_KEY", false},
+    {"COPILOT_GITHUB_TOKEN", false},
+    {"DEEPSEEK_API_KEY", false},
+    {"FIREWORKS_API_KEY", false},
+    {"GEMINI_API_KEY", false},
+    {"GOOGLE_API_KEY", false},
+    {"GOOGLE_GENERATIVE_AI_API_KEY", false},
+    {"GROQ_API_KEY", false},
+    {"KIMI_API_KEY", false},
+    {"MINIMAX_API_KEY", false},
+    {"MISTRAL_API_KEY", false},
+    {"MOONSHOT_API_KEY", false},
+    {"OPENAI_API_KEY", false},
+    {"OPENCODE_API_KEY", false},
+    {"OPENROUTER_API_KEY", false},
+    {"PERPLEXITY_API_KEY", false},
+    {"TOGETHER_API_KEY", false},
+    {"XAI_API_KEY", false},
+    {"ZAI_API_KEY", false},
+};
+
+static const cJSON *member(const cJSON *object, const char *key) {
+    return cJSON_GetObjectItemCaseSensitive(object, key);
+}
+
+static const cJSON *first_in(const cJSON *object, const char *key) {
+    const cJSON *inner = member(object, key);
+    return inner ? inner->child : NULL;
+}
+
+void settings_add_tools(struct tool_settings *tools, struct arena *arena, const struct scope *scope) {
+    const cJSON *root = scope->document.root;
+    if (member(root, "yoloMode")) {
+        tools->yolo = json_flag(root, "yoloMode");
+    }
+    if (!tools->infrastructure || member(root, "piInfrastructureReadPaths")) {
+        tools->infrastructure = json_list(arena, root, "piInfrastructureReadPaths");
+    }
+    for (const cJSON *tool = first_in(root, "shellTools"); tool; tool = tool->next) {
+        ARENA_PUSH(arena, tools->shell_tools, tools->shell_tool_count,
+                   (struct shell_tool){tool->string, json_text(tool, "commandArgument"),
+                                       json_text(tool, "workdirArgument")});
+    }
+}
+
+static void add_effects(struct effects_list *list, struct arena *arena, const cJSON *item) {
+    for (; item; item = item->next) {
+        const cJSON *effects = cJSON_IsObject(item) ? member(item, "effects") : item;
+        unsigned access = access_from_name(cJSON_GetStringValue(effects));
+        for (const cJSON *effect = effects ? effects->child : NULL; effect; effect = effect->next) {
+            access |= access_from_name(effect->valuestring);
+        }
+        struct effects_list inner = {0};
+        add_effects(&inner, arena, first_in(item, "subcommands"));
+        ARENA_PUSH(arena, list->items, list->count,
+                   (struct command_effects){item->string, effects != NULL, access,
+                                            json_list(arena, item, "unlessOption"), inner.items,
+                                            inner.count});
+    }
+}
+
+void settings_add_effects(struct effects_list *effects, struct arena *arena, const struct scope *scope) {
+    add_effects(effects, arena, first_in(scope->document.root, "commandEffects"));
+}
+
+struct settings settings_default(void) {
+    return (struct settings){.env = PROVIDER_KEYS,
+                             .env_count = COUNT(PROVIDER_KEYS),
+                             .audit_max_bytes = 16 << 20,
+                             .audit_keep_files = 4};
+}
+
+static void take_number(long *setting, const cJSON *object, const char *key) {
+    if (member(object, key)) {
+        *setting = json_count(object, key);
+    }
+}
+
+void settings_add(struct settings *settings, struct arena *arena, const struct scope *scope) {
+    const cJSON *sandbox = scope_member(scope, "sandbox");
+    const cJSON *audit = member(sandbox, "audit");
+    take_number(&settings->prompt_timeout_ms, scope->document.root, "promptTimeoutMs");
+    take_number(&settings->audit_max_bytes, audit, "maxBytes");
+    take_number(&settings->audit_keep_files, audit, "keepFiles");
+    if (member(audit, "syslog")) {
+        settings->audit_syslog = json_flag(audit, "syslog");
+    }
+    size_t added = (size_t)cJSON_GetArraySize(member(sandbox, "env"));
+    if (added) {
+        struct env_rule *env = arena_alloc(arena, (settings->env_count + added) * sizeof *env);
+        settings->env = memcpy(env, settings->env, settings->env_count * sizeof *env);
+        for (const cJSON *item = first_in(sandbox, "env"); item; item = item->next) {
+            env[settings->env_count++] =
+                (struct env_rule){item->string, strcmp(item->valuestring, "allow") == 0};
+        }
+    }
+}
+
+void settings_add_servers(struct mcp_servers *servers, struct arena *arena, const char *file, bool trusted,
+                          struct warnings *warnings) {
+    struct document document;
+    struct error error;
+    int result = document_read(&document, arena, file, &error);
+    if (result == 0) {
+        result = jsonc_parse(&document, arena, &error);
+    }
+    if (result < 0 && result != -ENOENT) {
+        ARENA_PUSH(arena, warnings->items, warnings->count,
+                   arena_printf(arena, "%s; its MCP servers are not known", error.text));
+    }
+    const char *key = member(document.root, "mcpServers") ? "mcpServers" : "mcp-servers";
+    for (const cJSON *item = first_in(document.root, key); item && item->string; item = item->next) {
+        ARENA_PUSH(arena, servers->items, servers->count,
+                   (struct mcp_server){arena_strdup(arena, item->string), trusted});
+    }
+    cJSON_Delete(document.root);
+}

@@ -1,0 +1,17 @@
+/* Checks a parsed config, so that what reads it afterwards can take its shape for granted. */
+#pragma once
+
+#include "policy/config/document.h"
+
+enum { MAX_PATTERN_BYTES = 4096, MAX_REASON_CHARACTERS = 500, MAX_LIST_ITEMS = 1000 };
+
+struct warnings {
+    const char **items;
+    size_t count;
+};
+
+/* `own` admits permwrap's own keys. Unknown top-level keys are added to `warnings`. */
+int validate_config(const struct document *document, bool own, struct arena *arena, struct warnings *warnings,
+                    struct error *error);
+/* Why a pattern cannot be used, or NULL. */
+const char *validate_pattern(const char *pattern);

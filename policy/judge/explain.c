@@ -1,0 +1,98 @@
+#include "policy/judge/explain.h"
+
+#include <string.h>
+
+#include "policy/judge/grant.h"
+#include "policy/rules/ruleset.h"
+
+enum { LONGEST_VALUE = 400 };
+
+static void add_request(struct text *line, const struct decision *decision) {
+    static const char *const verbs[] = {[ACCESS_READ] = "reading",
+                                        [ACCESS_WRITE] = "writing",
+                                        [ACCESS_EXEC] = "running",
+                                        [ACCESS_CONNECT] = "connecting to"};
+    if (decision->access) {
+        text_addf(line, "%s ", verbs[decision->access]);
+    } else if (strcmp(decision->value, "*") == 0) {
+        text_addf(line, "the tool %s", decision->surface);
+        return;
+    } else {
+        text_addf(line, "%s ", decision->surface);
+    }
+    const char *quote = decision->access == ACCESS_EXEC ? "`" : "";
+    text_addf(line, "%s%.*s%s%s", quote, LONGEST_VALUE, decision->value,
+              strlen(decision->value) > LONGEST_VALUE ? "..." : "", quote);
+}
+
+void explain_rule(struct text *line, const struct decision *decision) {
+    bool yolo = same_text(decision->origin, "yolo");
+    const char *action = action_name(yolo ? ACTION_ASK : decision->action);
+    if (same_text(decision->origin, "guard")) {
+        text_addf(line, "the guard on %s says %s", decision->pattern, action);
+    } else if (decision->pattern) {
+        text_addf(line, "the %s rule \"%s\" says %s", decision->surface, decision->pattern, action);
+    } else {
+        text_addf(line, "no %s rule matches and the default is %s", decision->surface, action);
+    }
+    if (decision->file) {
+        text_addf(line, " (%s%s%s", yolo ? "" : decision->origin, yolo ? "" : ", ", decision->file);
+        if (decision->line) {
+            text_addf(line, ":%d", decision->line);
+        }
+        text_add(line, ")");
+    } else if (!yolo && !same_text(decision->origin, "guard")) {
+        text_addf(line, " (%s policy)", decision->origin);
+    }
+    if (yolo) {
+        text_add(line, ", which yoloMode allows");
+    }
+    if (decision->reason) {
+        text_addf(line, ": %s", decision->reason);
+    }
+}
+
+static void add_allow_command(struct text *line, const struct judge *judge, const struct decision *ask) {
+    const struct places *places = policy_places(judge->policy);
+    const struct grant grant = grant_suggest(judge, ask);
+    text_add(line, "permwrap policy allow ");
+    if (places->has_project && strcmp(places->project, places->cwd) != 0) {
+        text_add(line, "--project ");
+        text_add_quoted(line, places->project);
+        text_add(line, " ");
+    }
+    bool reads_as_pattern = strpbrk(grant.pattern, "*?") || pattern_after_home(grant.pattern);
+    text_add(line, grant.exact && reads_as_pattern ? "--exact " : "");
+    text_add(line, grant.pattern[0] == '-' || grant.surface[0] == '-' ? "-- " : "");
+    text_add_quoted(line, grant.surface);
+    if (surface_bit(grant.surface, grant.access) & SURFACES_DIRECTED) {
+        text_addf(line, "_%s", access_name(grant.access));
+    }
+    text_add(line, " ");
+    text_add_quoted(line, strlen(grant.pattern) > LONGEST_VALUE ? "PATTERN" : grant.pattern);
+}
+
+void explain_remedy(struct text *line, const struct judge *judge, const struct decision *decision) {
+    if (decision->action == ACTION_ASK) {
+        text_add(line, "To allow it, the user can run: ");
+        add_allow_command(line, judge, decision);
+    } else if (same_text(decision->origin, "guard")) {
+        text_add(line, "No rule allows this; the user can do it outside permwrap.");
+    } else {
+        text_addf(line, "To allow it, the user must %s.",
+                  decision->pattern ? "change that rule" : "add a rule");
+    }
+}
+
+void explain_refusal(struct text *line, const struct judge *judge, const struct decision *decision,
+                     const char *outcome) {
+    text_add(line, "denied ");
+    add_request(line, decision);
+    text_add(line, ": ");
+    explain_rule(line, decision);
+    if (outcome) {
+        text_addf(line, "; %s", outcome);
+    }
+    text_add(line, ends_with(text_string(line), ".") ? " " : ". ");
+    explain_remedy(line, judge, decision);
+}

@@ -1,0 +1,80 @@
+#include "policy/judge/grant.h"
+
+#include <string.h>
+
+#include "policy/base/path.h"
+#include "policy/base/text.h"
+#include "policy/rules/ruleset.h"
+#include "policy/rules/wildcard.h"
+#include "policy/shell/script.h"
+
+static bool must_be_exact(const struct decision *ask) {
+    bool is_floor = ask->pattern && same_text(ask->origin, "builtin");
+    return is_floor || same_text(ask->origin, "guard");
+}
+
+static const char *suggest_folder(const struct judge *judge, const struct decision *ask) {
+    /* A rule for a kind of name, such as `*.env`, is about this file and not about its neighbours. */
+    bool about_name = ask->pattern && strcmp(ask->pattern, "*") != 0 && !ends_with(ask->pattern, "/*");
+    if (ask->value[0] != '/' || (about_name && strcmp(ask->surface, "external_directory") != 0)) {
+        return NULL;
+    }
+    bool is_folder = judge->lookups->exists(arena_printf(judge->arena, "%s/.", ask->value));
+    const char *folder = is_folder ? ask->value : path_parent(judge->arena, ask->value);
+    if (path_below(policy_places(judge->policy)->home, folder) || strpbrk(folder, "*?")) {
+        return NULL;
+    }
+    return arena_printf(judge->arena, "%s/*", folder);
+}
+
+/* A pattern wider than the value itself, or NULL. */
+static const char *suggest_pattern(const struct judge *judge, const struct decision *ask) {
+    unsigned surface = surface_bit(ask->surface, ask->access);
+    if (surface & SURFACES_WITH_PATHS) {
+        return suggest_folder(judge, ask);
+    }
+    if (surface == SURFACE_BASH) {
+        const char *pattern = shell_suggest(judge->arena, ask->value);
+        return strcmp(pattern, ask->value) != 0 && !strchr("*?", pattern[0]) && wildcard_is_cheap(pattern)
+                   ? pattern
+                   : NULL;
+    }
+    size_t server = strcspn(ask->value, ":*?");
+    if (surface == SURFACE_MCP && ask->value[server] == ':') {
+        return arena_printf(judge->arena, "%.*s:*", (int)server, ask->value);
+    }
+    return NULL;
+}
+
+struct grant grant_suggest(const struct judge *judge, const struct decision *ask) {
+    const char *pattern = must_be_exact(ask) ? NULL : suggest_pattern(judge, ask);
+    return (struct grant){ask->surface, ask->access, pattern ? pattern : ask->value, !pattern};
+}
+
+size_t grant_folder_length(const struct grant *grant) {
+    size_t length = wildcard_literal_length(grant->pattern);
+    bool is_folder =
+        !grant->exact && grant->pattern[0] == '/' && strcmp(grant->pattern + length - 1, "/*") == 0;
+    return is_folder && (surface_bit(grant->surface, grant->access) & SURFACES_WITH_PATHS) ? length - 1 : 0;
+}
+
+bool grant_covers(const struct grant *grant, const struct decision *ask) {
+    if (grant->access != ask->access || strcmp(grant->surface, ask->surface) != 0) {
+        return false;
+    }
+    if (grant->exact || must_be_exact(ask)) {
+        return grant->exact && strcmp(grant->pattern, ask->value) == 0;
+    }
+    size_t folder = grant_folder_length(grant);
+    return wildcard_match(grant->pattern, ask->value) ||
+           (folder && strncmp(grant->pattern, ask->value, folder) == 0 && !ask->value[folder]);
+}
+
+const struct grant *grant_find(const struct grant *grants, size_t count, const struct decision *ask) {
+    for (size_t i = 0; i < count; i++) {
+        if (grant_covers(&grants[i], ask)) {
+            return &grants[i];
+        }
+    }
+    return NULL;
+}

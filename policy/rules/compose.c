@@ -1,0 +1,47 @@
+#include "policy/rules/compose.h"
+
+struct entry compose_fallback(const struct permission *merged) {
+    static const struct source builtin = {.origin = "builtin"};
+    const struct surface *all = permission_find(merged, "*");
+    if (!all) {
+        return (struct entry){.action = ACTION_ASK, .source = &builtin};
+    }
+    return (struct entry){.action = all->is_map ? ACTION_ASK : all->entries[0].action,
+                          .source = all->source,
+                          .line = all->line};
+}
+
+static bool allows_mcp(const struct permission *merged) {
+    const struct surface *mcp = permission_find(merged, "mcp");
+    for (size_t i = 0; mcp && i < mcp->count; i++) {
+        if (mcp->entries[i].action == ACTION_ALLOW) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Whoever may call some MCP tool may also find out what there is. */
+static struct permission mcp_baseline(struct arena *arena) {
+    static const struct source baseline = {.origin = "baseline"};
+    static const char *const targets[] = {"mcp_status", "mcp_list", "mcp_search", "mcp_describe",
+                                          "mcp_connect"};
+    struct surface *mcp = arena_alloc(arena, sizeof *mcp);
+    *mcp = (struct surface){.name = "mcp", .is_map = true, .source = &baseline};
+    for (size_t i = 0; i < COUNT(targets); i++) {
+        ARENA_PUSH(arena, mcp->entries, mcp->count,
+                   (struct entry){.pattern = targets[i], .action = ACTION_ALLOW, .source = &baseline});
+    }
+    return (struct permission){mcp, 1};
+}
+
+struct ruleset compose_rules(struct arena *arena, const struct places *places,
+                             const struct permission *merged) {
+    struct ruleset rules = {0};
+    if (allows_mcp(merged)) {
+        const struct permission baseline = mcp_baseline(arena);
+        ruleset_add(&rules, arena, places, &baseline);
+    }
+    ruleset_add(&rules, arena, places, merged);
+    return rules;
+}

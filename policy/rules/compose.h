@@ -1,0 +1,10 @@
+/* From a merged `permission` map to the default and the ruleset. */
+#pragma once
+
+#include "policy/rules/ruleset.h"
+
+/* `permission["*"]` if it is an action, else ask. */
+struct entry compose_fallback(const struct permission *merged);
+/* The MCP baseline, then the configured rules. */
+struct ruleset compose_rules(struct arena *arena, const struct places *places,
+                             const struct permission *merged);

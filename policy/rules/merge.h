@@ -1,0 +1,46 @@
+/* Merges the `permission` maps of several scopes, keeping the origin of every rule. It is pure. */
+#pragma once
+
+#include "policy/judge/ruling.h"
+
+struct source {
+    const char *origin;
+    const char *file; /* or NULL */
+    const char *base; /* the folder that its relative path patterns start from */
+};
+
+struct entry {
+    const char *pattern;
+    enum action action;
+    const char *reason;
+    const struct source *source;
+    int line;
+    const struct entry *replaced; /* a weaker scope's entry for the same pattern, or NULL */
+};
+
+struct surface {
+    const char *name;
+    bool is_map; /* if not, it has one entry, for "*" */
+    const struct source *source;
+    int line;
+    struct entry *entries;
+    size_t count;
+};
+
+/* Names and patterns are unique within their lists. */
+struct permission {
+    struct surface *surfaces;
+    size_t count;
+};
+
+/* NULL if absent. */
+const struct surface *permission_find(const struct permission *permission, const char *name);
+
+/* Turns `path` and `external_directory` into their _read and _write forms, ahead of explicit entries. */
+struct permission merge_split_directions(struct arena *arena, const struct permission *scope);
+
+/*
+ * `scopes` is weakest first. Two maps merge by pattern; otherwise the stronger value replaces the weaker.
+ * Order is a JavaScript object's: integers first, then by first appearance.
+ */
+struct permission merge_scopes(struct arena *arena, const struct permission *scopes, size_t count);
