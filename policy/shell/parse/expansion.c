@@ -172,7 +172,7 @@ static bool closes_together(struct parser *parser, const char *content) {
             at += at[0] == '\\' && at[1] ? 2 : 1;
         }
     }
-    return budget_spend(parser->budget, (size_t)(at - content)) && match(at, ")");
+    return budget_spend(parser->budget, (size_t)(at - content)) && *at == ')';
 }
 
 bool scan_arithmetic(struct parser *parser) {

@@ -39,29 +39,36 @@ static void parse_function(struct parser *parser, struct node *node) {
     parse_function_body(parser, node);
 }
 
-static enum word_place next_place(const struct node *node, enum word_place place, const struct word *word) {
-    if (place != PLACE_COMMAND || node->word_count == node->assignment_count) {
+/* Adds a word, and returns the place of the next one. */
+static enum word_place add_word(struct parser *parser, struct node *node, enum word_place place,
+                                struct word word) {
+    bool assigns = place == PLACE_COMMAND && is_assignment(&word);
+    node->assignment_count += assigns && node->assignment_count == node->word_count;
+    ARENA_PUSH(parser->arena, node->words, node->word_count, word);
+    if (place != PLACE_COMMAND || assigns || (parser->timed && word.source < parser->timed)) {
         return place;
     }
-    return !word->flags && word_in(word->value, DECLARATIONS) ? PLACE_DECLARATION : PLACE_ARGUMENT;
+    return !word.flags && word_in(word.value, DECLARATIONS) ? PLACE_DECLARATION : PLACE_ARGUMENT;
 }
 
 static void parse_words(struct parser *parser, struct node *node) {
     enum word_place place = PLACE_COMMAND;
-    unsigned detached = 0;
+    bool detached = false;
+    bool interrupted = false;
     for (;;) {
         if (parse_redirect(parser, node)) {
-            detached = WORD_DETACHED;
+            detached = true;
+            interrupted = node->word_count > 0 &&
+                          !(parser->timed && node->words[node->word_count - 1].source < parser->timed);
         } else if (at_word(parser->at)) {
-            struct word word = parse_word(parser, place);
+            /* After a word and a redirect, bash still sees assignments but no longer reads them specially. */
+            struct word word = parse_word(parser, interrupted ? PLACE_ARGUMENT : place);
             if (parser->failed) {
                 return;
             }
-            node->assignment_count += place == PLACE_COMMAND && is_assignment(&word);
-            word.flags |= detached;
-            ARENA_PUSH(parser->arena, node->words, node->word_count, word);
-            place = next_place(node, place, &word);
-            detached = 0;
+            word.flags |= detached ? WORD_DETACHED : 0;
+            place = add_word(parser, node, place, word);
+            detached = false;
         } else {
             return;
         }
@@ -69,13 +76,14 @@ static void parse_words(struct parser *parser, struct node *node) {
     }
 }
 
-/* `coproc NAME { ...; }` and `NAME() { ...; }` start like a simple command. */
+/* A function definition starts like a simple command. */
 static void parse_simple(struct parser *parser, struct node *node) {
     node->source = parser->at;
     if (at_closing_word(parser->at) || at_negation(parser->at)) {
         fail(parser);
     }
     parse_words(parser, node);
+    parser->timed = NULL;
     if (!node->length) {
         fail(parser);
     } else if (node->word_count == 1 && !node->assignment_count && !node->redirects &&
@@ -94,7 +102,9 @@ static void skip_coprocess_name(struct parser *parser) {
     }
     parser->at += name_length(start);
     skip_blanks(parser);
-    if (!at_compound(parser->at)) {
+    if (parser->at[name_length(parser->at)] == '[' && name_length(parser->at)) {
+        fail(parser); /* bash would read a subscript here, blanks and all */
+    } else if (!at_compound(parser->at)) {
         parser->at = start;
     }
 }
@@ -132,6 +142,7 @@ static bool accept_time(struct parser *parser) {
         match_word(at, "coproc") || match_word(at, "function")) {
         return true;
     }
+    parser->timed = at;
     parser->at = start;
     return false;
 }

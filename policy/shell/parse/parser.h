@@ -16,6 +16,7 @@ struct parser {
     bool failed;
     bool plain;
     bool in_substitution;
+    const char *timed;       /* where the command after a reserved `time` starts, until it is read */
     struct node *host;       /* takes the substitutions that are found */
     struct text *values;     /* a stack of the words being unquoted */
     struct heredoc *pending; /* whose bodies start at the next newline */

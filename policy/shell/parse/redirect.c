@@ -71,7 +71,9 @@ bool parse_redirect(struct parser *parser, struct node *node) {
     if (!found) {
         return false;
     }
-    parser->plain &= *parser->at != '{';
+    /* A {variable} is assigned the descriptor. An oddly spelled one has been read as the word before. */
+    parser->plain &=
+        *parser->at != '{' && !(node->word_count && node->words[node->word_count - 1].value[0] == '{');
     parser->at = match(at, found->token);
     parser->host = node;
     ARENA_PUSH(parser->arena, node->redirects, node->redirect_count, (struct redirect){.kind = found->kind});

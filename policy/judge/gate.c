@@ -1,0 +1,182 @@
+/* The gate: every command and path of a text, judged before any of it runs. */
+#include <string.h>
+
+#include "policy/base/path.h"
+#include "policy/base/text.h"
+#include "policy/config/effects.h"
+#include "policy/judge/command.h"
+#include "policy/judge/surface.h"
+#include "policy/shell/script.h"
+#include "policy/shell/spellings.h"
+
+/* How far back a repeated path is noticed, and how much of an oversized text is quoted. */
+enum { RECENT_PATHS = 32, EXCERPT = 60 };
+
+/* What follows a leading ~/ or $HOME/, or NULL. */
+static const char *below_home(const char *text) {
+    static const char prefixes[][9] = {"~/", "$HOME/", "${HOME}/"};
+    for (size_t i = 0; (text[0] == '~' || text[0] == '$') && i < COUNT(prefixes); i++) {
+        if (starts_with(text, prefixes[i])) {
+            return text + strlen(prefixes[i]);
+        }
+    }
+    return NULL;
+}
+
+/* Patterns have their ~ expanded, so a program named through HOME needs the same. NULL for any other. */
+static const char *home_expanded(const struct judge *judge, const char *text) {
+    const char *rest = below_home(text);
+    return rest ? arena_printf(judge->arena, "%s/%s", policy_places(judge->policy)->home, rest) : NULL;
+}
+
+/* An allow rule must match the text as typed. Ask and deny rules also see through its spelling. */
+static void judge_command(const struct judge *judge, const struct shell_command *command,
+                          struct ruling *ruling) {
+    struct spellings suspects = {0};
+    if (command->argv[0] && surface_has_specific(judge, "bash")) {
+        const char *program = home_expanded(judge, command->program);
+        spellings_add_suspects(&suspects, judge->arena, program ? program : command->program, command->argv);
+    }
+    bool only_typed = suspects.count == 1 && strcmp(suspects.texts[0], command->text) == 0;
+    const char *spellings[] = {command->text, home_expanded(judge, command->text), NULL};
+    struct subject subject = {.surface = "bash",
+                              .access = ACCESS_EXEC,
+                              .value = command->text,
+                              .spellings = spellings,
+                              .suspects = only_typed ? NULL : suspects.texts,
+                              .reach = command->specific_only ? REACH_SPECIFIC : REACH_DEFAULT};
+    struct decision decision;
+    bool decided = surface_decide(judge, &subject, &decision);
+    if (command->floor) {
+        surface_floor(judge, command->floor, &decision);
+    }
+    if (decided || command->floor) {
+        ruling_add(ruling, judge->arena, &decision);
+    }
+}
+
+static bool is_named(const struct judge *judge, const struct shell_path *path) {
+    if (path->shape == SHAPE_PATH || (path->shape == SHAPE_NAME && surface_names_word(judge, path->typed))) {
+        return true;
+    }
+    bool locatable = path->base || path->expanded[0] == '/';
+    return locatable && judge->lookups->exists(path_join(judge->arena, path->base, path->expanded));
+}
+
+/*
+ * A word that may be no path at all does not trip the `path` catch-all, and a write that may never happen
+ * does not trip a guard. If the program does touch the file, that call is judged in full.
+ */
+static bool rests_on_guess(const struct shell_path *path, const struct decision *decision) {
+    if (decision->origin && strcmp(decision->origin, "guard") == 0) {
+        return path->write_guessed && decision->access == ACCESS_WRITE;
+    }
+    return path->shape != SHAPE_PATH && strcmp(decision->surface, "path") == 0 && decision->pattern &&
+           strcmp(decision->pattern, "*") == 0;
+}
+
+static void judge_path(const struct judge *judge, const struct shell_path *path, struct ruling *ruling) {
+    struct ruling found = RULING_EMPTY;
+    found.keep_all = true;
+    struct typed_path typed = {.typed = path->typed,
+                               .path = path->expanded == path->typed ? NULL : path->expanded,
+                               .base = path->base,
+                               .access = path->access};
+    judge_typed_path(judge, &typed, &found);
+    for (size_t i = 0; i < found.all_count; i++) {
+        if (!rests_on_guess(path, &found.all[i])) {
+            ruling_add(ruling, judge->arena, &found.all[i]);
+        }
+    }
+}
+
+static bool is_repeated(const struct shell_script *script, size_t index) {
+    const struct shell_path *path = &script->paths[index];
+    for (size_t i = index > RECENT_PATHS ? index - RECENT_PATHS : 0; i < index; i++) {
+        const struct shell_path *other = &script->paths[i];
+        if (other->base == path->base && other->access == path->access && other->shape == path->shape &&
+            other->write_guessed == path->write_guessed && strcmp(other->expanded, path->expanded) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void refuse_oversized(const struct judge *judge, const char *text, struct ruling *ruling) {
+    struct decision decision = {
+        .action = ACTION_DENY,
+        .access = ACCESS_EXEC,
+        .surface = "bash",
+        .value = arena_printf(judge->arena, "%.*s...", EXCERPT, text),
+        .pattern = "<oversized-bash-command>",
+        .origin = "builtin",
+        .reason = arena_printf(judge->arena,
+                               "The command is over %d KiB long, or nested too deeply for its length "
+                               "(%d levels at most). Split it up.",
+                               SHELL_MAX_LENGTH >> 10, SHELL_MAX_DEPTH)};
+    ruling_add(ruling, judge->arena, &decision);
+}
+
+/* Text without a command, or that does not parse, is matched whole. */
+static void judge_commands(const struct judge *judge, const struct shell_script *script, const char *text,
+                           struct ruling *ruling) {
+    if (!script->parsed || !script->command_count) {
+        struct shell_command whole = {.text = text,
+                                      .argv = (const char *const[]){NULL},
+                                      .floor = script->parsed ? NULL : "<unparseable-bash-command>"};
+        judge_command(judge, &whole, ruling);
+    }
+    for (size_t i = 0; i < script->command_count; i++) {
+        judge_command(judge, &script->commands[i], ruling);
+    }
+}
+
+static const struct shell_script *judge_script(const struct judge *judge, const struct shell_script *script,
+                                               const char *text, struct ruling *ruling) {
+    if (script->too_large) {
+        refuse_oversized(judge, text, ruling);
+        return script;
+    }
+    for (size_t i = 0; i < script->path_count; i++) {
+        if (!is_repeated(script, i) && is_named(judge, &script->paths[i])) {
+            judge_path(judge, &script->paths[i], ruling);
+        }
+    }
+    /* As upstream has it, a path wins a tie between refusals, and a command's rule explains an allow. */
+    if (ruling->deciding.action == ACTION_ALLOW) {
+        ruling->deciding = RULING_EMPTY.deciding;
+    }
+    judge_commands(judge, script, text, ruling);
+    return script;
+}
+
+static struct shell_context context_of(const struct judge *judge, const char *cwd) {
+    return (struct shell_context){.cwd = cwd,
+                                  .home = policy_places(judge->policy)->home,
+                                  .policy = judge->policy,
+                                  .effects = policy_command_effects};
+}
+
+const struct shell_script *judge_shell(const struct judge *judge, const char *text, const char *cwd,
+                                       struct ruling *ruling) {
+    struct shell_context context = context_of(judge, cwd);
+    return judge_script(judge, shell_analyse(judge->arena, &context, text), text, ruling);
+}
+
+const struct shell_script *judge_shell_in(const struct judge *judge, const char *text, const char *cwd,
+                                          const char *workdir, struct ruling *ruling) {
+    if (workdir && *workdir) {
+        const char *expanded = home_expanded(judge, strcmp(workdir, "~") == 0 ? "~/" : workdir);
+        struct typed_path typed = {.typed = workdir, .path = expanded, .base = cwd, .access = ACCESS_READ};
+        judge_typed_path(judge, &typed, ruling);
+        cwd = path_join(judge->arena, cwd, expanded ? expanded : workdir);
+    }
+    return judge_shell(judge, text, cwd, ruling);
+}
+
+const struct shell_script *judge_argv(const struct judge *judge, const char *const *argv, const char *cwd,
+                                      struct ruling *ruling) {
+    struct shell_context context = context_of(judge, cwd);
+    return judge_script(judge, shell_analyse_argv(judge->arena, &context, argv), argv[0] ? argv[0] : "",
+                        ruling);
+}
