@@ -140,6 +140,14 @@ void text_free(struct text *text) {
     *text = (struct text){0};
 }
 
+size_t text_fit(const char *string, size_t limit) {
+    size_t length = strnlen(string, limit);
+    for (int i = 0; i < 3 && length > 0 && (string[length] & 0xc0) == 0x80; i++) {
+        length--;
+    }
+    return length;
+}
+
 bool same_text(const char *one, const char *other) {
     return one && other ? strcmp(one, other) == 0 : one == other;
 }

@@ -34,6 +34,8 @@ __attribute__((returns_nonnull)) const char *text_string(const struct text *text
 void text_clear(struct text *text);
 void text_free(struct text *text);
 
+/* How many bytes of a string fit in `limit` without splitting a UTF-8 character. */
+size_t text_fit(const char *string, size_t limit);
 /* Either may be NULL, which equals only NULL. */
 bool same_text(const char *one, const char *other);
 bool starts_with(const char *string, const char *prefix);

@@ -7,7 +7,8 @@
 
 enum {
     AUDIT_VERSION = 1,
-    /* A record keeps this much of its value, of its argv and of its paths, and `cut` tells what is missing. */
+    /* A record keeps this much of its value, of its argv and of its paths, and `cut` tells what is missing.
+     */
     AUDIT_MAX_TEXT = 64 * 1024,
     AUDIT_MAX_FIELD = 4096, /* the same for every other string */
 };

@@ -13,6 +13,7 @@
 
 #include "policy/base/file.h"
 #include "policy/base/json.h"
+#include "policy/base/table.h"
 #include "policy/shell/script.h"
 #include "supervisor/audit/write/forward.h"
 #include "supervisor/audit/write/logfile.h"
@@ -66,8 +67,8 @@ int audit_open_at(const struct places *places, const struct settings *settings, 
 
 int audit_open(const struct policy *policy, struct audit **ret_audit, struct error *error) {
     const struct settings *settings = policy_settings(policy);
-    return audit_open_at(policy_places(policy), settings, settings->audit_syslog ? _PATH_LOG : NULL, ret_audit,
-                         error);
+    return audit_open_at(policy_places(policy), settings, settings->audit_syslog ? _PATH_LOG : NULL,
+                         ret_audit, error);
 }
 
 void audit_close(struct audit *audit) {
@@ -94,15 +95,9 @@ static void note_cut(struct draft *draft, const char *key, size_t bytes) {
     }
 }
 
-/* At most `limit` bytes, ending with a whole character. */
 static const char *shortened(struct arena *arena, const char *text, size_t limit) {
-    if (strnlen(text, limit + 1) <= limit) {
-        return text;
-    }
-    for (int i = 0; i < 3 && limit > 0 && (text[limit] & 0xc0) == 0x80; i++) {
-        limit--;
-    }
-    return arena_strndup(arena, text, limit);
+    size_t length = text_fit(text, limit);
+    return text[length] ? arena_strndup(arena, text, length) : text;
 }
 
 static void add_text(struct draft *draft, const char *key, const char *text, size_t limit) {
@@ -147,7 +142,8 @@ static void add_subject(struct audit *audit, struct draft *draft, const struct a
     const struct decision *decision = record->decision;
     const char *value = record->value ? record->value : decision ? decision->value : NULL;
     if (value) {
-        bool is_name = word_in(record->event, "file network") || (record->value && strcmp(record->event, "exec") == 0);
+        bool is_name =
+            word_in(record->event, "file network") || (record->value && strcmp(record->event, "exec") == 0);
         value = (is_name ? mask_name : mask_text)(&audit->masker, draft->arena, value);
     }
     const char **argv = record->argv ? mask_argv(&audit->masker, draft->arena, record->argv) : NULL;
@@ -158,6 +154,11 @@ static void add_subject(struct audit *audit, struct draft *draft, const struct a
         add_list(draft, "argv", argv);
     }
     add_text(draft, "value", value, AUDIT_MAX_TEXT);
+    /* An exec's value is its file, but a rule is made from the command that was judged. */
+    if (record->value && decision && decision->action == ACTION_ASK && decision->value &&
+        strcmp(record->value, decision->value) != 0) {
+        add_text(draft, "judged", mask_text(&audit->masker, draft->arena, decision->value), AUDIT_MAX_FIELD);
+    }
 }
 
 static void add_outcome(struct audit *audit, struct draft *draft, const struct audit_record *record) {
@@ -169,7 +170,7 @@ static void add_outcome(struct audit *audit, struct draft *draft, const struct a
         add_text(draft, "surface", decision->surface, AUDIT_MAX_FIELD);
         /* An approval's pattern is made from a command, secrets and all. */
         if (decision->pattern) {
-            bool is_command = decision->surface && strcmp(decision->surface, "bash") == 0;
+            bool is_command = same_text(decision->surface, "bash");
             add_text(draft, "pattern",
                      (is_command ? mask_text : mask_name)(&audit->masker, draft->arena, decision->pattern),
                      AUDIT_MAX_FIELD);
@@ -187,12 +188,35 @@ static void add_outcome(struct audit *audit, struct draft *draft, const struct a
     }
 }
 
-static void add_script(struct audit *audit, struct draft *draft, const struct shell_script *script) {
-    const char **paths = arena_alloc(draft->arena, (script->path_count + 1) * sizeof *paths);
-    for (size_t i = 0; i < script->path_count; i++) {
-        paths[i] = mask_text(&audit->masker, draft->arena, script->paths[i].typed);
+/* A secret with a slash in it looks like a path, and only its command tells that it is none. */
+static struct table secret_words(struct audit *audit, const struct shell_script *script) {
+    struct table words = {0};
+    for (size_t i = 0; script->path_count > 0 && i < script->command_count; i++) {
+        const char *const *argv = script->commands[i].argv;
+        const char **masked = mask_argv(&audit->masker, &audit->scratch, argv);
+        for (size_t k = 0; argv[k]; k++) {
+            const char *sign = strchr(argv[k], '=');
+            if (masked[k] != argv[k]) {
+                table_add(&words, &audit->scratch, argv[k]);
+                table_add(&words, &audit->scratch, sign ? sign + 1 : argv[k]);
+            }
+        }
     }
-    if (script->path_count > 0) {
+    return words;
+}
+
+static void add_script(struct audit *audit, struct draft *draft, const struct shell_script *script) {
+    const struct table secret = secret_words(audit, script);
+    const char **paths = arena_alloc(draft->arena, (script->path_count + 1) * sizeof *paths);
+    size_t count = 0;
+    for (size_t i = 0; i < script->path_count; i++) {
+        const char *typed = script->paths[i].typed;
+        if (script->paths[i].shape == SHAPE_PATH) {
+            paths[count++] =
+                table_find(&secret, typed) ? MASK : mask_text(&audit->masker, draft->arena, typed);
+        }
+    }
+    if (count > 0) {
         add_list(draft, "paths", paths);
     }
     if (!script->parsed) {
@@ -200,7 +224,8 @@ static void add_script(struct audit *audit, struct draft *draft, const struct sh
     }
 }
 
-static char *compose(struct audit *audit, const struct audit_record *record, const struct shell_script *script) {
+static char *compose(struct audit *audit, const struct audit_record *record,
+                     const struct shell_script *script) {
     struct draft draft = {.json = cJSON_CreateObject(), .arena = &audit->scratch};
     add_time(draft.json);
     cJSON_AddStringToObject(draft.json, "run", audit->run);
@@ -238,7 +263,8 @@ static void note_loss(struct audit *audit, const struct audit_record *record, in
     if (!audit->told_of_loss) {
         audit->told_of_loss = true;
         report("cannot write the audit log %s: %s; %s", audit->log.path, strerror(cause),
-               strcmp(record->event, "run") == 0 ? "the command was not started" : "records of this run were lost");
+               strcmp(record->event, "run") == 0 ? "the command was not started"
+                                                 : "records of this run were lost");
     }
 }
 

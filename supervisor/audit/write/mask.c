@@ -117,14 +117,16 @@ static size_t quoted_length(const char *content, char quote) {
 }
 
 /* name=value, name: value or "name": "value" anywhere in a text. Returns where scanning goes on. */
-static const char *mark_pair(const struct scan *scan, const struct marked *in, const char *name, size_t length) {
+static const char *mark_pair(const struct scan *scan, const struct marked *in, const char *name,
+                             size_t length) {
     const char *after = name + length;
     const char *sign = after + (*after == '"' || *after == '\'');
     sign += *sign == ' ';
     if ((*sign != '=' && *sign != ':') || sign[1] == *sign) {
         return after;
     }
-    bool header = *sign == ':' && (strncasecmp(name, "cookie:", 7) == 0 || strncasecmp(name, "authorization:", 14) == 0);
+    bool header = *sign == ':' &&
+                  (strncasecmp(name, "cookie:", 7) == 0 || strncasecmp(name, "authorization:", 14) == 0);
     bool parameter = name > in->text && strchr("?&.", name[-1]) && starts_with(name, "key=");
     /* auth:login is a task's name, and `TOKEN= make` has no value. */
     bool spaced = sign[1] == ' ';
@@ -134,8 +136,8 @@ static const char *mark_pair(const struct scan *scan, const struct marked *in, c
     }
     const char *value = sign + 1 + strspn(sign + 1, " ");
     bool quoted = *value == '"' || *value == '\'';
-    size_t size = quoted ? quoted_length(value + 1, *value)
-                         : strcspn(value, header ? "\"'\r\n" : " \t\r\n\"'\\&;,|)`");
+    size_t size =
+        quoted ? quoted_length(value + 1, *value) : strcspn(value, header ? "\"'\r\n" : " \t\r\n\"'\\&;,|)`");
     if (quoted && value[size + 1] != *value) {
         return after; /* The quote closes a string around the name. */
     }
@@ -208,7 +210,8 @@ static const char *whole_word_value(const char *word, const struct context *cont
         word += length + 1; /* --env=TOKEN=x */
         length = name_length(word);
     }
-    bool header = word[length] == ':' && (word[length + 1] == ' ' || word_in(context->previous, "-H --header"));
+    bool header =
+        word[length] == ':' && (word[length + 1] == ' ' || word_in(context->previous, "-H --header"));
     if ((word[length] != '=' && !header) || !secret_name(word, length)) {
         return NULL;
     }

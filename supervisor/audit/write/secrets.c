@@ -27,9 +27,9 @@ static void split_name(char *words, const char *name, size_t length) {
 }
 
 static bool is_secret_word(const char *word) {
-    static const char *const endings[] = {"token",  "secret",    "password",  "passwd",     "passphrase",
-                                          "apikey", "accesskey", "secretkey", "privatekey", "sshpass",
-                                          "storepass", "keypass"};
+    static const char *const endings[] = {"token",      "secret",  "password",  "passwd",
+                                          "passphrase", "apikey",  "accesskey", "secretkey",
+                                          "privatekey", "sshpass", "storepass", "keypass"};
     for (size_t i = 0; i < COUNT(endings); i++) {
         if (ends_with(word, endings[i])) {
             return true;
@@ -52,7 +52,8 @@ bool secret_name(const char *name, size_t length) {
     const char *previous = NULL;
     const char *last = NULL;
     for (char *rest = words, *word; (word = strsep(&rest, " "));) {
-        found = found || is_secret_word(word) || (last && strcmp(word, "key") == 0 && word_in(last, "api private access"));
+        found = found || is_secret_word(word) ||
+                (last && strcmp(word, "key") == 0 && word_in(last, "api private access"));
         previous = last;
         last = word;
     }
@@ -66,7 +67,8 @@ bool secret_name(const char *name, size_t length) {
     }
     return word_in(last, "pass passin passout auth authorization cookie credential credentials creds pat jwt "
                          "bearer otp signature sig secrets sessionid") ||
-           (previous && word_in(last, "pwd pw")) || (length == 3 && name[1] == 'w' && strcmp(last, "pwd") == 0);
+           (previous && word_in(last, "pwd pw")) ||
+           (length == 3 && name[1] == 'w' && strcmp(last, "pwd") == 0);
 }
 
 static size_t private_key_length(const char *text) {
@@ -88,9 +90,10 @@ static size_t private_key_length(const char *text) {
 
 size_t secret_shape(const char *text) {
     static const char *const prefixes[] = {
-        "ghp_",  "gho_",  "ghu_",  "ghs_",  "ghr_",  "github_pat_", "glpat-", "sk-",     "sk_live_",
-        "sk_test_", "rk_live_", "xoxb-", "xoxp-", "xoxa-", "xoxs-", "xapp-", "AKIA", "ASIA", "AIza", "ya29.",
-        "npm_",  "pypi-", "hf_",   "gsk_",  "xai-",  "dop_v1_",     "hvs.",   "SG.",     "eyJ", "whsec_"};
+        "ghp_",     "gho_",     "ghu_",     "ghs_",  "ghr_",  "github_pat_", "glpat-", "sk-",
+        "sk_live_", "sk_test_", "rk_live_", "xoxb-", "xoxp-", "xoxa-",       "xoxs-",  "xapp-",
+        "AKIA",     "ASIA",     "AIza",     "ya29.", "npm_",  "pypi-",       "hf_",    "gsk_",
+        "xai-",     "dop_v1_",  "hvs.",     "SG.",   "eyJ",   "whsec_"};
     enum { SHORTEST = 16 };
     if (text[0] == '-') {
         return private_key_length(text);
@@ -104,8 +107,8 @@ size_t secret_shape(const char *text) {
         bool random = false;
         size_t start = strlen(prefixes[i]);
         size_t end = start;
-        for (unsigned char c; isalnum(c = (unsigned char)text[end]) || c == '_' || c == '-' || (dotted && c == '.');
-             end++) {
+        for (unsigned char c;
+             isalnum(c = (unsigned char)text[end]) || c == '_' || c == '-' || (dotted && c == '.'); end++) {
             random = random || isdigit(c) || isupper(c);
             if (!random && end - start > MAX_NAME) {
                 break;

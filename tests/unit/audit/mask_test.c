@@ -39,15 +39,21 @@ Test(mask, secrets_in_shell_text) {
         {"curl -H \"Authorization: Digest a=b, c\" h", "curl -H \"Authorization: ***\" h"},
         {"curl -H 'Cookie: a=b; c=d' -H X-Api-Key:abc h", "curl -H 'Cookie: ***' -H X-Api-Key:*** h"},
         {"curl -u me:abc h", "curl -u me:*** h"},
-        {"curl -d '{\"user\":\"me\",\"password\": \"a b\"}' h", "curl -d '{\"user\":\"me\",\"password\": \"***\"}' h"},
+        {"curl -d '{\"user\":\"me\",\"password\": \"a b\"}' h",
+         "curl -d '{\"user\":\"me\",\"password\": \"***\"}' h"},
         {"sudo mysql -uroot -pabc db", "sudo mysql -uroot -p*** db"},
         {"docker login -p abc; mkdir -p d", "docker login -p ***; mkdir -p d"},
         {"sshpass -p abc ssh -p 22 h", "sshpass -p *** ssh -p 22 h"},
         {"aws configure set aws_secret_access_key abc", "aws configure set aws_secret_access_key ***"},
         {"java -Ddb.password=abc X", "java -Ddb.password=*** X"},
-        {"cat <<E\nit's\npassword: abc\napiKey = \"d e\"\nE", "cat <<E\nit's\npassword: ***\napiKey = \"***\"\nE"},
-        {"echo ghp_" "0123456789abcdefghijABCD.", "echo ***."},
-        {"echo '-----BEGIN RSA PRIVATE" " KEY-----\nabc\n-----END RSA'", "echo '***-----END RSA'"},
+        {"cat <<E\nit's\npassword: abc\napiKey = \"d e\"\nE",
+         "cat <<E\nit's\npassword: ***\napiKey = \"***\"\nE"},
+        {"echo ghp_"
+         "0123456789abcdefghijABCD.",
+         "echo ***."},
+        {"echo '-----BEGIN RSA PRIVATE"
+         " KEY-----\nabc\n-----END RSA'",
+         "echo '***-----END RSA'"},
         {"tool dummy123; TOKEN=dummy123", "tool ***; TOKEN=***"},
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
@@ -74,9 +80,11 @@ Test(mask, ordinary_commands_stay_whole) {
 
 Test(mask, a_secret_is_followed_from_the_environment_and_from_earlier_records) {
     struct masker masker = {0};
-    mask_learn_environment(&masker, (char *[]){(char *)"MY_TOKEN=dummy-one-1", (char *)"MY_KEY=/etc/passwd", NULL});
+    mask_learn_environment(&masker,
+                           (char *[]){(char *)"MY_TOKEN=dummy-one-1", (char *)"MY_KEY=/etc/passwd", NULL});
     mask_text(&masker, &arena, "PASSWORD=dummy22; tool $PASSWORD");
-    const char **argv = mask_argv(&masker, &arena, (const char *[]){"tool", "xdummy22", "dummy-one-1", "/etc/passwd", NULL});
+    const char **argv =
+        mask_argv(&masker, &arena, (const char *[]){"tool", "xdummy22", "dummy-one-1", "/etc/passwd", NULL});
     cr_assert_str_eq(argv[1], "x***");
     cr_assert_str_eq(argv[2], "***");
     cr_assert_str_eq(argv[3], "/etc/passwd");
@@ -111,8 +119,9 @@ Test(mask, any_value_is_hidden_under_any_nesting) {
 }
 
 Test(mask, long_repetitive_text_is_handled, .timeout = 60) {
-    static const char *const pieces[] = {"token=\"", "token='a", "://", "sk-", "eyJ", "\"\\", "a", "Bearer ",
-                                         "-----BEGIN PRIVATE", "cookie: ", "token=$A", " "};
+    static const char *const pieces[] = {
+        "token=\"", "token='a",           "://",      "sk-",      "eyJ", "\"\\", "a",
+        "Bearer ",  "-----BEGIN PRIVATE", "cookie: ", "token=$A", " "};
     for (size_t i = 0; i < COUNT(pieces); i++) {
         struct text text = {0};
         while (text.length < 1 << 20) {

@@ -76,21 +76,21 @@ static int number(const cJSON *object, const char *key) {
 Test(writer, records_hold_their_fields_and_no_secret) {
     struct audit *audit = start(NULL);
     struct decision decision = {ACTION_ASK, ACCESS_READ, "path", "/a\xff\n", "*.env", .origin = "global"};
-    struct shell_command command = {"cd x", "cd", (const char *[]){"cd", "x", NULL}};
-    struct shell_script script = {.parsed = true, .commands = &command, .command_count = 1,
-                                  .paths = &(struct shell_path){"x", ACCESS_READ}, .path_count = 1};
+    const struct shell_script *script = shell_read(&arena, "cd ./x; git status --password a/b");
     audit_write(audit, &(struct audit_record){.event = "run", .value = "TOKEN=dummy123 x", .pid = 5});
-    audit_write(audit, &(struct audit_record){.event = "exec", .argv = (const char *[]){"x", "dummy123", NULL}});
+    audit_write(audit,
+                &(struct audit_record){.event = "exec", .argv = (const char *[]){"x", "dummy123", NULL}});
     audit_write(audit, &(struct audit_record){.event = "file", .decision = &decision, .answer = "deny"});
-    audit_script(audit, 7, &script);
+    audit_script(audit, 7, script);
     audit_write(audit, &(struct audit_record){.event = "exit"});
     audit_close(audit);
     static const char *const expected[] = {
         "\"event\":\"run\",\"version\":1,\"project\":\"/project\",\"pid\":5,\"value\":\"TOKEN=*** x\"}\n",
         "\"event\":\"exec\",\"argv\":[\"x\",\"***\"]}\n",
         ("\"value\":\"/a\\\\xff\\n\",\"access\":\"read\",\"action\":\"ask\",\"surface\":\"path\","
-        "\"pattern\":\"*.env\",\"origin\":\"global\",\"answer\":\"deny\"}\n"),
-        "\"event\":\"command\",\"pid\":7,\"argv\":[\"cd\",\"x\"],\"value\":\"cd x\",\"paths\":[\"x\"]}\n",
+         "\"pattern\":\"*.env\",\"origin\":\"global\",\"answer\":\"deny\"}\n"),
+        "\"event\":\"command\",\"pid\":7,\"argv\":[\"cd\",\"./x\"],\"value\":\"cd ./x\",",
+        "\"paths\":[\"./x\",\"***\"]}\n",
         "\"event\":\"exit\",\"status\":0,\"duration_ms\":"};
     for (size_t i = 0; i < COUNT(expected); i++) {
         cr_expect_not_null(strstr(content(0), expected[i]), "%s", content(0));
@@ -103,7 +103,8 @@ Test(writer, a_huge_record_says_what_was_cut) {
     enum { SIZE = 1 << 20 };
     char *word = memset(arena_alloc(&arena, SIZE + 1), '\1', SIZE);
     struct audit *audit = start(NULL);
-    audit_write(audit, &(struct audit_record){.event = "exec", .value = word, .argv = (const char *[]){"a", word, "b", NULL}});
+    audit_write(audit, &(struct audit_record){
+                           .event = "exec", .value = word, .argv = (const char *[]){"a", word, "b", NULL}});
     audit_close(audit);
     cr_assert_lt(strlen(content(0)), 1 << 20);
     cr_assert_eq(load(), 0);
@@ -144,7 +145,8 @@ Test(writer, fifty_runs_lose_nothing_across_rotations) {
     cJSON *last = cJSON_CreateObject();
     for (const cJSON *record = records->child; record; record = record->next) {
         const char *key = arena_printf(&arena, "%d", number(record, "ppid"));
-        cJSON *seen = cJSON_HasObjectItem(last, key) ? cJSON_GetObjectItem(last, key) : cJSON_AddNumberToObject(last, key, 0);
+        cJSON *seen = cJSON_HasObjectItem(last, key) ? cJSON_GetObjectItem(last, key)
+                                                     : cJSON_AddNumberToObject(last, key, 0);
         cr_assert_eq(number(record, "pid"), ++seen->valueint);
     }
     cJSON_Delete(last);
@@ -184,8 +186,10 @@ Test(writer, a_loss_is_told_once_and_counted) {
     cr_assert_eq(audit_write(audit, &(struct audit_record){.event = "exit"}), 0);
     audit_close(audit);
     cr_assert_not_null(strstr(content(0), "\"lost\":2"));
-    cr_assert_stderr_eq_str(arena_printf(&arena, "permwrap: cannot write the audit log %s: Is a directory; "
-                                                 "records of this run were lost\n", places.log_file));
+    cr_assert_stderr_eq_str(arena_printf(&arena,
+                                         "permwrap: cannot write the audit log %s: Is a directory; "
+                                         "records of this run were lost\n",
+                                         places.log_file));
 }
 
 Test(writer, the_syslog_copy_is_masked_and_a_stuck_daemon_stops_nothing) {

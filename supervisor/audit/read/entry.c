@@ -1,0 +1,123 @@
+#include "supervisor/audit/read/entry.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "policy/base/json.h"
+
+/* Reads `lead`, then a string without escapes. Returns what follows its closing quote, or NULL. */
+static inline const char *peek_field(const char *at, const char *end, const char *lead, char *field,
+                                     size_t size) {
+    const size_t skip = strlen(lead);
+    if (!at || (size_t)(end - at) < skip || memcmp(at, lead, skip) != 0) {
+        return NULL;
+    }
+    at += skip;
+    const char *quote = memchr(at, '"', (size_t)(end - at));
+    if (!quote || (size_t)(quote - at) >= size || memchr(at, '\\', (size_t)(quote - at))) {
+        return NULL;
+    }
+    *(char *)mempcpy(field, at, (size_t)(quote - at)) = '\0';
+    return quote + 1;
+}
+
+/* The writer starts every line in the same way. Any other spelling goes to the JSON parser. */
+static bool peek_own_layout(struct entry *entry) {
+    const char *end = entry->line.text + entry->line.length;
+    const char *at = peek_field(entry->line.text, end, "{\"time\":\"", entry->time, sizeof entry->time);
+    at = peek_field(at, end, ",\"run\":\"", entry->run, sizeof entry->run);
+    at = peek_field(at, end, ",\"event\":\"", entry->event, sizeof entry->event);
+    if (!at || end[-1] != '}') {
+        return false;
+    }
+    entry->names_project = entry_is(entry, "run") || (end - at > 4 && memcmp(at, ",\"ve", 4) == 0);
+    return !entry->names_project ||
+           peek_field(at, end, ",\"version\":1,\"project\":\"", entry->project, sizeof entry->project);
+}
+
+static bool copy_field(char *field, size_t size, const char *text) {
+    return text && memccpy(field, text, '\0', size);
+}
+
+bool entry_peek(struct entry *entry, const struct line *line) {
+    entry->line = *line;
+    entry->json = NULL;
+    if (peek_own_layout(entry)) {
+        return true;
+    }
+    if (!entry_load(entry) || !copy_field(entry->time, sizeof entry->time, json_text(entry->json, "time")) ||
+        !copy_field(entry->run, sizeof entry->run, json_text(entry->json, "run")) ||
+        !copy_field(entry->event, sizeof entry->event, json_text(entry->json, "event"))) {
+        entry_release(entry);
+        return false;
+    }
+    const char *project = json_text(entry->json, "project");
+    project = !project && entry_is(entry, "run") ? json_text(entry->json, "cwd") : project;
+    entry->names_project = copy_field(entry->project, sizeof entry->project, project);
+    return true;
+}
+
+bool entry_load(struct entry *entry) {
+    if (entry->json) {
+        return true;
+    }
+    /* Text after the object is a record glued to one that lacked its newline, and was written again. */
+    entry->json = cJSON_ParseWithLength(entry->line.text, entry->line.length);
+    const char *value = json_text(entry->json, "value");
+    entry->value = value ? value : "";
+    entry->action = json_text(entry->json, "action");
+    entry->answer = json_text(entry->json, "answer");
+    return entry->json != NULL;
+}
+
+void entry_release(struct entry *entry) {
+    cJSON_Delete(entry->json);
+    entry->json = NULL;
+}
+
+bool entry_is(const struct entry *entry, const char *event) {
+    return strcmp(entry->event, event) == 0;
+}
+
+bool entry_is_ask(const struct entry *entry) {
+    return same_text(entry->action, "ask");
+}
+
+bool entry_is_refusal(const struct entry *entry) {
+    if (entry_is_ask(entry)) {
+        return entry->answer && !word_in(entry->answer, "allow session always remembered auto");
+    }
+    return same_text(entry->action, "deny");
+}
+
+bool entry_is_external(const struct entry *entry) {
+    if (!entry_is(entry, "file")) {
+        return false;
+    }
+    const char *surface = json_text(entry->json, "surface");
+    return same_text(surface, "external_directory") || (!entry_is_ask(entry) && !entry_is_refusal(entry));
+}
+
+int64_t entry_time_ms(const struct entry *entry) {
+    struct tm parts = {0};
+    const char *rest = strptime(entry->time, "%Y-%m-%dT%H:%M:%S", &parts);
+    if (!rest) {
+        return 0;
+    }
+    double fraction = *rest == '.' ? strtod(rest, NULL) : 0;
+    return timegm(&parts) * 1000 + (fraction < 1 ? (int)(fraction * 10000 + 5) / 10 : 0);
+}
+
+void entry_add_command(struct text *text, const struct entry *entry) {
+    const cJSON *argv = cJSON_GetObjectItemCaseSensitive(entry->json, "argv");
+    if (!cJSON_IsArray(argv) || !argv->child || (!entry_is(entry, "exec") && entry->value[0])) {
+        text_add(text, entry->value);
+        return;
+    }
+    for (const cJSON *word = argv->child; word; word = word->next) {
+        text_add(text, word == argv->child ? "" : " ");
+        text_add_quoted(text, cJSON_IsString(word) ? word->valuestring : "");
+    }
+}

@@ -1,0 +1,41 @@
+/* One record of the log, as it is read back. */
+#pragma once
+
+#include <cjson/cJSON.h>
+#include <limits.h>
+#include <stdint.h>
+
+#include "supervisor/audit/read/lines.h"
+
+struct entry {
+    /* Set by entry_peek. */
+    struct line line;
+    char time[40];
+    char run[64];
+    char event[24];
+    bool names_project;
+    char project[PATH_MAX];
+
+    /* Set by entry_load. Strings are NULL when absent, except `value`, which is then empty. */
+    cJSON *json;
+    const char *value;
+    const char *action;
+    const char *answer;
+};
+
+/* Reads what decides whether a record is wanted, which is far cheaper than parsing. False if it is none. */
+bool entry_peek(struct entry *entry, const struct line *line);
+/* Parses the rest. False if the line is not a record after all. */
+bool entry_load(struct entry *entry);
+void entry_release(struct entry *entry);
+
+bool entry_is(const struct entry *entry, const char *event);
+bool entry_is_ask(const struct entry *entry);
+/* A deny, or an ask that was not approved. */
+bool entry_is_refusal(const struct entry *entry);
+/* A path outside the project, whether it was allowed or not. */
+bool entry_is_external(const struct entry *entry);
+/* Milliseconds since 1970, or 0. */
+int64_t entry_time_ms(const struct entry *entry);
+/* Adds the command that a run, command or exec record is about. */
+void entry_add_command(struct text *text, const struct entry *entry);

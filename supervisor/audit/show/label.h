@@ -1,0 +1,24 @@
+/* How a record is worded, in the terminal and in the page alike. */
+#pragma once
+
+#include "policy/base/arena.h"
+#include "supervisor/audit/read/entry.h"
+
+enum tone { TONE_PLAIN, TONE_PARSED, TONE_EXTERNAL, TONE_ASKED, TONE_REFUSED, TONES };
+
+/* Control characters in the strings have been made visible. */
+struct label {
+    enum tone tone;
+    const char *tag; /* one word in front, or "" */
+    const char *text;
+    const char *note; /* the rule, the answer and the like, or "" */
+    int64_t time_ms;
+};
+
+enum tone label_tone(const struct entry *entry);
+/* `width` is how many bytes of the text to keep. */
+struct label label_of(struct arena *arena, const struct entry *entry, size_t width);
+/* Adds up to `width` bytes of `raw`, made visible, and an ellipsis if there is more. */
+void label_add_clipped(struct text *text, const char *raw, size_t width);
+/* In local time. */
+const char *label_time(struct arena *arena, int64_t time_ms, bool with_date);

@@ -1,0 +1,171 @@
+#include "supervisor/audit/show/tree.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "policy/base/json.h"
+#include "policy/base/table.h"
+
+enum { MAX_DEPTH = 40, UNSHOWN_SLOTS = 1 << 14 };
+
+/* A process that is not in the tree, but is read again if something it does turns out to belong there. */
+struct unshown {
+    const struct run_tree *run;
+    long pid;
+    long ppid;
+    struct line execs[4]; /* the first three and the latest */
+    size_t count;
+};
+
+struct builder {
+    struct arena *arena;
+    struct query *query;
+    const struct tree_limits *limits;
+    struct run_tree **end;
+    struct table runs;
+    struct table programs;   /* "run pid" to the node of the program that the process now runs */
+    struct unshown *unshown; /* by pid; a newer process takes the slot */
+};
+
+static const char *visible(struct builder *builder, const char *raw) {
+    struct text text = {0};
+    text_add_visible(&text, raw ? raw : "");
+    const char *kept = arena_strdup(builder->arena, text_string(&text));
+    text_free(&text);
+    return kept;
+}
+
+static struct run_tree *run_of(struct builder *builder, const struct entry *entry) {
+    struct table_entry *slot = table_put(&builder->runs, builder->arena, entry->run);
+    if (!slot->value) {
+        struct run_tree *run = slot->value = arena_alloc(builder->arena, sizeof *run);
+        run->id = visible(builder, entry->run);
+        run->cwd = visible(builder, entry->names_project ? entry->project : "");
+        run->root.label =
+            (struct label){TONE_PLAIN, "", "", "its start is no longer in the log", entry_time_ms(entry)};
+        run->outcome = "no exit recorded";
+        *builder->end = run;
+        builder->end = &run->next;
+    }
+    return slot->value;
+}
+
+static struct table_entry *program_slot(struct builder *builder, const struct run_tree *run, long pid,
+                                        bool add) {
+    char key[64];
+    snprintf(key, sizeof key, "%p %ld", (const void *)run, pid);
+    return add ? table_put(&builder->programs, builder->arena, key) : table_find(&builder->programs, key);
+}
+
+static bool starts_program(const struct entry *entry) {
+    return entry_is(entry, "exec") && !entry_is_refusal(entry) && json_count(entry->json, "pid");
+}
+
+static void attach(struct builder *builder, struct run_tree *run, const struct entry *entry, int depth);
+
+static void attach_again(struct builder *builder, struct run_tree *run, struct line line, int depth) {
+    char *buffer = must_realloc(NULL, line.length);
+    struct entry entry;
+    line = lines_reread(&builder->query->lines, line, buffer);
+    if (entry_peek(&entry, &line) && entry_load(&entry)) {
+        attach(builder, run, &entry, depth);
+        run->left_out -= filter_matches(&builder->query->filter, &entry);
+    }
+    entry_release(&entry);
+    free(buffer);
+}
+
+static void put_aside(struct builder *builder, const struct run_tree *run, const struct entry *entry) {
+    const long pid = json_count(entry->json, "pid");
+    const long ppid = json_count(entry->json, "ppid");
+    struct unshown *unshown = &builder->unshown[pid % UNSHOWN_SLOTS];
+    if (unshown->run != run || unshown->pid != pid || unshown->ppid != ppid) {
+        *unshown = (struct unshown){.run = run, .pid = pid, .ppid = ppid};
+    }
+    unshown->count += unshown->count < COUNT(unshown->execs);
+    unshown->execs[unshown->count - 1] = entry->line;
+}
+
+/* The node of a process, or NULL. `depth` counts the descendants that wait for it. */
+static struct node *node_of(struct builder *builder, struct run_tree *run, long pid, int depth) {
+    struct unshown *unshown = &builder->unshown[pid % UNSHOWN_SLOTS];
+    if (unshown->run == run && unshown->pid == pid && depth < MAX_DEPTH) {
+        unshown->run = NULL;
+        for (size_t i = 0; i < unshown->count; i++) {
+            attach_again(builder, run, unshown->execs[i], depth + 1);
+        }
+    }
+    const struct table_entry *slot = program_slot(builder, run, pid, false);
+    return slot ? slot->value : NULL;
+}
+
+/* A process that execs again hangs below the program that it ran before. */
+static struct node *parent_of(struct builder *builder, struct run_tree *run, const struct entry *entry,
+                              int depth) {
+    const long ppid = json_count(entry->json, "ppid");
+    struct node *same = node_of(builder, run, json_count(entry->json, "pid"), depth);
+    bool reused_pid = same && entry_is(entry, "exec") && same->ppid != ppid;
+    struct node *parent = same && !reused_pid ? same : node_of(builder, run, ppid, depth);
+    return !parent ? &run->root : parent->depth < MAX_DEPTH ? parent : parent->parent;
+}
+
+static void attach(struct builder *builder, struct run_tree *run, const struct entry *entry, int depth) {
+    struct node *parent = parent_of(builder, run, entry, depth);
+    struct node *node = arena_alloc(builder->arena, sizeof *node);
+    *node = (struct node){.label = label_of(builder->arena, entry, builder->limits->width),
+                          .parent = parent,
+                          .ppid = json_count(entry->json, "ppid"),
+                          .depth = parent->depth + 1};
+    *(parent->last_child ? &parent->last_child->next : &parent->first_child) = node;
+    parent->last_child = node;
+    if (starts_program(entry)) {
+        program_slot(builder, run, json_count(entry->json, "pid"), true)->value = node;
+    }
+}
+
+static void add_entry(const struct entry *entry, void *context) {
+    struct builder *builder = context;
+    struct run_tree *run = run_of(builder, entry);
+    const bool matches = filter_matches(&builder->query->filter, entry);
+    const enum tone tone = label_tone(entry);
+    run->wanted = run->wanted || matches;
+    if (entry_is(entry, "run")) {
+        run->root.label = label_of(builder->arena, entry, builder->limits->width);
+        run->cwd = visible(builder, json_text(entry->json, "cwd"));
+        return;
+    }
+    if (entry_is(entry, "exit")) {
+        const struct label label = label_of(builder->arena, entry, builder->limits->width);
+        run->outcome =
+            arena_printf(builder->arena, "%s%s%s", label.text, label.note[0] ? "; " : "", label.note);
+        run->failed = json_count(entry->json, "status") != 0;
+        run->end_ms = label.time_ms;
+        return;
+    }
+    if (matches && (tone != TONE_PARSED || builder->limits->parsed)) {
+        if (run->matches[tone]++ < builder->limits->per_tone) {
+            attach(builder, run, entry, 0);
+            return;
+        }
+        run->left_out++;
+    }
+    if (starts_program(entry)) {
+        put_aside(builder, run, entry);
+    }
+}
+
+struct run_tree *trees_build(struct arena *arena, struct query *query, const struct tree_limits *limits) {
+    struct run_tree *first = NULL;
+    struct builder builder = {arena, query, limits, &first,
+                              .unshown = arena_alloc(arena, UNSHOWN_SLOTS * sizeof(struct unshown))};
+    query_walk_runs(query, add_entry, &builder);
+    for (struct run_tree **link = &first; *link;) {
+        if ((*link)->wanted) {
+            link = &(*link)->next;
+        } else {
+            *link = (*link)->next;
+        }
+    }
+    return first;
+}

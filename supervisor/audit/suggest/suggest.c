@@ -1,0 +1,176 @@
+#include "supervisor/audit/suggest/suggest.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "policy/base/json.h"
+#include "policy/base/path.h"
+#include "supervisor/audit/show/label.h"
+#include "supervisor/audit/show/terminal.h"
+#include "supervisor/audit/suggest/cover.h"
+
+enum { MAX_NOTES = 20, NOTE_WIDTH = 200 };
+
+static const struct target {
+    const char *key;
+    const char *surface;
+    unsigned access; /* 0 unless it is about files */
+    bool folders;    /* a rule may cover a folder; `path` asks are about names, so theirs may not */
+} TARGETS[] = {
+    {"bash", "bash", 0, false},
+    {"external_directory_read", "external_directory", ACCESS_READ, true},
+    {"external_directory_write", "external_directory", ACCESS_WRITE, true},
+    {"path_read", "path", ACCESS_READ, false},
+    {"path_write", "path", ACCESS_WRITE, false},
+    {"network", "network", 0, false},
+};
+
+struct suggester {
+    struct arena arena;
+    const struct guards *guards;
+    /* Each value asked about, pointing to why it gets no rule, or to NULL. */
+    struct table asked[COUNT(TARGETS)];
+    size_t notes;
+};
+
+static bool holds_guard(const struct guards *guards, const char *folder, unsigned access) {
+    for (size_t i = 0; i < guards->count; i++) {
+        if ((guards->items[i].access & access) && path_below(guards->items[i].path, folder)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static const char *objection_to(const struct suggester *suggester, const struct target *target,
+                                const struct entry *entry, const char *value) {
+    const char *origin = json_text(entry->json, "origin");
+    if (target->access && value[0] != '/') {
+        return "its folder is not known";
+    }
+    if (same_text(origin, "guard") ||
+        (target->access && guards_find(suggester->guards, value, target->access))) {
+        return "it is guarded";
+    }
+    if (same_text(entry->answer, "deny")) {
+        return "you refused it";
+    }
+    if (!value[0] || strpbrk(value, "*?") || (target->access && strstr(value, "\\x")) ||
+        cJSON_GetObjectItemCaseSensitive(entry->json, "cut")) {
+        return "no rule can name it exactly";
+    }
+    return NULL;
+}
+
+static void add_entry(const struct entry *entry, void *context) {
+    struct suggester *suggester = context;
+    const char *surface = json_text(entry->json, "surface");
+    if (!entry_is_ask(entry) || !surface || entry_is(entry, "prompt")) {
+        return;
+    }
+    const unsigned access = access_from_name(json_text(entry->json, "access"));
+    const char *judged = json_text(entry->json, "judged");
+    const char *value = judged ? judged : entry->value;
+    for (size_t i = 0; i < COUNT(TARGETS); i++) {
+        const struct target *target = &TARGETS[i];
+        if (strcmp(surface, target->surface) != 0 || (target->access && target->access != access)) {
+            continue;
+        }
+        struct table_entry *slot = table_put(&suggester->asked[i], &suggester->arena, value);
+        const char *why = objection_to(suggester, target, entry, value);
+        /* A refusal stands until the user answers otherwise. */
+        if (why || !entry_is_refusal(entry)) {
+            slot->value = why ? arena_strdup(&suggester->arena, why) : NULL;
+        }
+    }
+}
+
+static void note_left_out(struct suggester *suggester, const struct target *target,
+                          const struct table_entry *ask) {
+    if (suggester->notes++ < MAX_NOTES) {
+        struct text value = {0};
+        label_add_clipped(&value, ask->key, NOTE_WIDTH);
+        report("no %s rule for %s: %s", target->key, text_string(&value), (const char *)ask->value);
+        text_free(&value);
+    }
+}
+
+struct limits {
+    const struct guards *guards;
+    const struct target *target;
+    const struct table *barred; /* the folders above asks that get no rule */
+};
+
+static bool may_cover(const char *folder, const void *context) {
+    const struct limits *limits = context;
+    const struct places *places = limits->guards->places;
+    return strchr(folder + 1, '/') && !path_below(places->home, folder) &&
+           !path_below(places->project, folder) && !table_find(limits->barred, folder) &&
+           !holds_guard(limits->guards, folder, limits->target->access);
+}
+
+static int by_text(const void *left, const void *right) {
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+static void add_rules(struct suggester *suggester, size_t index, cJSON *append) {
+    const struct target *target = &TARGETS[index];
+    const struct table *asked = &suggester->asked[index];
+    struct arena *arena = &suggester->arena;
+    struct table used = {0};
+    struct table barred = {0};
+    for (size_t i = 0; i < asked->capacity; i++) {
+        const struct table_entry *ask = &asked->slots[i];
+        if (ask->key && !ask->value) {
+            table_add(&used, arena, ask->key);
+        } else if (ask->key) {
+            note_left_out(suggester, target, ask);
+            for (const char *path = ask->key; path[0] == '/' && table_add(&barred, arena, path);) {
+                path = path_parent(arena, path);
+            }
+        }
+    }
+    if (used.count == 0) {
+        return;
+    }
+    struct cover cover = target->folders ? cover_new(arena, &used) : (struct cover){0};
+    const struct limits limits = {suggester->guards, target, &barred};
+    const char **patterns = arena_alloc(arena, used.count * sizeof *patterns);
+    size_t count = 0;
+    for (size_t i = 0; i < used.capacity; i++) {
+        const char *value = used.slots[i].key;
+        const char *folder =
+            value && target->folders ? cover_folder(&cover, value, may_cover, &limits) : NULL;
+        if (value) {
+            patterns[count++] = folder ? arena_printf(arena, "%s/*", folder) : value;
+        }
+    }
+    qsort(patterns, count, sizeof *patterns, by_text);
+    cJSON *rules = cJSON_AddObjectToObject(append, target->key);
+    for (size_t i = 0; i < count; i++) {
+        if (i == 0 || strcmp(patterns[i], patterns[i - 1]) != 0) {
+            cJSON_AddStringToObject(rules, patterns[i], "allow");
+        }
+    }
+}
+
+void suggest_print(struct query *query, const struct guards *guards) {
+    struct suggester suggester = {.guards = guards};
+    query_walk(query, add_entry, &suggester);
+    cJSON *config = cJSON_CreateObject();
+    cJSON *append = cJSON_AddObjectToObject(config, "append");
+    for (size_t i = 0; i < COUNT(TARGETS); i++) {
+        add_rules(&suggester, i, append);
+    }
+    if (suggester.notes > MAX_NOTES) {
+        report("and no rule for %zu more; permwrap audit --action ask lists every ask",
+               suggester.notes - MAX_NOTES);
+    } else if (suggester.notes == 0 && !cJSON_GetArraySize(append)) {
+        report("these runs asked nothing, so there is nothing to suggest");
+    }
+    char *text = cJSON_Print(config);
+    terminal_print_json_text(text ? text : "");
+    cJSON_free(text);
+    cJSON_Delete(config);
+    arena_free(&suggester.arena);
+}
