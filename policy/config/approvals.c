@@ -30,7 +30,7 @@ static int read_grants(struct approvals *approvals, struct arena *arena, const s
     for (const cJSON *item = list->child; item; item = item->next) {
         const char *surface = json_text(item, "surface");
         const char *pattern = json_text(item, "pattern");
-        bool exact = cJSON_IsTrue(cJSON_GetObjectItemCaseSensitive(item, "exact"));
+        bool exact = json_flag(item, "exact");
         if (!surface || !pattern || !(exact || wildcard_is_cheap(pattern))) {
             return document_fail(document, document_line(item->child ? item->child : item), error,
                                  "an approval needs a \"surface\" and a usable \"pattern\"");

@@ -136,8 +136,12 @@ static bool is_one_of(const cJSON *item, const char *words) {
     return cJSON_IsString(item) && !strchr(item->valuestring, ' ') && word_in(item->valuestring, words);
 }
 
+bool validate_action(const cJSON *item) {
+    return is_one_of(item, "allow ask deny");
+}
+
 static int check_action(const struct checker *checker, const cJSON *item) {
-    if (is_one_of(item, "allow ask deny")) {
+    if (validate_action(item)) {
         return 0;
     }
     if (!cJSON_IsString(item)) {

@@ -15,3 +15,5 @@ int validate_config(const struct document *document, bool own, struct arena *are
                     struct error *error);
 /* Why a pattern cannot be used, or NULL. */
 const char *validate_pattern(const char *pattern);
+/* Whether a value is "allow", "ask" or "deny". */
+bool validate_action(const cJSON *item);

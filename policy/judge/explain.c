@@ -64,10 +64,7 @@ static void add_allow_command(struct text *line, const struct judge *judge, cons
     bool reads_as_pattern = strpbrk(grant.pattern, "*?") || pattern_after_home(grant.pattern);
     text_add(line, grant.exact && reads_as_pattern ? "--exact " : "");
     text_add(line, grant.pattern[0] == '-' || grant.surface[0] == '-' ? "-- " : "");
-    text_add_quoted(line, grant.surface);
-    if (surface_bit(grant.surface, grant.access) & SURFACES_DIRECTED) {
-        text_addf(line, "_%s", access_name(grant.access));
-    }
+    text_add_quoted(line, grant_surface(judge->arena, &grant));
     text_add(line, " ");
     text_add_quoted(line, strlen(grant.pattern) > LONGEST_VALUE ? "PATTERN" : grant.pattern);
 }

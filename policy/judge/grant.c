@@ -78,3 +78,9 @@ const struct grant *grant_find(const struct grant *grants, size_t count, const s
     }
     return NULL;
 }
+
+const char *grant_surface(struct arena *arena, const struct grant *grant) {
+    bool directed = grant->access && (surface_bit(grant->surface, grant->access) & SURFACES_DIRECTED);
+    return directed ? arena_printf(arena, "%s_%s", grant->surface, access_name(grant->access))
+                    : grant->surface;
+}

@@ -17,3 +17,5 @@ bool grant_covers(const struct grant *grant, const struct decision *ask);
 const struct grant *grant_find(const struct grant *grants, size_t count, const struct decision *ask);
 /* A grant for all that a folder holds covers the folder too. Returns the length of its name, or 0. */
 size_t grant_folder_length(const struct grant *grant);
+/* The surface as a config names it: with _read or _write if it has directions. */
+const char *grant_surface(struct arena *arena, const struct grant *grant);

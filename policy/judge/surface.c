@@ -6,8 +6,6 @@
 #include "policy/judge/trace.h"
 #include "policy/loaded.h"
 
-#pragma weak command_spellings
-
 /* A subject, in the terms that rulesets are searched in. */
 struct inquiry {
     const struct judge *judge;

@@ -8,8 +8,6 @@
 #include "policy/judge/tool_path.h"
 #include "policy/loaded.h"
 
-#pragma weak judge_shell_in
-
 static const struct shell_tool *shell_tool(const struct layer *layer, const char *name) {
     static const struct shell_tool bash = {"bash", "command", NULL};
     for (size_t i = layer->tools.shell_tool_count; i > 0 && strcmp(name, bash.name) != 0; i--) {

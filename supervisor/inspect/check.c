@@ -9,9 +9,8 @@
 #include "policy/judge/surface.h"
 #include "supervisor/cli/commands.h"
 #include "supervisor/cli/locate.h"
+#include "supervisor/inspect/output.h"
 #include "supervisor/inspect/verdict.h"
-
-enum { CHECK_ERROR = 2 };
 
 static const char HELP[] =
     "Usage: permwrap check [OPTIONS] -c TEXT\n"
@@ -70,14 +69,6 @@ static void answer_line(const struct judge *judge, const char *line, size_t leng
     cJSON_Delete(call);
 }
 
-static int put(const struct text *out) {
-    if (fputs(text_string(out), stdout) == EOF || fflush(stdout) == EOF) {
-        report("cannot write the answer: %m");
-        return CHECK_ERROR;
-    }
-    return 0;
-}
-
 static int check_batch(const struct judge *judge) {
     struct text out = {0};
     char *line = NULL;
@@ -87,8 +78,7 @@ static int check_batch(const struct judge *judge) {
         size_t mark = starts_with(line, "\xEF\xBB\xBF") ? 3 : 0;
         if (mark + strspn(line + mark, " \t\r\n") < (size_t)length) {
             answer_line(judge, line + mark, (size_t)length - mark, &out);
-            status = put(&out);
-            text_clear(&out);
+            status = output_flush(&out) ? 0 : INSPECT_ERROR;
             arena_reset(judge->arena);
         }
     }
@@ -122,7 +112,7 @@ static int check_one(const struct judge *judge, const struct request *request) {
     static const int statuses[] = {[ACTION_ALLOW] = 0, [ACTION_DENY] = 1, [ACTION_ASK] = 3};
     struct error error;
     cJSON *input = NULL;
-    int status = CHECK_ERROR;
+    int status = INSPECT_ERROR;
     if (request->input && parse_object(judge->arena, "--input", request->input, &input, &error) < 0) {
         report("%s", error.text);
     } else {
@@ -135,7 +125,7 @@ static int check_one(const struct judge *judge, const struct request *request) {
         } else {
             verdict_add_words(&out, judge, &verdict);
         }
-        status = put(&out) == 0 ? statuses[verdict.ruling.deciding.action] : CHECK_ERROR;
+        status = output_flush(&out) ? statuses[verdict.ruling.deciding.action] : INSPECT_ERROR;
         text_free(&out);
     }
     cJSON_Delete(input);
@@ -170,7 +160,7 @@ int command_check(int argc, char **argv) {
     struct arena places = {0};
     struct policy *policy = NULL;
     struct error error;
-    int status = CHECK_ERROR;
+    int status = INSPECT_ERROR;
     if (parse_request(&request, &options, argc, argv, &error) < 0 ||
         (!options.help && locate_policy(&places, &options, &policy, &error) < 0)) {
         report("%s", error.text);

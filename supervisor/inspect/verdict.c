@@ -28,14 +28,6 @@ static cJSON *describe(const struct decision *decision) {
     return object;
 }
 
-static void add_and_delete(struct text *out, cJSON *object) {
-    char *line = cJSON_PrintUnformatted(object);
-    text_add(out, line ? line : "{\"action\":\"deny\"}");
-    text_add(out, "\n");
-    cJSON_free(line);
-    cJSON_Delete(object);
-}
-
 static const char *const *external_paths(struct arena *arena, const struct ruling *ruling) {
     struct table seen = {0};
     const char **paths = NULL;
@@ -65,13 +57,13 @@ void verdict_add_json(struct text *out, struct arena *arena, const struct verdic
         }
         json_add_list(object, "external", external_paths(arena, &verdict->ruling));
     }
-    add_and_delete(out, object);
+    output_json(out, object);
 }
 
 void verdict_add_error(struct text *out, const char *cause) {
     cJSON *object = describe(&(struct decision){.action = ACTION_DENY, .reason = cause});
     json_add_text(object, "error", cause);
-    add_and_delete(out, object);
+    output_json(out, object);
 }
 
 static void add_decision(struct text *out, const struct decision *decision) {

@@ -1,0 +1,15 @@
+/* Finds rules that are valid but do not do what their author meant. */
+#pragma once
+
+#include "policy/judge/judge.h"
+
+struct finding {
+    const char *kind;
+    const char *file;
+    int line;
+    const char *message;
+};
+
+size_t lint_policy(const struct judge *judge, struct finding **ret_findings);
+/* The known surface that a name seems to be a misspelling of, or NULL. */
+const char *surface_hint(const char *name);
