@@ -12,7 +12,7 @@
 #include "policy/base/text.h"
 #include "supervisor/audit/write/secrets.h"
 
-enum { MAX_DEPTH = 4, LONGEST_KNOWN = 4096, LONG_USER = 16 };
+enum { MAX_DEPTH = 4, LONGEST_KNOWN = 4096, LONG_USER = 20 };
 
 static const char BREAKS[] = " \t\r\n;&|()<>`";
 
@@ -98,12 +98,23 @@ static size_t name_length(const char *text) {
 
 /* scheme://user:password@host, or a token in place of the user. `at` follows the slashes. */
 static void mark_userinfo(const struct scan *scan, const struct marked *in, const char *at) {
-    const char *end = memrchr(at, '@', strcspn(at, "/ \t\n\"'"));
-    const char *colon = end ? memchr(at, ':', (size_t)(end - at)) : NULL;
-    if (end && (colon ? colon : end) - at >= LONG_USER && (!colon || end - colon <= 1)) {
-        mark(scan, in, at, (size_t)(end - at));
-    } else if (colon) {
-        mark(scan, in, colon + 1, (size_t)(end - colon - 1));
+    const char *sign = memrchr(at, '@', strcspn(at, "/ \t\n\"'"));
+    const char *colon = at + strcspn(at, ":/@[ \t\n\"'");
+    /* People leave slashes in passwords unescaped. After a colon, what is not a port is a password. */
+    if (!sign && *colon == ':' && !strchr("/$", colon[1 + strspn(colon + 1, "0123456789")])) {
+        sign = colon + 1 + strcspn(colon + 1, "@: \t\n\"'");
+    }
+    if (!sign || *sign != '@') {
+        return;
+    }
+    const bool has_password = *colon == ':' && sign - colon > 1;
+    const bool web = (at - in->text >= 7 && starts_with(at - 7, "http")) ||
+                     (at - in->text >= 8 && starts_with(at - 8, "https"));
+    if (has_password) {
+        mark(scan, in, colon + 1, (size_t)(sign - colon - 1));
+    }
+    if (colon - at >= LONG_USER || (web && !has_password)) {
+        mark(scan, in, at, (size_t)(colon - at));
     }
 }
 
@@ -158,8 +169,10 @@ static void mark_shapes(const struct scan *scan, const struct marked *in) {
 }
 
 static void mark_embedded(const struct scan *scan, const struct marked *in) {
-    for (const char *at = in->text; (at = strstr(at, "://")); at += 3) {
-        mark_userinfo(scan, in, at + 3);
+    for (const char *at = in->text; (at = strchr(at, ':')); at++) {
+        if (starts_with(at, "://")) {
+            mark_userinfo(scan, in, at + 3);
+        }
     }
     for (const char *at = in->text; *at;) {
         size_t length = name_length(at);
@@ -180,7 +193,10 @@ static void mark_rest(const struct scan *scan, const struct marked *word, const 
 static void mark_option_value(const struct scan *scan, const struct marked *word, struct context *context) {
     const struct secret_option *option = context->option;
     const char *value = NULL;
-    if (word_in(context->previous, option->separate)) {
+    /* The last letter of a group such as -sSu takes the value. */
+    const char *previous = context->previous;
+    const bool group = option->after_colon && previous[0] == '-' && isalpha((unsigned char)previous[1]);
+    if (word_in(group ? (char[]){'-', previous[strlen(previous) - 1], '\0'} : previous, option->separate)) {
         value = word->text;
         context->option = option->after_colon ? option : NULL; /* in `sshpass -p X ssh -p 22`, 22 is a port */
     } else if (option->attached && starts_with(word->text, option->attached)) {
@@ -210,8 +226,9 @@ static const char *whole_word_value(const char *word, const struct context *cont
         word += length + 1; /* --env=TOKEN=x */
         length = name_length(word);
     }
-    bool header =
-        word[length] == ':' && (word[length + 1] == ' ' || word_in(context->previous, "-H --header"));
+    bool header = word[length] == ':' && (starts_with(word, "-H") || word[length + 1] == ' ' ||
+                                          word_in(context->previous, "-H --header"));
+    length += starts_with(word + length, "+=");
     if ((word[length] != '=' && !header) || !secret_name(word, length)) {
         return NULL;
     }
@@ -241,10 +258,11 @@ static void mark_word(const struct scan *scan, const struct marked *word, struct
 }
 
 /* The quote that closes the one at `open`, or NULL: an apostrophe in a here-document has none. */
-static const char *closing_quote(const char *open) {
+static const char *closing_quote(const char *text, const char *open) {
+    const bool escapes = *open == '"' || (open > text && open[-1] == '$');
     const char *at = open + 1;
     while (*at && *at != *open) {
-        at += *open == '"' && *at == '\\' && at[1] ? 2 : 1;
+        at += escapes && *at == '\\' && at[1] ? 2 : 1;
     }
     return *at ? at : NULL;
 }
@@ -257,7 +275,7 @@ static const char *unquote(const char *text, const char *at, char *word, uint32_
             close = NULL;
             continue;
         }
-        if (!close && (*at == '"' || *at == '\'') && (close = closing_quote(at))) {
+        if (!close && (*at == '"' || *at == '\'') && (close = closing_quote(text, at))) {
             continue;
         }
         if (*at == '\\' && at[1] && (!close || (*close == '"' && strchr("\"\\$`", at[1])))) {
@@ -270,6 +288,19 @@ static const char *unquote(const char *text, const char *at, char *word, uint32_
     }
     *word = '\0';
     return at;
+}
+
+/* `echo X | docker login --password-stdin`. `rest` follows X. */
+static bool is_piped_secret(const char *rest) {
+    static const char *const readers[] = {"--password-stdin", "--with-token", "sudo -S", "chpasswd"};
+    rest += strspn(rest, " ");
+    const size_t length = *rest == '|' ? strcspn(rest + 1, "|;&\n") : 0;
+    for (size_t i = 0; length > 0 && i < COUNT(readers); i++) {
+        if (memmem(rest + 1, length, readers[i], strlen(readers[i]))) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static void mark_shell_text(const struct scan *scan, const struct marked *in) {
@@ -287,6 +318,10 @@ static void mark_shell_text(const struct scan *scan, const struct marked *in) {
         }
         at = unquote(in->text, at, words, offsets);
         struct marked word = {words, strlen(words), secret};
+        if ((word_in(context.previous, "echo printf") || word_in(context.before_previous, "echo printf")) &&
+            is_piped_secret(at)) {
+            mark_rest(scan, &word, word.text);
+        }
         mark_word(scan, &word, &context);
         for (size_t i = 0; i < word.length; i++) {
             /* Quotes between two secret bytes go too, so that one secret gives one mask. */

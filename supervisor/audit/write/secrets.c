@@ -27,9 +27,9 @@ static void split_name(char *words, const char *name, size_t length) {
 }
 
 static bool is_secret_word(const char *word) {
-    static const char *const endings[] = {"token",      "secret",  "password",  "passwd",
-                                          "passphrase", "apikey",  "accesskey", "secretkey",
-                                          "privatekey", "sshpass", "storepass", "keypass"};
+    static const char *const endings[] = {"token",     "secret",    "password",  "passwd",     "passphrase",
+                                          "apikey",    "accesskey", "secretkey", "privatekey", "sshpass",
+                                          "storepass", "keypass",   "dbpass"};
     for (size_t i = 0; i < COUNT(endings); i++) {
         if (ends_with(word, endings[i])) {
             return true;
@@ -62,7 +62,7 @@ bool secret_name(const char *name, size_t length) {
                               "helper env ttl endpoint");
     }
     if (strcmp(last, "key") == 0) {
-        return previous ? !word_in(previous, "public pub sort cache primary foreign partition host")
+        return previous ? !word_in(previous, "public pub sort cache primary foreign partition host config")
                         : length == 3 && name[0] == 'K';
     }
     return word_in(last, "pass passin passout auth authorization cookie credential credentials creds pat jwt "
@@ -123,7 +123,7 @@ size_t secret_shape(const char *text) {
 
 const struct secret_option *secret_option_of(const char *word) {
     static const struct secret_option options[] = {
-        {"curl", "-u -U -su -sSu -fsSu --user --proxy-user", "-u", true},
+        {"curl", "-u -U --user --proxy-user", "-u", true},
         {"http https xh", "-a", NULL, true},
         {"mysql mysqldump mysqladmin mariadb mariadb-dump 7z 7za", "", "-p", false},
         {"sshpass login mongo mongosh mongodump mongorestore", "-p", "-p", false},

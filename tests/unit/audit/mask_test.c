@@ -38,6 +38,12 @@ Test(mask, secrets_in_shell_text) {
         {"curl -H 'Authorization: Bearer abc' h", "curl -H 'Authorization: Bearer ***' h"},
         {"curl -H \"Authorization: Digest a=b, c\" h", "curl -H \"Authorization: ***\" h"},
         {"curl -H 'Cookie: a=b; c=d' -H X-Api-Key:abc h", "curl -H 'Cookie: ***' -H X-Api-Key:*** h"},
+        {"curl -sSLu me:abc -HX-Token:abc h", "curl -sSLu me:*** -HX-Token:*** h"},
+        {"git clone https://abc@host/x https://me:a/b@host",
+         "git clone https://***@host/x https://me:***@host"},
+        {"git clone https://0123456789abcdef0123:x@host", "git clone https://***:***@host"},
+        {"TOKEN=$'a\\'b c' DBPASS+=abc x", "TOKEN=***' DBPASS+=*** x"},
+        {"echo -n abc | docker login --password-stdin", "echo -n *** | docker login --password-stdin"},
         {"curl -u me:abc h", "curl -u me:*** h"},
         {"curl -d '{\"user\":\"me\",\"password\": \"a b\"}' h",
          "curl -d '{\"user\":\"me\",\"password\": \"***\"}' h"},
@@ -71,6 +77,7 @@ Test(mask, ordinary_commands_stay_whole) {
         "docker login --password-stdin host; psql --no-password db",
         "grep -rn 'password=' src; grep \"token: \" file",
         "git clone ssh://git@host:22/x; curl http://host:80/a@b",
+        "cat file | gh auth login --with-token; GIT_CONFIG_KEY_0=safe.directory curl http://h:$PORT/@a",
         "npm_config_cache_folder_name=x pip install scikit-learn task-0123456789abcdef0123",
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
@@ -120,8 +127,8 @@ Test(mask, any_value_is_hidden_under_any_nesting) {
 
 Test(mask, long_repetitive_text_is_handled, .timeout = 60) {
     static const char *const pieces[] = {
-        "token=\"", "token='a",           "://",      "sk-",      "eyJ", "\"\\", "a",
-        "Bearer ",  "-----BEGIN PRIVATE", "cookie: ", "token=$A", " "};
+        "token=\"", "token='a",           "://",      "sk-",    "eyJ",     "\"\\",     "a",
+        "Bearer ",  "-----BEGIN PRIVATE", "cookie: ", "a://b:", "echo a|", "token=$A", " "};
     for (size_t i = 0; i < COUNT(pieces); i++) {
         struct text text = {0};
         while (text.length < 1 << 20) {
