@@ -32,3 +32,11 @@ void report(const char *format, ...) {
     text_free(&raw);
     text_free(&line);
 }
+
+int exit_status(int result, const struct error *error) {
+    if (result >= 0) {
+        return 0;
+    }
+    report("%s", error->text);
+    return STATUS_FAILURE;
+}

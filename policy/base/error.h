@@ -15,3 +15,5 @@ __attribute__((format(printf, 2, 3))) void error_describe(struct error *error, c
 
 /* Writes "permwrap: ..." to stderr as one line, with control characters made visible. */
 __attribute__((format(printf, 1, 2))) void report(const char *format, ...);
+/* How a subcommand ends: 0, or for a negative result the report of `error` and STATUS_FAILURE. */
+int exit_status(int result, const struct error *error);

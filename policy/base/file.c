@@ -26,6 +26,10 @@ int file_read(struct arena *arena, const char *path, size_t limit, char **ret_te
     if (fd < 0 || fcntl(fd, F_SETFL, 0) < 0) {
         return errno > 0 ? -errno : -EIO;
     }
+    return file_read_fd(arena, fd, limit, ret_text, ret_length);
+}
+
+int file_read_fd(struct arena *arena, int fd, size_t limit, char **ret_text, size_t *ret_length) {
     struct text text = {0};
     int result = 0;
     while (result == 0) {

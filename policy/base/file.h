@@ -18,6 +18,8 @@ static inline int take_fd(int *fd) {
 
 /* Reads a file and ends it with a NUL. -EFBIG past `limit` bytes. `ret_length` may be NULL. */
 int file_read(struct arena *arena, const char *path, size_t limit, char **ret_text, size_t *ret_length);
+/* The same, for what is left of an open file. */
+int file_read_fd(struct arena *arena, int fd, size_t limit, char **ret_text, size_t *ret_length);
 int file_write_all(int fd, const void *bytes, size_t length);
 /* Replaces a file in one step, through any symlink and keeping its mode. Makes its folder if need be. */
 int file_replace(const char *path, const void *bytes, size_t length, mode_t new_mode);

@@ -157,13 +157,14 @@ struct reply channel_ask_watch(const struct places *places, struct prompt *promp
     return reply;
 }
 
-void channel_answer(int fd, struct desk *desk, const struct responder *responder) {
+void channel_answer(int fd, int leave_fd, struct desk *desk, const struct responder *responder) {
     struct arena arena = {0};
     struct prompt prompt = {0};
     cJSON *request = NULL;
-    struct patience transfer = patience_within(&PATIENCE_ENDLESS, TRANSFER_MS);
+    const struct patience until_left = {.gone_fd = -1, .leave_fd = leave_fd};
+    struct patience transfer = patience_within(&until_left, TRANSFER_MS);
     /* The run sends nothing more, so a readable socket means that it has gone. */
-    struct visit visit = {.prompt = &prompt, .patience = {.gone_fd = fd, .leave_fd = -1}};
+    struct visit visit = {.prompt = &prompt, .patience = {.gone_fd = fd, .leave_fd = leave_fd}};
     if (receive_message(fd, &transfer, &request) < 0 || prompt_from_json(&arena, request, &prompt) < 0) {
         visit.reply = reply_failure("the session did not understand the request; restart it");
     } else {
@@ -179,7 +180,7 @@ void channel_answer(int fd, struct desk *desk, const struct responder *responder
     for (size_t i = 0; i < prompt.count; i++) {
         cJSON_AddItemToArray(settled, cJSON_CreateBool(prompt.asks[i].settled));
     }
-    transfer = patience_within(&PATIENCE_ENDLESS, TRANSFER_MS);
+    transfer = patience_within(&until_left, TRANSFER_MS);
     send_message(fd, response, &transfer);
     cJSON_Delete(request);
     arena_free(&arena);

@@ -23,4 +23,4 @@ struct reply channel_ask(const char *path, struct prompt *prompt, bool passing,
 struct reply channel_ask_watch(const struct places *places, struct prompt *prompt, bool passing,
                                const struct patience *patience);
 /* The session's side: reads a prompt, takes it to the desk and sends the reply. */
-void channel_answer(int fd, struct desk *desk, const struct responder *responder);
+void channel_answer(int fd, int leave_fd, struct desk *desk, const struct responder *responder);

@@ -127,10 +127,8 @@ static void add_ask(struct text *out, const struct ask *ask, unsigned access) {
 static bool is_other_direction(const struct ask *one, const struct ask *other) {
     const struct decision *a = &one->decision;
     const struct decision *b = &other->decision;
-    return !other->settled && (a->access ^ b->access) == (ACCESS_READ | ACCESS_WRITE) &&
-           same_text(a->surface, b->surface) && same_text(a->value, b->value) &&
-           same_text(a->pattern, b->pattern) && same_text(a->origin, b->origin) &&
-           same_text(one->grant.pattern, other->grant.pattern);
+    return !other->settled && (a->access ^ b->access) == (ACCESS_READ | ACCESS_WRITE) && same_rule(a, b) &&
+           same_text(a->value, b->value) && same_text(one->grant.pattern, other->grant.pattern);
 }
 
 void prompt_describe(struct text *out, const struct prompt *prompt) {
@@ -166,4 +164,10 @@ cJSON *prompt_to_described_json(const struct prompt *prompt) {
     json_add_text(json, "text", text_string(&text));
     text_free(&text);
     return json;
+}
+
+void describe_ask_briefly(struct text *out, const struct decision *ask) {
+    add_label(out, "Wants to");
+    add_action(out, ask, ask->access, ask->value);
+    add_rule(out, ask);
 }

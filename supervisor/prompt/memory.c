@@ -15,8 +15,7 @@ static const struct reply REMEMBERED = {.kind = REPLY_REMEMBERED};
 /* Only what the same rule asks about is covered: a `.env` in an approved directory still asks. */
 static bool tree_covers(const struct decision *tree, const struct ask *ask) {
     const struct decision *below = &ask->decision;
-    return !ask_is_guard(ask) && tree->access == below->access && same_text(tree->surface, below->surface) &&
-           same_text(tree->pattern, below->pattern) && same_text(tree->origin, below->origin) &&
+    return !ask_is_guard(ask) && tree->access == below->access && same_rule(tree, below) &&
            (path_below(below->value, tree->value) ||
             fnmatch(tree->value, below->value, FNM_PATHNAME | FNM_PERIOD | FNM_LEADING_DIR) == 0);
 }

@@ -17,6 +17,11 @@ static const char *const WORDS[] = {
     [REPLY_AUTO] = "auto",
 };
 
+bool same_rule(const struct decision *one, const struct decision *other) {
+    return same_text(one->surface, other->surface) && same_text(one->pattern, other->pattern) &&
+           same_text(one->origin, other->origin);
+}
+
 bool ask_is_guard(const struct ask *ask) {
     return same_text(ask->decision.origin, "guard");
 }
@@ -43,9 +48,8 @@ struct ask *prompt_first_open(const struct prompt *prompt) {
 static bool ask_equal(const struct ask *one, const struct ask *other) {
     const struct decision *a = &one->decision;
     const struct decision *b = &other->decision;
-    return a->access == b->access && same_text(a->surface, b->surface) && same_text(a->value, b->value) &&
-           same_text(a->origin, b->origin) && same_text(one->grant.pattern, other->grant.pattern) &&
-           one->tree == other->tree;
+    return a->access == b->access && same_rule(a, b) && same_text(a->value, b->value) &&
+           same_text(one->grant.pattern, other->grant.pattern) && one->tree == other->tree;
 }
 
 bool prompt_equal(const struct prompt *one, const struct prompt *other) {

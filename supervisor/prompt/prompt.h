@@ -59,6 +59,8 @@ struct choice {
 enum { CHOICE_COUNT = 5 };
 extern const struct choice CHOICES[CHOICE_COUNT];
 
+/* Whether one rule made both decisions. */
+bool same_rule(const struct decision *one, const struct decision *other);
 bool ask_is_guard(const struct ask *ask);
 /* The same for asks that one answer settles. */
 const char *ask_key(struct arena *arena, const struct ask *ask);

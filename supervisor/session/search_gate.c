@@ -1,0 +1,145 @@
+#include "supervisor/session/search_gate.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+#include <fts.h>
+#include <string.h>
+
+#include "policy/base/json.h"
+#include "policy/base/table.h"
+#include "policy/base/text.h"
+#include "supervisor/prompt/prompt.h"
+
+enum { MOST_ENTRIES = 500000, MOST_NAMES = 200 };
+
+#define ADVICE "search a narrower folder, or use rg or grep in the shell, where such files are skipped"
+
+struct search {
+    const struct judge *judge;
+    struct ruling root; /* what is asked about the folder is asked once, and covers what it holds */
+    const char *wanted; /* for fnmatch: the names that may be searched; NULL for all */
+    bool can_exclude;
+    struct table names;
+    struct text excluded;
+};
+
+/* The file name part of a glob, in fnmatch's terms. NULL if agents may read it in some other way. */
+static const char *wanted_names(struct arena *arena, const char *glob) {
+    const char *slash = strrchr(glob, '/');
+    const char *name = slash ? slash + 1 : glob;
+    if (glob[0] == '!' || !name[0] || strpbrk(glob, "\\()|[ \t\n") || glob + strcspn(glob, "{,") < name) {
+        return NULL;
+    }
+    struct text pattern = {0};
+    int depth = 0;
+    bool plain = true;
+    for (; *name; name++) {
+        depth += (*name == '{') - (*name == '}');
+        plain &= depth >= 0 && (*name != ',' || depth > 0);
+        const char *part = *name == '{' ? "@(" : *name == '}' ? ")" : *name == ',' ? "|" : NULL;
+        text_add(&pattern, part ? part : *name == '?' ? "*" : (char[]){*name, '\0'});
+    }
+    const char *wanted = plain && depth == 0 ? arena_strdup(arena, text_string(&pattern)) : NULL;
+    text_free(&pattern);
+    return wanted;
+}
+
+static bool is_asked_of_root(const struct search *search, const struct decision *ask) {
+    for (size_t i = 0; i < search->root.ask_count; i++) {
+        if (same_rule(&search->root.asks[i], ask)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_protected(const struct search *search, struct arena *arena, const char *real,
+                         struct decision *ret_decision) {
+    struct judge judge = *search->judge;
+    judge.arena = arena;
+    struct ruling ruling = RULING_EMPTY;
+    judge_file(&judge, &(struct file_request){.real = real, .access = ACCESS_READ}, &ruling);
+    *ret_decision = ruling.deciding;
+    for (size_t i = 0; ruling.deciding.action == ACTION_ASK && i < ruling.ask_count; i++) {
+        if (!is_asked_of_root(search, &ruling.asks[i])) {
+            *ret_decision = ruling.asks[i];
+            return true;
+        }
+    }
+    return ruling.deciding.action == ACTION_DENY;
+}
+
+static bool exclude(struct search *search, const char *name) {
+    if (!search->can_exclude || search->names.count >= MOST_NAMES) {
+        return false;
+    }
+    if (table_add(&search->names, search->judge->arena, name)) {
+        text_add(&search->excluded, search->excluded.length ? "," : "");
+        for (bool wild = false; *name; name++) {
+            bool plain = isalnum((unsigned char)*name) || strchr("._-", *name);
+            text_add(&search->excluded, plain ? (char[]){*name, '\0'} : wild ? "" : "*");
+            wild = !plain;
+        }
+    }
+    return true;
+}
+
+static void refuse(const struct search *search, struct decision decision, const char *reason,
+                   struct ruling *ruling) {
+    decision.action = ACTION_DENY;
+    decision.value = arena_strdup(search->judge->arena, decision.value);
+    decision.reason = reason;
+    ruling_add(ruling, search->judge->arena, &decision);
+}
+
+/* Search tools do not follow the symlinks that they meet, so every name that is walked here is real. */
+static void walk(struct search *search, char *root, struct ruling *ruling) {
+    struct arena scratch = {0};
+    FTS *tree = fts_open((char *[]){root, NULL}, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, NULL);
+    size_t count = 0;
+    for (FTSENT *entry; tree && ruling->deciding.action != ACTION_DENY && (entry = fts_read(tree));) {
+        arena_reset(&scratch);
+        struct decision decision = {
+            .access = ACCESS_READ, .surface = "grep", .value = root, .origin = "guard"};
+        bool is_folder = entry->fts_info == FTS_D;
+        if (++count > MOST_ENTRIES) {
+            refuse(search, decision, "there are too many files to check; " ADVICE, ruling);
+        } else if (entry->fts_level == 0 || entry->fts_info == FTS_DP ||
+                   (is_folder && !search->can_exclude) ||
+                   (search->wanted &&
+                    fnmatch(search->wanted, entry->fts_name, FNM_EXTMATCH | FNM_CASEFOLD)) ||
+                   !is_protected(search, &scratch, entry->fts_path, &decision)) {
+            continue;
+        } else if (!exclude(search, entry->fts_name)) {
+            refuse(search, decision, "the search would read it; " ADVICE, ruling);
+        }
+        fts_set(tree, entry, FTS_SKIP);
+    }
+    if (tree) {
+        fts_close(tree);
+    }
+    arena_free(&scratch);
+}
+
+const char *search_gate_judge(const struct judge *judge, const struct tool_call *call, bool takes_exclusions,
+                              struct ruling *ruling) {
+    if (strcmp(call->tool, "grep") != 0) {
+        return NULL;
+    }
+    const char *glob = json_text(call->input, "glob");
+    glob = glob && glob[0] ? glob : NULL;
+    struct search search = {
+        .judge = judge,
+        .wanted = glob ? wanted_names(judge->arena, glob) : NULL,
+        .can_exclude = takes_exclusions && !glob,
+    };
+    for (const char *const *root = tool_gate_paths(judge, call); *root; root++) {
+        search.root = RULING_EMPTY;
+        judge_file(judge, &(struct file_request){.real = *root, .access = ACCESS_READ}, &search.root);
+        walk(&search, arena_strdup(judge->arena, *root), ruling);
+    }
+    const char *narrowed =
+        search.excluded.length ? arena_printf(judge->arena, "!{%s}", text_string(&search.excluded)) : NULL;
+    text_free(&search.excluded);
+    return narrowed;
+}

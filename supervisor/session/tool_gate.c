@@ -1,0 +1,134 @@
+#include "supervisor/session/tool_gate.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "policy/base/json.h"
+#include "policy/base/path.h"
+#include "policy/base/text.h"
+#include "policy/judge/tool_path.h"
+#include "supervisor/session/carry.h"
+
+enum { ESCAPE_LENGTH = sizeof "\\u0000" - 1 };
+
+static unsigned access_of(const char *tool) {
+    return word_in(tool, "read grep find ls") ? ACCESS_READ
+           : strcmp(tool, "write") == 0       ? ACCESS_WRITE
+           : strcmp(tool, "edit") == 0        ? ACCESS_READ | ACCESS_WRITE
+                                              : 0;
+}
+
+/* The path as the policy must see it, which starts relative ones from its own working directory. */
+static const char *given_path(const struct judge *judge, const struct tool_call *call) {
+    const char *path = json_text(call->input, "path");
+    if (!path || !path[strspn(path, " \t\r\n")]) {
+        return NULL;
+    }
+    bool as_it_is = strchr("/~", path[0]) || strcmp(call->cwd, policy_places(judge->policy)->cwd) == 0;
+    return as_it_is ? path : arena_printf(judge->arena, "%s/%s", call->cwd, path);
+}
+
+/*
+ * What a call reaches without the policy seeing it in the input, or NULL: the folder that a search without a
+ * path starts in, or the file found by an agent that follows a symlink before the ".." after it.
+ */
+static const char *unseen_path(const struct judge *judge, const struct tool_call *call) {
+    const char *path = given_path(judge, call);
+    if (!path) {
+        return judge->lookups->resolve(judge->arena, call->cwd);
+    }
+    if (!strstr(path, "/..")) {
+        return NULL;
+    }
+    path = path[0] == '/' ? path : arena_printf(judge->arena, "%s/%s", call->cwd, path);
+    const char *walked = judge->lookups->resolve(judge->arena, path);
+    return strcmp(walked, judge->lookups->resolve(judge->arena, path_join(judge->arena, "/", path))) ? walked
+                                                                                                     : NULL;
+}
+
+const char *const *tool_gate_paths(const struct judge *judge, const struct tool_call *call) {
+    const char **paths = arena_alloc(judge->arena, (MAX_READINGS + 2) * sizeof *paths);
+    struct file_names readings[MAX_READINGS];
+    size_t count = tool_path_readings(judge, given_path(judge, call), readings);
+    for (size_t i = 0; i < count; i++) {
+        paths[i] = readings[i].real;
+    }
+    paths[count] = unseen_path(judge, call);
+    return paths;
+}
+
+static bool is_own(const struct tool_call *call, const struct decision *decision) {
+    bool own = false;
+    for (const char *const *path = call->own_paths; path && *path; path++) {
+        own |= path_below(decision->value, *path) != NULL;
+    }
+    return own && decision->action == ACTION_ASK && word_in(decision->surface, "path external_directory");
+}
+
+void tool_gate_judge(const struct judge *judge, const struct tool_call *call, struct ruling *ruling) {
+    cJSON *input = cJSON_Duplicate(call->input, true);
+    const char *path = given_path(judge, call);
+    if (path) {
+        cJSON_ReplaceItemInObjectCaseSensitive(input, "path", cJSON_CreateString(path));
+    }
+    struct ruling found = RULING_EMPTY;
+    found.keep_all = ruling->keep_all = true;
+    judge_tool(judge, call->tool, input, &found);
+    const char *unseen = access_of(call->tool) ? unseen_path(judge, call) : NULL;
+    if (unseen) {
+        judge_file(judge, &(struct file_request){.real = unseen, .access = access_of(call->tool)}, &found);
+    }
+    for (size_t i = 0; i < found.all_count; i++) {
+        found.all[i].value = arena_strdup(judge->arena, found.all[i].value);
+        if (!is_own(call, &found.all[i])) {
+            ruling_add(ruling, judge->arena, &found.all[i]);
+        }
+    }
+    cJSON_Delete(input);
+}
+
+const char *tool_gate_summary(struct arena *arena, const char *name, const cJSON *input) {
+    static const char *const telling[] = {"command", "path", "name", "tool"};
+    for (size_t i = 0; i < COUNT(telling); i++) {
+        const char *value = json_text(input, telling[i]);
+        if (value) {
+            return arena_printf(arena, "tool %s: %s", name, value);
+        }
+    }
+    char *listed = cJSON_PrintUnformatted(input);
+    const char *summary = arena_printf(arena, "tool %s: %.500s", name, listed ? listed : "");
+    cJSON_free(listed);
+    return summary;
+}
+
+const char *tool_gate_wrap(struct arena *arena, const struct places *places, const cJSON *variables,
+                           const char *command) {
+    struct text text = {0};
+    for (const cJSON *variable = variables->child; variable; variable = variable->next) {
+        text_addf(&text, "%s=", variable->string);
+        text_add_quoted(&text, variable->valuestring);
+        text_add(&text, " ");
+    }
+    text_add_argv(&text, (const char *[]){carry_shell(arena, places), "-c", "--", command, NULL});
+    const char *wrapped = arena_strdup(arena, text_string(&text));
+    text_free(&text);
+    return wrapped;
+}
+
+static bool is_surrogate(const char *escape, const char *second_digits) {
+    return starts_with(escape, "\\u") && tolower((unsigned char)escape[2]) == 'd' && escape[3] &&
+           strchr(second_digits, escape[3]) && strnlen(escape, ESCAPE_LENGTH) == ESCAPE_LENGTH;
+}
+
+/* cJSON would end a string at a NUL, and so hide the rest of it, and would fail on half a pair. */
+cJSON *tool_gate_parse(char *text) {
+    for (char *at = text; (at = strchr(at, '\\')) && at[1]; at += 2) {
+        if (is_surrogate(at, "89abAB") && is_surrogate(at + ESCAPE_LENGTH, "cdefCDEF")) {
+            at += ESCAPE_LENGTH;
+        } else if (starts_with(at, "\\u0000") || is_surrogate(at, "89abcdefABCDEF")) {
+            memset(at + 2, 'f', 3);
+            at[ESCAPE_LENGTH - 1] = 'd';
+        }
+    }
+    return cJSON_ParseWithOpts(text, NULL, true);
+}
