@@ -1,0 +1,60 @@
+// Installed by `permwrap setup opencode`, which overwrites changes to this file.
+// Puts each tool call to `permwrap hook opencode`, and keeps permwrap-bash as the shell.
+import { spawn } from "node:child_process";
+import { resolve } from "node:path";
+
+const PERMWRAP = "@PERMWRAP@";
+const SHELL = resolve(PERMWRAP, "../permwrap-bash");
+
+type Arguments = Record<string, unknown>;
+
+interface Answer {
+  decision?: "deny";
+  reason?: string;
+  hookSpecificOutput?: { tool_input: Arguments };
+}
+
+/** The part of OpenCode's plugin interface that is used here. */
+interface Hooks {
+  config: (config: { shell?: string }) => void;
+  "shell.env": (call: unknown, output: { env: Record<string, string> }) => void;
+  "tool.execute.before": (call: { tool: string }, output: { args: Arguments }) => Promise<void>;
+}
+
+function ask(request: object, cwd: string): Promise<Answer> {
+  return new Promise((done, fail) => {
+    const hook = spawn(PERMWRAP, ["hook", "opencode"], { cwd });
+    let answer = "";
+    let complaint = "";
+    hook.stdout.setEncoding("utf8").on("data", (data: string) => (answer += data));
+    hook.stderr.setEncoding("utf8").on("data", (data: string) => (complaint += data));
+    hook.stdin.on("error", () => hook.kill()).end(JSON.stringify(request));
+    hook.on("error", (error) => fail(new Error(`permwrap: tool calls are blocked: ${error.message}`)));
+    hook.on("close", (status) => {
+      if (status === 0) done(JSON.parse(answer) as Answer);
+      else fail(new Error(complaint.trim() || "permwrap: the hook failed"));
+    });
+  });
+}
+
+export function Permwrap({ directory }: { directory: string }): Promise<Hooks> {
+  let settings: { shell?: string } = {};
+  return Promise.resolve({
+    // A project's own settings may name another shell.
+    config: (config) => {
+      settings = config;
+      settings.shell = SHELL;
+    },
+    // The model chooses each command's working directory, so that cannot stand for the project.
+    "shell.env": (_call, { env }) => {
+      env.PERMWRAP_PROJECT = process.env.PERMWRAP_PROJECT ?? directory;
+      env.PERMWRAP_SESSION = process.env.PERMWRAP_SESSION ?? "";
+    },
+    "tool.execute.before": async ({ tool }, { args }) => {
+      const request = { tool_name: tool, tool_input: args, cwd: directory, wrapped: settings.shell === SHELL };
+      const answer = await ask(request, directory);
+      if (answer.decision === "deny") throw new Error(answer.reason);
+      Object.assign(args, answer.hookSpecificOutput?.tool_input);
+    },
+  });
+}

@@ -1,0 +1,245 @@
+// Installed by `permwrap setup pi`, which overwrites changes to this file.
+// Forwards Pi's events to `permwrap serve` and shows its prompts. Every decision is made there.
+import { spawn } from "node:child_process";
+import { lstatSync, realpathSync } from "node:fs";
+import { homedir } from "node:os";
+import { resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import {
+  createBashToolDefinition,
+  createLocalBashOperations,
+  type BashOperations,
+  type ExtensionAPI,
+  type ExtensionContext,
+} from "@earendil-works/pi-coding-agent";
+
+const PERMWRAP = "@PERMWRAP@";
+const PROTOCOL_VERSION = 1;
+
+type Variables = Record<string, string>;
+
+interface Reply {
+  type: "reply";
+  id: number;
+  version: number;
+  allow: boolean;
+  reason?: string;
+  warnings?: string[];
+  env?: Variables;
+  input?: Record<string, unknown>;
+  hideTools?: string[];
+  hideSkills?: string[];
+  systemPrompt?: string;
+}
+
+interface Prompt {
+  type: "prompt";
+  id: number;
+  text: string;
+  choices: { label: string; answer: string; wantsReason: boolean }[];
+}
+
+type Message = Reply | Prompt | { type: "withdraw"; id: number };
+
+function refusal(cause: string): Reply {
+  const reason = `permwrap: tool calls are blocked, since ${cause}. Run \`permwrap doctor\`, then /reload.`;
+  return { type: "reply", id: 0, version: PROTOCOL_VERSION, allow: false, reason };
+}
+
+/** One `permwrap serve`. Once it is gone, every request is refused. */
+class Server {
+  private readonly child;
+  private readonly waiting = new Map<number, (reply: Reply) => void>();
+  private dialog = new AbortController();
+  private lastId = 0;
+  private failure?: Reply;
+
+  constructor(private readonly ctx: ExtensionContext) {
+    // Its own process group keeps the terminal's Ctrl-C from it. It ends when its stdin does.
+    this.child = spawn(PERMWRAP, ["serve"], { cwd: ctx.cwd, detached: true });
+    let pending = "";
+    let complaint = "";
+    this.child.stdout.setEncoding("utf8").on("data", (data: string) => {
+      const lines = (pending + data).split("\n");
+      pending = lines.pop() ?? "";
+      for (const line of lines) this.receive(JSON.parse(line) as Message);
+    });
+    this.child.stderr.setEncoding("utf8").on("data", (data: string) => (complaint = data.trim()));
+    this.child.stdin.on("error", () => this.child.kill());
+    this.child.on("error", (error) => this.fail(`${PERMWRAP} cannot be started (${error.message})`));
+    this.child.on("close", () => this.fail(`\`permwrap serve\` has ended${complaint && ` (${complaint})`}`));
+  }
+
+  async request(type: string, fields: object = {}, signal?: AbortSignal): Promise<Reply> {
+    if (this.failure) return this.failure;
+    const id = ++this.lastId;
+    const cancel = (): void => this.send({ type: "cancel", id });
+    signal?.addEventListener("abort", cancel);
+    const reply = await new Promise<Reply>((done) => {
+      this.waiting.set(id, done);
+      this.send({ type, id, ...fields });
+    });
+    signal?.removeEventListener("abort", cancel);
+    return reply.version === PROTOCOL_VERSION ? reply : refusal("the extension needs `permwrap setup pi` again");
+  }
+
+  stop(): void {
+    this.child.stdin.end();
+  }
+
+  private send(message: object): void {
+    if (this.child.stdin.writable) this.child.stdin.write(`${JSON.stringify(message)}\n`);
+  }
+
+  private fail(cause: string): void {
+    this.failure ??= refusal(cause);
+    this.dialog.abort();
+    for (const done of this.waiting.values()) done(this.failure);
+    this.waiting.clear();
+  }
+
+  private receive(message: Message): void {
+    if (message.type === "reply") {
+      this.waiting.get(message.id)?.(message);
+      this.waiting.delete(message.id);
+    } else if (message.type === "withdraw") {
+      this.dialog.abort();
+    } else {
+      void this.show(message)
+        .catch(() => "deny")
+        .then((answer) => this.send({ type: "answer", id: message.id, answer }));
+    }
+  }
+
+  private async show(prompt: Prompt): Promise<string> {
+    this.dialog = new AbortController();
+    const options = { signal: this.dialog.signal, blockedKind: "permission" as const };
+    const labels = prompt.choices.map(({ label }) => label);
+    const picked = await this.ctx.ui.select(prompt.text, labels, options);
+    const choice = prompt.choices.find(({ label }) => label === picked);
+    if (!choice?.wantsReason) return choice?.answer ?? "deny";
+    return `${choice.answer} ${(await this.ctx.ui.input("Why not? The model reads this.", "", options)) ?? ""}`;
+  }
+}
+
+/** Runs commands under permwrap-bash, which also keeps the clock, since Pi's would run during a prompt. */
+function wrappedShell(variables: () => Variables): BashOperations {
+  const local = createLocalBashOperations({ shellPath: resolve(PERMWRAP, "../permwrap-bash") });
+  return {
+    exec: (command, cwd, { timeout, env, ...rest }) =>
+      local.exec(command, cwd, { ...rest, env: { ...env, ...variables(), PERMWRAP_TIMEOUT: String(timeout ?? "") } }),
+  };
+}
+
+function exists(path: string): boolean {
+  try {
+    return Boolean(lstatSync(path));
+  } catch {
+    return false;
+  }
+}
+
+/** For a path that is not there, Pi tries other spellings. The one that it would use is the one to judge. */
+function spellingInUse(given: string, cwd: string): string {
+  const path = given.startsWith("file://") ? fileURLToPath(given) : given;
+  const spellings = [path, path.replace(/[\u00A0\u2000-\u200A\u202F\u205F\u3000]/g, " ")].flatMap((plain) => [
+    plain,
+    plain.replace(/ (AM|PM)\./gi, "\u202F$1."),
+    plain.normalize("NFD"),
+    plain.replaceAll("'", "\u2019"),
+    plain.normalize("NFD").replaceAll("'", "\u2019"),
+  ]);
+  return spellings.find((spelling) => exists(resolve(cwd, spelling.replace(/^~(?=\/|$)/, homedir())))) ?? path;
+}
+
+export default function permwrap(pi: ExtensionAPI): void {
+  let server: Server | undefined;
+  let variables: Variables = {};
+  let inherited: NodeJS.ProcessEnv | undefined;
+  let hidden: string[] = [];
+  let bashParameters: unknown;
+  const outputs: string[] = [];
+
+  async function forward(ctx: ExtensionContext, type: string, fields: object = {}): Promise<Reply> {
+    const reply = (await server?.request(type, fields, ctx.signal)) ?? refusal("its session has not started");
+    variables = reply.env ?? variables;
+    for (const warning of reply.warnings ?? []) ctx.ui.notify(`permwrap: ${warning}`, "warning");
+    if (!reply.allow && type !== "tool_call") ctx.ui.notify(reply.reason ?? "permwrap: refused", "error");
+    return reply;
+  }
+
+  /** Our own bash tool ignores `shellPath`, which a project could change. */
+  function replaceBash(cwd: string): void {
+    const active = pi.getActiveTools();
+    const commandPrefix = pi.getSettings().shellCommandPrefix;
+    const bash = createBashToolDefinition(cwd, { commandPrefix, operations: wrappedShell(() => variables) });
+    const parameters = { ...bash.parameters };
+    bashParameters = parameters;
+    pi.registerTool({ ...bash, parameters });
+    pi.setActiveTools(active);
+  }
+
+  pi.on("session_start", async (_event, ctx) => {
+    replaceBash(ctx.cwd);
+    const subagent = Boolean(process.env.PERMWRAP_SESSION) && ctx.mode !== "tui";
+    server = new Server(ctx);
+    await forward(ctx, "session_start", { ui: ctx.hasUI, subagent });
+    // Subagents find this session in their environment. One that shares our process leaves that alone.
+    if (!subagent) {
+      inherited = Object.fromEntries(Object.keys(variables).map((name) => [name, process.env[name]]));
+      Object.assign(process.env, variables);
+    }
+  });
+
+  pi.on("resources_discover", async (event, ctx) => {
+    if (event.reason === "reload") await forward(ctx, "reload");
+  });
+
+  pi.on("session_shutdown", async () => {
+    await server?.request("session_shutdown");
+    server?.stop();
+    server = undefined;
+    for (const [name, value] of Object.entries(inherited ?? {})) {
+      if (value === undefined) Reflect.deleteProperty(process.env, name);
+      else process.env[name] = value;
+    }
+  });
+
+  pi.on("before_agent_start", async ({ systemPromptOptions: options }, ctx) => {
+    const tools = [...new Set([...pi.getActiveTools(), ...hidden])];
+    const reply = await forward(ctx, "before_agent_start", {
+      tools,
+      skills: options.skills.map(({ name, filePath }) => ({ name, file: filePath })),
+      // Not the whole prompt: that includes AGENTS.md, where the model could name an agent of its choice.
+      instructions: `${options.customPrompt ?? ""}\n${options.appendSystemPrompt}`,
+      systemPrompt: options.forceSystemPrompt,
+    });
+    hidden = reply.hideTools ?? hidden;
+    pi.setActiveTools(tools.filter((name) => !hidden.includes(name)));
+    options.skills = options.skills.filter(({ name }) => !reply.hideSkills?.includes(name));
+    return { systemPrompt: reply.systemPrompt };
+  });
+
+  pi.on("input", async ({ text }, ctx) => {
+    const allowed = !text.trimStart().startsWith("/") || (await forward(ctx, "input", { text })).allow;
+    return { action: allowed ? "continue" : "handled" };
+  });
+
+  pi.on("tool_call", async (event, ctx) => {
+    const tool = event.toolName;
+    const input: Record<string, unknown> = event.input;
+    if (["read", "edit", "grep", "find", "ls"].includes(tool) && typeof input.path === "string") {
+      input.path = spellingInUse(input.path, ctx.cwd);
+    }
+    const wrapped = pi.getAllTools().some(({ name, parameters }) => name === tool && parameters === bashParameters);
+    const reply = await forward(ctx, "tool_call", { tool, input, wrapped, outputs });
+    Object.assign(input, reply.input);
+    return reply.allow ? undefined : { block: true, reason: reply.reason };
+  });
+
+  // Pi saves long output outside the project, and tells the model to read it there.
+  pi.on("tool_result", ({ toolName, details }) => {
+    const saved = (details as { fullOutputPath?: string } | undefined)?.fullOutputPath;
+    if (toolName === "bash" && saved) outputs.push(realpathSync(saved));
+  });
+}

@@ -1,0 +1,118 @@
+#include "supervisor/agents/claude.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "policy/base/path.h"
+#include "policy/base/text.h"
+#include "supervisor/agents/agent.h"
+
+#define PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=./:,@%"
+
+static bool skip(const char **at, const char *expected) {
+    bool found = starts_with(*at, expected);
+    *at += found ? strlen(expected) : 0;
+    return found;
+}
+
+/* Returns what follows the closing quote, or NULL if the string is open or expands something. */
+static const char *read_double_quoted(const char *at, struct text *word) {
+    for (; *at != '"'; at++) {
+        if (!*at || strchr("$`", *at) || starts_with(at, "\\\n")) {
+            return NULL;
+        }
+        at += at[0] == '\\' && at[1] && strchr("$`\"\\", at[1]);
+        text_add_bytes(word, at, 1);
+    }
+    return at + 1;
+}
+
+/* One literal shell word, without its quotes; NULL if it is anything more. */
+static const char *read_word(struct arena *arena, const char **cursor) {
+    struct text word = {0};
+    const char *at = *cursor;
+    while (at && *at && *at != ' ') {
+        const char *end = *at == '\'' ? strchr(at + 1, '\'') : NULL;
+        if (end) {
+            text_add_bytes(&word, at + 1, (size_t)(end - at - 1));
+            at = end + 1;
+        } else if (*at == '"') {
+            at = read_double_quoted(at + 1, &word);
+        } else if ((*at == '\\' && at[1] && at[1] != '\n') || strchr(PLAIN, *at)) {
+            at += *at == '\\';
+            text_add_bytes(&word, at++, 1);
+        } else {
+            at = NULL;
+        }
+    }
+    const char *literal = at && at > *cursor ? arena_strdup(arena, text_string(&word)) : NULL;
+    *cursor = at ? at : "";
+    text_free(&word);
+    return literal;
+}
+
+/* Steps over "source SNAPSHOT && " and "shopt -u extglob && ", however they hide their errors. */
+static bool skip_plain_step(struct arena *arena, const char **at) {
+    if (skip(at, "source ")) {
+        const char *file = read_word(arena, at);
+        const char *home = getenv("HOME");
+        if (!file || !home ||
+            strcmp(path_parent(arena, file), path_join(arena, home, ".claude/shell-snapshots")) != 0) {
+            return false;
+        }
+    } else if (!skip(at, "shopt -u extglob")) {
+        return false;
+    }
+    skip(at, " 2>/dev/null");
+    skip(at, " || true");
+    return skip(at, " && ");
+}
+
+static bool is_cwd_file(const char *file) {
+    const char *name = path_basename(file);
+    return file[0] == '/' && starts_with(name, "claude-") && ends_with(name, "-cwd");
+}
+
+bool claude_unwrap(struct arena *arena, const char *text, struct claude_text *ret_text) {
+    /* The first `eval` is Claude's own: any in the command comes after it. */
+    const char *eval = starts_with(text, "eval ") ? text : strstr(text, " && eval ");
+    if (!eval) {
+        return false;
+    }
+    skip(&eval, " && ");
+    const char *at = eval + strlen("eval ");
+    const char *command = read_word(arena, &at);
+    if (!skip(&at, " < /dev/null")) {
+        skip(&at, " \\< /dev/null");
+    }
+    const char *file = command && skip(&at, " && pwd -P >| ") ? read_word(arena, &at) : NULL;
+    if (!file || *at || !is_cwd_file(file)) {
+        return false;
+    }
+    bool plain = strcmp(path_parent(arena, file), "/tmp") == 0;
+    for (at = text; plain && at < eval;) {
+        plain = skip_plain_step(arena, &at);
+    }
+    *ret_text = (struct claude_text){command, file, plain && at == eval};
+    return true;
+}
+
+bool claude_is_probe(const char *text) {
+    if (strstr(text, " && pwd -P >| ")) {
+        return false;
+    }
+    text += strspn(text, " \n");
+    return starts_with(text, "\\builtin echo '--- claude-code-snapshot-started ---'\n") ||
+           starts_with(text, "SNAPSHOT_FILE=") || strcmp(text, "env") == 0 ||
+           (starts_with(text, "{ 'eval' '") && ends_with(text, "} && env"));
+}
+
+const char *claude_folder(struct arena *arena, const struct places *places) {
+    return agent_folder(arena, "CLAUDE_CONFIG_DIR", places->home, ".claude");
+}
+
+const char *claude_temp_folder(struct arena *arena) {
+    return path_join(arena, agent_folder(arena, "CLAUDE_CODE_TMPDIR", "/", "tmp"),
+                     arena_printf(arena, "claude-%u", getuid()));
+}

@@ -1,0 +1,28 @@
+/* What is particular to Claude Code: the text that it wraps a command in, and its own files. */
+#pragma once
+
+#include "policy/base/arena.h"
+#include "policy/places.h"
+
+/*
+ * Claude Code gets a `permwrap-bash` of its own, in this folder below lib_dir. Under other agents the model
+ * writes the whole text, so only a call by that name shows that the text around the command is Claude's.
+ */
+#define CLAUDE_SHELL "claude/permwrap-bash"
+#define CLAUDE_SHELL_VARIABLE "CLAUDE_CODE_SHELL"
+
+struct claude_text {
+    const char *command;  /* the model's */
+    const char *cwd_file; /* where the last working directory is left */
+    bool plain;           /* what comes before the command is known to be harmless, whoever wrote it */
+};
+
+/* False if `text` is not SETUP && eval 'COMMAND' && pwd -P >| FILE. */
+bool claude_unwrap(struct arena *arena, const char *text, struct claude_text *ret_text);
+/* Whether the text is one with which Claude records the user's shell at start. It holds nothing of the
+ * model's. */
+bool claude_is_probe(const char *text);
+/* $CLAUDE_CONFIG_DIR, or ~/.claude. */
+const char *claude_folder(struct arena *arena, const struct places *places);
+/* Where Claude keeps the output of background commands, and its scratch files. */
+const char *claude_temp_folder(struct arena *arena);

@@ -1,0 +1,189 @@
+#include "supervisor/agents/hook_call.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "policy/base/path.h"
+#include "policy/base/text.h"
+#include "supervisor/agents/claude.h"
+#include "supervisor/prompt/channel.h"
+#include "supervisor/session/carry.h"
+#include "supervisor/session/search_gate.h"
+
+static const cJSON *input_of(const struct hook_call *call) {
+    return cJSON_GetObjectItemCaseSensitive(call->request, "tool_input");
+}
+
+/* The model may choose this, so it never stands for the project. */
+static const char *cwd_of(const struct hook_call *call) {
+    const char *cwd = json_text(call->request, "cwd");
+    return path_join(call->judge->arena, policy_places(call->judge->policy)->cwd, cwd ? cwd : ".");
+}
+
+/* Claude keeps plans, notes and long output outside the project, and uses its file tools on them. */
+static const char *const *own_paths(const struct hook_call *call, const char *tool) {
+    if (call->agent->id != AGENT_CLAUDE) {
+        return NULL;
+    }
+    struct arena *arena = call->judge->arena;
+    const char *folder = claude_folder(arena, policy_places(call->judge->policy));
+    const char *transcript = json_text(call->request, "transcript_path");
+    const char *records = transcript ? path_resolve(arena, path_parent(arena, transcript)) : folder;
+    const char **paths = arena_alloc(arena, 4 * sizeof *paths);
+    paths[0] = claude_temp_folder(arena);
+    paths[1] = path_join(arena, folder, "plans");
+    if (path_below(records, path_join(arena, folder, "projects"))) {
+        paths[2] = word_in(tool, "write edit") ? path_join(arena, records, "memory") : records;
+    }
+    return paths;
+}
+
+static void judge_subject(struct hook_call *call, const char *tool, const char *subject,
+                          const char *glob_key) {
+    cJSON *input = cJSON_CreateObject();
+    if (subject) {
+        cJSON_AddStringToObject(input, strcmp(tool, "skill") == 0 ? "name" : "path", subject);
+    }
+    json_add_text(input, "glob", glob_key ? json_text(input_of(call), glob_key) : NULL);
+    const struct tool_call mapped = {tool, input, cwd_of(call), own_paths(call, tool)};
+    tool_gate_judge(call->judge, &mapped, &call->ruling);
+    /* Gemini may search with programs that know no exclusions. */
+    const char *glob =
+        search_gate_judge(call->judge, &mapped, call->agent->id != AGENT_GEMINI, &call->ruling);
+    if (glob) {
+        call->changed_key = glob_key;
+        call->changed_value = glob;
+    }
+    cJSON_Delete(input);
+}
+
+/* Agents trim the lines of a patch, of any Unicode space, so a header counts wherever one could be taken for
+ * one. */
+static void judge_patch(struct hook_call *call, const char *patch) {
+    static const struct {
+        const char *header;
+        const char *tool;
+    } headers[] = {{"*** Add File:", "write"},
+                   {"*** Update File:", "edit"},
+                   {"*** Delete File:", "edit"},
+                   {"*** Move to:", "write"}};
+    for (const char *line = patch; *line; line += strspn(line, "\n")) {
+        const char *end = strchrnul(line, '\n');
+        while (line < end && !isgraph((unsigned char)*line)) {
+            line++;
+        }
+        for (size_t i = 0; i < COUNT(headers); i++) {
+            if (starts_with(line, headers[i].header)) {
+                const char *name = line + strlen(headers[i].header);
+                name += *name == ' ';
+                name = arena_strndup(call->judge->arena, name, (size_t)(end - name));
+                judge_subject(call, headers[i].tool, name, NULL);
+                call->summary = arena_printf(call->judge->arena, "%.300s %s", call->summary, name);
+            }
+        }
+        line = end;
+    }
+}
+
+static bool shell_is_wrapped(const struct hook_call *call) {
+    const char *ours =
+        path_join(call->judge->arena, policy_places(call->judge->policy)->lib_dir, CLAUDE_SHELL);
+    return call->agent->id == AGENT_CLAUDE
+               ? same_text(getenv(CLAUDE_SHELL_VARIABLE), ours)
+               : call->agent->id == AGENT_OPENCODE && json_flag(call->request, "wrapped");
+}
+
+/* A deny is given here. Asks are left to the run, so that they are asked once. */
+static void judge_command(struct hook_call *call, const char *key, const char *command) {
+    const struct places *places = policy_places(call->judge->policy);
+    struct ruling gate = RULING_EMPTY;
+    const char *elsewhere =
+        json_text(input_of(call), call->agent->id == AGENT_GEMINI ? "dir_path" : "workdir");
+    judge_shell(call->judge, command,
+                path_join(call->judge->arena, cwd_of(call), elsewhere ? elsewhere : "."), &gate);
+    if (gate.deciding.action == ACTION_DENY) {
+        ruling_add(&call->ruling, call->judge->arena, &gate.deciding);
+    } else if (!shell_is_wrapped(call)) {
+        cJSON *variables = carry_variables(places, call->options, getenv(SESSION_VARIABLE));
+        call->changed_key = key;
+        call->changed_value = tool_gate_wrap(call->judge->arena, places, variables, command);
+        cJSON_Delete(variables);
+    }
+}
+
+/* An agent's other tools keep its notes or reach the web. Where the policy only has its default of ask, the
+ * agent decides. */
+static void judge_other(struct hook_call *call, const char *name) {
+    const struct tool_call other = {.tool = name, .input = input_of(call), .cwd = cwd_of(call)};
+    struct ruling found = RULING_EMPTY;
+    tool_gate_judge(call->judge, &other, &found);
+    for (size_t i = 0; i < found.all_count; i++) {
+        const struct decision *decision = &found.all[i];
+        if (decision->action != ACTION_ASK || decision->access || decision->pattern) {
+            ruling_add(&call->ruling, call->judge->arena, decision);
+        }
+    }
+}
+
+/* Gemini decodes %XX in a path, and looks through the project for a file to edit that is not where it was
+ * told. */
+static int pin_gemini_path(struct hook_call *call, const struct tool_mapping *mapping, const char *path,
+                           struct error *error) {
+    for (const char *at = path; (at = strchr(at, '%')); at++) {
+        if (isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2])) {
+            return error_set(error, -EINVAL, "a path with a %%-escape is ambiguous; use the shell for %s",
+                             path);
+        }
+    }
+    const char *absolute = path_join(call->judge->arena, cwd_of(call), path);
+    if (strcmp(mapping->tool, "edit") == 0 && path[0] != '/' && !call->judge->lookups->exists(absolute)) {
+        call->changed_key = mapping->subject;
+        call->changed_value = absolute;
+    }
+    return 0;
+}
+
+static int judge_mapped(struct hook_call *call, const char *name, const struct tool_mapping *mapping,
+                        struct error *error) {
+    if (!mapping->tool) {
+        return error_set(error, -EPERM, "%s cannot be checked; use the bash or file tools instead", name);
+    }
+    const char *subject = json_text(input_of(call), mapping->subject);
+    const cJSON *member = cJSON_GetObjectItemCaseSensitive(input_of(call), mapping->subject);
+    if (!subject && !(word_in(mapping->tool, "grep find ls") && (!member || cJSON_IsNull(member)))) {
+        return error_set(error, -EINVAL, "a call of %s needs text in \"%s\"", name, mapping->subject);
+    }
+    bool is_patch = strcmp(mapping->tool, "patch") == 0;
+    call->summary = arena_printf(call->judge->arena, "tool %s:%s%s", name, is_patch ? "" : " ",
+                                 is_patch  ? ""
+                                 : subject ? subject
+                                           : ".");
+    if (subject && is_patch) {
+        judge_patch(call, subject);
+    } else if (subject && strcmp(mapping->tool, "bash") == 0) {
+        judge_command(call, mapping->subject, subject);
+    } else {
+        judge_subject(call, mapping->tool, subject, mapping->glob);
+        return subject && call->agent->id == AGENT_GEMINI ? pin_gemini_path(call, mapping, subject, error)
+                                                          : 0;
+    }
+    return 0;
+}
+
+int hook_call_judge(struct hook_call *call, struct error *error) {
+    const char *name = json_text(call->request, "tool_name");
+    if (!name || !input_of(call)) {
+        return error_set(error, -EINVAL,
+                         "the hook's input must be a JSON object with tool_name and tool_input");
+    }
+    call->ruling = RULING_EMPTY;
+    const struct tool_mapping *mapping = agent_tool(call->agent, name);
+    if (mapping) {
+        return judge_mapped(call, name, mapping, error);
+    }
+    call->summary = tool_gate_summary(call->judge->arena, name, input_of(call));
+    judge_other(call, name);
+    return 0;
+}

@@ -1,0 +1,23 @@
+/* Judges the tool call that an agent's hook was given. */
+#pragma once
+
+#include "policy/base/json.h"
+#include "policy/judge/judge.h"
+#include "supervisor/agents/agent.h"
+#include "supervisor/cli/options.h"
+
+struct hook_call {
+    const struct agent *agent;
+    const struct judge *judge;
+    const struct options *options;
+    const cJSON *request; /* tool_name, tool_input, cwd, ... */
+
+    struct ruling ruling;
+    const char *summary;
+    /* If set, the call may only go ahead with this member of its input changed. */
+    const char *changed_key;
+    const char *changed_value;
+};
+
+/* Fails for a call that cannot be judged. */
+int hook_call_judge(struct hook_call *call, struct error *error);

@@ -1,0 +1,134 @@
+#include "supervisor/agents/plan.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "policy/base/file.h"
+#include "policy/base/path.h"
+#include "policy/base/text.h"
+#include "supervisor/agents/claude.h"
+#include "supervisor/session/carry.h"
+
+enum { HOOK_SECONDS = 3600, ADAPTER_LIMIT = 1 << 20 };
+
+static const char *as_json(struct arena *arena, const char *string) {
+    cJSON *item = cJSON_CreateString(string);
+    char *printed = cJSON_PrintUnformatted(item);
+    const char *json = arena_strdup(arena, printed);
+    cJSON_free(printed);
+    cJSON_Delete(item);
+    return json;
+}
+
+static void want(struct arena *arena, struct plan *plan, const char *outer, const char *key,
+                 const char *value) {
+    plan->wanted[plan->wanted_count++] = (struct wanted){
+        .keys = {outer ? outer : key, outer ? key : NULL},
+        .name = outer ? arena_printf(arena, "%s.%s", outer, key) : key,
+        .value = value,
+        .in_list = value[0] == '{',
+    };
+}
+
+/* A hook that is missing or crashes would let the tool run, so the shell turns that into a refusal. */
+static void want_hook(struct arena *arena, struct plan *plan) {
+    struct text command = {0};
+    text_add_quoted(&command, plan->program);
+    text_addf(&command, " hook %s --timeout %d || exit 2", plan->agent->name, HOOK_SECONDS);
+    const char *group = arena_printf(
+        arena,
+        "{\"matcher\": \".*\", \"hooks\": [{\"type\": \"command\", \"command\": %s, \"timeout\": %d}]}",
+        as_json(arena, text_string(&command)), HOOK_SECONDS * (plan->agent->id == AGENT_GEMINI ? 1000 : 1));
+    text_free(&command);
+    want(arena, plan, "hooks", plan->agent->hook_event, group);
+}
+
+static const char *folder_of(struct arena *arena, const struct places *places, enum agent_id id) {
+    return id == AGENT_PI         ? places->agent_dir
+           : id == AGENT_OPENCODE ? path_join(arena, places->config_home, "opencode")
+           : id == AGENT_CLAUDE   ? claude_folder(arena, places)
+           : id == AGENT_CODEX
+               ? agent_folder(arena, "CODEX_HOME", places->home, ".codex")
+               : path_join(arena, agent_folder(arena, "GEMINI_CLI_HOME", places->home, "."), ".gemini");
+}
+
+struct plan plan_for(struct arena *arena, const struct places *places, const struct agent *agent) {
+    struct plan plan = {
+        .agent = agent, .folder = folder_of(arena, places, agent->id), .program = places->program};
+    const char *settings = agent->id == AGENT_CODEX ? "hooks.json" : "settings.json";
+    const char *shell = as_json(arena, carry_shell(arena, places));
+    if (agent->id == AGENT_PI) {
+        plan.adapter = path_join(arena, plan.folder, "extensions/permwrap.ts");
+        want(arena, &plan, NULL, "shellPath", shell);
+    } else if (agent->id == AGENT_OPENCODE) {
+        bool commented = access(path_join(arena, plan.folder, "opencode.jsonc"), F_OK) == 0;
+        settings = commented ? "opencode.jsonc" : "opencode.json";
+        plan.adapter = path_join(arena, plan.folder, "plugins/permwrap.ts");
+        want(arena, &plan, NULL, "shell", shell);
+    } else {
+        want_hook(arena, &plan);
+    }
+    if (agent->id == AGENT_CLAUDE) {
+        want(arena, &plan, "env", CLAUDE_SHELL_VARIABLE,
+             as_json(arena, path_join(arena, places->lib_dir, CLAUDE_SHELL)));
+    }
+    plan.settings = path_join(arena, plan.folder, settings);
+    plan.adapter_source = arena_printf(arena, "%s/%s/permwrap.ts", places->lib_dir, agent->name);
+    return plan;
+}
+
+/* A copy, and not a link: when permwrap is gone, the adapter must still be there to block tool calls. */
+int plan_adapter_text(struct arena *arena, const struct plan *plan, const char **ret_text,
+                      struct error *error) {
+    static const char blank[] = "\"@PERMWRAP@\"";
+    char *source = NULL;
+    const char *at = NULL;
+    if (file_read(arena, plan->adapter_source, ADAPTER_LIMIT, &source, NULL) < 0 ||
+        !(at = strstr(source, blank))) {
+        return error_set(error, -ENOENT, "%s is missing or damaged; install permwrap again",
+                         plan->adapter_source);
+    }
+    *ret_text = arena_printf(arena, "%.*s%s%s", (int)(at - source), source, as_json(arena, plan->program),
+                             at + strlen(blank));
+    return 0;
+}
+
+/* A group in which the user has put other hooks is the user's. */
+static bool is_our_hook(const char *element, const void *context) {
+    const struct agent *agent = context;
+    cJSON *group = cJSON_Parse(element);
+    const cJSON *hooks = cJSON_GetObjectItemCaseSensitive(group, "hooks");
+    const char *command = cJSON_GetArraySize(hooks) == 1 ? json_text(hooks->child, "command") : NULL;
+    const char *program = command ? strstr(command, "permwrap") : NULL;
+    const char *verb = program ? strstr(program, " hook ") : NULL;
+    bool ours = verb && starts_with(verb + strlen(" hook "), agent->name);
+    cJSON_Delete(group);
+    return ours;
+}
+
+const char *plan_current(const struct plan *plan, const struct settings_file *file,
+                         const struct wanted *wanted) {
+    return wanted->in_list ? edit_find(file, wanted->keys, is_our_hook, plan->agent)
+                           : edit_get(file, wanted->keys);
+}
+
+bool plan_change(const struct plan *plan, struct settings_file *file, const struct wanted *wanted,
+                 const char *value) {
+    if (wanted->in_list) {
+        return edit_put(file, wanted->keys, is_our_hook, plan->agent, value);
+    }
+    if (!value) {
+        edit_remove(file, wanted->keys);
+    }
+    return !value || edit_set(file, wanted->keys, value);
+}
+
+bool plan_is_met(const struct wanted *wanted, const char *current) {
+    cJSON *one = cJSON_Parse(wanted->value);
+    cJSON *other = cJSON_Parse(current);
+    bool same = cJSON_Compare(one, other, true);
+    cJSON_Delete(one);
+    cJSON_Delete(other);
+    return same;
+}

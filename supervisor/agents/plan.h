@@ -1,0 +1,40 @@
+/* What an agent's files must hold for it to be wrapped. `setup` makes it so, and `doctor` checks it. */
+#pragma once
+
+#include "policy/places.h"
+#include "supervisor/agents/agent.h"
+#include "supervisor/agents/edit.h"
+
+/* A member of the agent's settings. */
+struct wanted {
+    const char *keys[3];
+    const char *name;  /* the keys, with dots */
+    const char *value; /* JSON text */
+    bool in_list;      /* the member is an array, and the value one of its elements */
+};
+
+struct plan {
+    const struct agent *agent;
+    const char *folder; /* the agent's own */
+    const char *settings;
+    struct wanted wanted[2];
+    size_t wanted_count;
+    /* An adapter that is copied from `adapter_source` to `adapter`; or NULL. */
+    const char *adapter;
+    const char *adapter_source;
+    const char *program;
+};
+
+struct plan plan_for(struct arena *arena, const struct places *places, const struct agent *agent);
+/* The text that the adapter must have. */
+int plan_adapter_text(struct arena *arena, const struct plan *plan, const char **ret_text,
+                      struct error *error);
+
+/* What the settings hold in a wanted member's place, or NULL. In a list, that is a hook of permwrap's. */
+const char *plan_current(const struct plan *plan, const struct settings_file *file,
+                         const struct wanted *wanted);
+/* Puts `value` there, or for NULL takes out what is there. False if the settings have another shape. */
+bool plan_change(const struct plan *plan, struct settings_file *file, const struct wanted *wanted,
+                 const char *value);
+/* Whether `current` means the same as the wanted value. */
+bool plan_is_met(const struct wanted *wanted, const char *current);

@@ -1,0 +1,133 @@
+#include "supervisor/agents/status.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "policy/base/file.h"
+#include "policy/base/path.h"
+#include "supervisor/agents/plan.h"
+
+enum { FILE_LIMIT = 4 << 20 };
+
+/* Settings that switch our hook off, in the user's file or the project's. */
+static const struct {
+    enum agent_id agent;
+    const char *keys[3];
+    const char *value; /* found anywhere in the member's text */
+} SWITCHES[] = {
+    {AGENT_CLAUDE, {"disableAllHooks"}, "true"},
+    {AGENT_GEMINI, {"hooksConfig", "enabled"}, "false"},
+    {AGENT_GEMINI, {"hooksConfig", "disabled"}, "permwrap"},
+};
+
+static const char *find_switch(struct arena *arena, const struct plan *plan, const struct places *places) {
+    const char *local = arena_printf(arena, "%s/.%s", places->project, plan->agent->name);
+    const char *paths[] = {plan->settings, path_join(arena, local, "settings.json"),
+                           path_join(arena, local, "settings.local.json")};
+    for (size_t i = 0; i < COUNT(paths) * COUNT(SWITCHES); i++) {
+        struct settings_file file;
+        size_t which = i % COUNT(SWITCHES);
+        if (SWITCHES[which].agent != plan->agent->id ||
+            edit_read(&file, arena, paths[i / COUNT(SWITCHES)], &(struct error){""}) < 0) {
+            continue;
+        }
+        const char *value = edit_get(&file, SWITCHES[which].keys);
+        if (value && strstr(value, SWITCHES[which].value)) {
+            return arena_printf(arena, "%s in %s switches the hook off", SWITCHES[which].keys[0], file.path);
+        }
+    }
+    return NULL;
+}
+
+static bool has_setting(const char *toml, const char *key, const char *value) {
+    for (const char *line = toml; line; line = strchr(line, '\n')) {
+        line += strspn(line, " \t\r\n");
+        const char *rest = starts_with(line, key) ? line + strlen(key) : NULL;
+        if (rest && starts_with(rest + strspn(rest, " \t=\"'"), value)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static const char *find_codex_obstacle(struct arena *arena, const struct plan *plan) {
+    const char *path = path_join(arena, plan->folder, "config.toml");
+    char *toml = NULL;
+    if (file_read(arena, path, FILE_LIMIT, &toml, NULL) < 0 || !strstr(toml, "hooks.json:pre_tool_use:")) {
+        return "Codex skips the hook until you trust it: start Codex and review it under /hooks. Then start "
+               "Codex with `--sandbox danger-full-access`, since permwrap cannot run inside Codex's own "
+               "sandbox";
+    }
+    if (has_setting(toml, "hooks", "false") || has_setting(toml, "codex_hooks", "false")) {
+        return arena_printf(arena, "%s switches hooks off", path);
+    }
+    return NULL;
+}
+
+/* Returns the first part of the plan that is not met, or NULL. */
+static const char *find_gap(struct arena *arena, const struct plan *plan, const struct settings_file *file,
+                            bool *ret_touched) {
+    const char *gap = NULL;
+    for (size_t i = 0; i < plan->wanted_count; i++) {
+        const char *current = plan_current(plan, file, &plan->wanted[i]);
+        *ret_touched |= current && strstr(current, "permwrap");
+        if (!plan_is_met(&plan->wanted[i], current)) {
+            gap = arena_printf(arena, "%s in %s does not lead to this permwrap", plan->wanted[i].name,
+                               file->path);
+        }
+    }
+    char *copy = NULL;
+    const char *wanted = NULL;
+    if (plan->adapter) {
+        *ret_touched |= file_read(arena, plan->adapter, FILE_LIMIT, &copy, NULL) == 0;
+        plan_adapter_text(arena, plan, &wanted, &(struct error){""});
+        gap = copy && same_text(copy, wanted) ? gap
+                                              : arena_printf(arena, "%s is missing or stale", plan->adapter);
+    }
+    return gap;
+}
+
+static enum wrapping examine(struct arena *arena, const struct places *places, const struct agent *agent,
+                             struct text *detail) {
+    struct plan plan = plan_for(arena, places, agent);
+    if (access(plan.folder, F_OK) < 0) {
+        text_add(detail, "not found");
+        return WRAPPING_ABSENT;
+    }
+    struct settings_file file;
+    struct error error;
+    if (edit_read(&file, arena, plan.settings, &error) < 0) {
+        text_addf(detail, "not wrapped: %s", error.text);
+        return WRAPPING_BROKEN;
+    }
+    bool touched = false;
+    const char *gap = find_gap(arena, &plan, &file, &touched);
+    if (gap) {
+        text_addf(detail, "not wrapped%s%s; run `permwrap setup %s`", touched ? ": " : "", touched ? gap : "",
+                  agent->name);
+        return touched ? WRAPPING_BROKEN : WRAPPING_NOT_SET_UP;
+    }
+    gap = agent->id == AGENT_CODEX ? find_codex_obstacle(arena, &plan) : find_switch(arena, &plan, places);
+    text_addf(detail, "%swrapped%s%s", gap ? "not " : "", gap ? ": " : "", gap ? gap : "");
+    return gap ? WRAPPING_BROKEN : WRAPPING_WHOLE;
+}
+
+enum wrapping agent_status(const struct places *places, const struct agent *agent, struct text *detail) {
+    struct arena arena = {0};
+    enum wrapping wrapping = examine(&arena, places, agent, detail);
+    arena_free(&arena);
+    return wrapping;
+}
+
+int agents_report(const struct places *places, struct text *lines) {
+    int broken = 0;
+    for (size_t i = 0; i < AGENT_COUNT; i++) {
+        struct text detail = {0};
+        broken += agent_status(places, &AGENTS[i], &detail) == WRAPPING_BROKEN;
+        text_addf(lines, "  %s: ", AGENTS[i].name);
+        text_add_visible(lines, text_string(&detail));
+        text_add(lines, "\n");
+        text_free(&detail);
+    }
+    return broken;
+}

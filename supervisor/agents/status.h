@@ -1,0 +1,18 @@
+/* Whether each agent is really wrapped. */
+#pragma once
+
+#include "policy/base/text.h"
+#include "policy/places.h"
+#include "supervisor/agents/agent.h"
+
+enum wrapping {
+    WRAPPING_ABSENT,     /* the agent was never used here */
+    WRAPPING_NOT_SET_UP, /* it runs without permwrap */
+    WRAPPING_BROKEN,     /* it was set up, but something is missing, stale or switched off */
+    WRAPPING_WHOLE,
+};
+
+/* Adds what was found to `detail`, with the remedy: one sentence, not yet escaped. */
+enum wrapping agent_status(const struct places *places, const struct agent *agent, struct text *detail);
+/* Adds a line for each agent, "  NAME: ...", ready to be shown. Returns how many are WRAPPING_BROKEN. */
+int agents_report(const struct places *places, struct text *lines);
