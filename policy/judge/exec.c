@@ -13,8 +13,7 @@
 static bool is_installed(const struct judge *judge, const char *file) {
     const struct places *places = policy_places(judge->policy);
     if (file[0] != '/' || starts_with(file, "/memfd:") || path_below(file, places->project) ||
-        path_below(file, places->cache_dir) || path_below(file, places->state_dir) ||
-        path_below(file, places->runtime_dir)) {
+        path_below(file, places->cache_dir) || path_below(file, places->temp_dir)) {
         return false;
     }
     return path_below(file, places->home) || !(path_below(file, "/tmp") || path_below(file, "/var/tmp") ||
@@ -98,16 +97,20 @@ static const char *git_subcommand(const struct judge *judge, const char *file, c
     return subcommand_of_call(judge->arena, dashed ? path_basename(argv[0]) : name, argv);
 }
 
-static bool defines_alias(const char *const *argv) {
-    while (*argv && !strcasestr(*argv, "alias.")) {
-        argv++;
-    }
-    return *argv;
-}
-
-/* git runs an alias by starting itself too. That is the user's command: git never pushes unasked. */
-static bool is_git_helper(const struct lineage *caller, const char *outer, const char *inner) {
-    return !defines_alias(caller->argv) && (strcmp(inner, "push") != 0 || strcmp(outer, "push") == 0);
+/*
+ * git also starts itself to run an alias or the argument of `submodule foreach`, which are the user's
+ * commands. An alias cannot take the name of a subcommand, and git never pushes unasked.
+ */
+static bool is_git_helper(const char *outer, const char *inner) {
+    static const char with_helpers[] =
+        "add am archive bisect bisect--helper bundle checkout cherry-pick clone commit describe diff "
+        "difftool "
+        "fetch fetch-pack fsck gc grep ls-remote maintenance merge multi-pack-index mv notes pull push "
+        "range-diff rebase receive-pack remote remote-http remote-https repack reset restore revert rm "
+        "send-pack sparse-checkout stash status submodule submodule--helper switch upload-archive "
+        "upload-pack "
+        "worktree";
+    return strcmp(outer, inner) == 0 || (word_in(outer, with_helpers) && strcmp(inner, "push") != 0);
 }
 
 /* `#!/usr/bin/env node` starts the interpreter by a second exec, with the same script and arguments. */
@@ -141,7 +144,7 @@ static bool is_waived(const struct judge *judge, const struct exec_request *requ
         return action == ACTION_ASK && (is_helper(request) || continues_script(judge, request));
     }
     bool fills_worktree = strcmp(outer, "worktree") == 0 && strcmp(inner, "reset") == 0;
-    return fills_worktree || (action == ACTION_ASK && is_git_helper(caller, outer, inner));
+    return fills_worktree || (action == ACTION_ASK && is_git_helper(outer, inner));
 }
 
 void judge_exec(const struct judge *judge, const struct exec_request *request, struct ruling *ruling) {

@@ -29,13 +29,62 @@ static const char *home_expanded(const struct judge *judge, const char *text) {
     return rest ? arena_printf(judge->arena, "%s/%s", policy_places(judge->policy)->home, rest) : NULL;
 }
 
+/* A command's argv with its relative paths made absolute. */
+struct absolute_call {
+    const char **argv; /* NULL if it has none */
+    bool in_project;   /* one of them is in the project */
+};
+
+static struct absolute_call make_absolute(const struct judge *judge, const struct shell_command *command,
+                                          const struct shell_path *paths) {
+    struct absolute_call call = {0};
+    for (size_t i = 0; i < command->path_count; i++) {
+        const struct shell_path *path = &paths[command->first_path + i];
+        if (!path->word || path->shape == SHAPE_PROSE || path->typed[0] == '/' || !path->base) {
+            continue;
+        }
+        if (!call.argv) {
+            size_t count = path->word;
+            while (command->argv[count]) {
+                count++;
+            }
+            call.argv = arena_alloc(judge->arena, (count + 1) * sizeof *call.argv);
+            memcpy(call.argv, command->argv, count * sizeof *call.argv);
+        }
+        call.argv[path->word] = path_join(judge->arena, path->base, path->expanded);
+        call.in_project |= path_below(call.argv[path->word], policy_places(judge->policy)->project) != NULL;
+    }
+    return call;
+}
+
+/*
+ * A rule on an absolute path also restricts its relative spellings. In the project it must name the project,
+ * or a rule against removing what is under the root would match `rm -rf build`.
+ */
+static bool tighten_by_paths(const struct judge *judge, struct subject subject, struct absolute_call call,
+                             struct decision *decision) {
+    struct spellings suspects = {0};
+    spellings_add_call(&suspects, judge->arena, path_basename(call.argv[0]), call.argv, false);
+    subject.suspects = suspects.texts;
+    struct decision other;
+    if (!surface_decide(judge, &subject, &other) || other.action >= decision->action ||
+        (call.in_project &&
+         !(other.pattern && strstr(other.pattern, policy_places(judge->policy)->project)))) {
+        return false;
+    }
+    *decision = other;
+    return true;
+}
+
 /* An allow rule must match the text as typed. Ask and deny rules also see through its spelling. */
 static void judge_command(const struct judge *judge, const struct shell_command *command,
-                          struct ruling *ruling) {
+                          const struct shell_path *paths, struct ruling *ruling) {
     struct spellings suspects = {0};
+    struct absolute_call absolute = {0};
     if (command->argv[0] && surface_has_specific(judge, "bash")) {
         const char *program = home_expanded(judge, command->program);
         spellings_add_suspects(&suspects, judge->arena, program ? program : command->program, command->argv);
+        absolute = make_absolute(judge, command, paths);
     }
     bool only_typed = suspects.count == 1 && strcmp(suspects.texts[0], command->text) == 0;
     const char *spellings[] = {command->text, home_expanded(judge, command->text), NULL};
@@ -47,6 +96,7 @@ static void judge_command(const struct judge *judge, const struct shell_command 
                               .reach = command->specific_only ? REACH_SPECIFIC : REACH_DEFAULT};
     struct decision decision;
     bool decided = surface_decide(judge, &subject, &decision);
+    decided |= absolute.argv && tighten_by_paths(judge, subject, absolute, &decision);
     if (command->floor) {
         surface_floor(judge, command->floor, &decision);
     }
@@ -124,10 +174,10 @@ static void judge_commands(const struct judge *judge, const struct shell_script 
         struct shell_command whole = {.text = text,
                                       .argv = (const char *const[]){NULL},
                                       .floor = script->parsed ? NULL : "<unparseable-bash-command>"};
-        judge_command(judge, &whole, ruling);
+        judge_command(judge, &whole, NULL, ruling);
     }
     for (size_t i = 0; i < script->command_count; i++) {
-        judge_command(judge, &script->commands[i], ruling);
+        judge_command(judge, &script->commands[i], script->paths, ruling);
     }
 }
 

@@ -21,14 +21,15 @@ struct analysis {
     struct text scratch;
     bool guessing;           /* the commands being read may not be what runs */
     const char *placeholder; /* what an enclosing xargs or find replaces with its input, or NULL */
-    bool filled;             /* the placeholder was found in a program's name or in shell text */
+    bool inexact;            /* more may run than was read: input is filled in, or the shell is not bash */
 };
 
 /* One simple command. */
 struct call {
     struct words words;
     const struct tool *tool;
-    bool standard; /* the program is surely the one that `tool` describes */
+    const struct word *first; /* the program of the whole command, if `words` are its tail */
+    bool standard;            /* the program is surely the one that `tool` describes */
     struct arguments arguments;
     const struct word *input; /* a heredoc or here-string, or NULL */
 };

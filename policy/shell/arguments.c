@@ -56,10 +56,10 @@ static void take_option(struct sorter *sorter, enum role role, const struct word
     if (role == OPTION_EXEC) {
         take_command(sorter);
     } else if (attached) {
-        add(sorter, (struct argument){.role = role, .value = attached, .flags = word->flags});
+        add(sorter, (struct argument){.role = role, .value = attached, .word = word});
     } else if (role >= OPTION_TEXT && role < OPTION_ROLES && sorter->next < sorter->words.count) {
         word = take_word(sorter);
-        add(sorter, (struct argument){.role = role, .value = word->value, .flags = word->flags});
+        add(sorter, (struct argument){.role = role, .value = word->value, .word = word});
     }
 }
 

@@ -12,9 +12,9 @@ struct words {
 
 struct argument {
     enum role role;
-    const char *value;    /* an operand or an option's value; NULL for OPTION_EXEC */
-    unsigned flags;       /* of the word that holds it */
-    struct words command; /* for OPTION_EXEC */
+    const char *value;       /* an operand or an option's value; NULL for OPTION_EXEC */
+    const struct word *word; /* the one that holds the value */
+    struct words command;    /* for OPTION_EXEC */
 };
 
 struct arguments {

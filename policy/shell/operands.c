@@ -83,6 +83,16 @@ static unsigned option_use(enum role role, unsigned operand_use) {
     return role == ROLE_UNKNOWN || role == OPTION_DIRECTORY ? operand_use : 0;
 }
 
+static void note_argument(struct analysis *analysis, const struct call *call, const struct argument *argument,
+                          unsigned use) {
+    struct shell_script *script = analysis->script;
+    size_t index = script->path_count;
+    note_path(analysis, argument->value, argument->word->flags, use);
+    if (script->path_count > index && script->paths[index].typed == argument->word->value) {
+        script->paths[index].word = (size_t)(argument->word - call->first);
+    }
+}
+
 static void note_arguments(struct analysis *analysis, const struct call *call, int declared) {
     const struct arguments *arguments = &call->arguments;
     const struct tool *tool = call->tool;
@@ -101,7 +111,7 @@ static void note_arguments(struct analysis *analysis, const struct call *call, i
             use = argument == target ? operand_use & USE_BOTH : operand_use;
         }
         if (use) {
-            note_path(analysis, argument->value, argument->flags, use);
+            note_argument(analysis, call, argument, use);
         }
     }
 }
@@ -109,13 +119,13 @@ static void note_arguments(struct analysis *analysis, const struct call *call, i
 /* Reads the words after a subcommand or a script's name as a call of their own. */
 static void note_rest(struct analysis *analysis, const struct call *call, struct words words,
                       const struct tool *tool, int declared) {
-    struct call inner = {.words = words, .tool = tool, .standard = call->standard};
+    struct call inner = {.words = words, .first = call->first, .tool = tool, .standard = call->standard};
     inner.arguments = arguments_sort(analysis->arena, tool, words);
     const char *cwd = analysis->state.cwd;
     for (size_t i = 0; i < call->arguments.count; i++) {
         const struct argument *argument = &call->arguments.items[i];
         if (argument->role == OPTION_DIRECTORY) {
-            enter_directory(analysis, argument->value, argument->flags);
+            enter_directory(analysis, argument->value, argument->word->flags);
         }
     }
     note_arguments(analysis, &inner, declared);

@@ -7,6 +7,8 @@
 
 /* A brace expansion with more results than this is not followed further. */
 enum { MAX_BRACE_STEPS = 256 };
+/* Each path is joined to its directory later. Only a very long directory should exhaust the budget. */
+enum { DIRECTORY_DISCOUNT = 4 };
 
 /* What follows a leading `prefix` that is a whole path component, or NULL. */
 static const char *after_prefix(const char *value, const char *const *prefixes) {
@@ -60,7 +62,8 @@ static enum path_shape shape_of(const char *value, unsigned flags) {
 }
 
 static void add_path(struct analysis *analysis, const char *value, unsigned flags, unsigned use) {
-    if (!value[0] || starts_with(value, "/dev/fd/") || (!(use & USE_SURE) && is_url(value))) {
+    bool is_descriptor = starts_with(value, "/dev/fd/") && !strchr(value + strlen("/dev/fd/"), '/');
+    if (!value[0] || is_descriptor || (!(use & USE_SURE) && is_url(value))) {
         return;
     }
     const char *expanded = expand(analysis, value, flags);
@@ -70,7 +73,8 @@ static void add_path(struct analysis *analysis, const char *value, unsigned flag
                               .base = analysis->state.cwd,
                               .shape = use & USE_SURE ? SHAPE_PATH : shape_of(expanded, flags),
                               .write_guessed = use & USE_GUESSED};
-    if (budget_spend(&analysis->budget, strlen(expanded))) {
+    if (budget_spend(&analysis->budget,
+                     strlen(expanded) + (path.base ? strlen(path.base) / DIRECTORY_DISCOUNT : 0))) {
         ARENA_PUSH(analysis->arena, analysis->script->paths, analysis->script->path_count, path);
     }
 }

@@ -27,8 +27,11 @@ static const char *source_of(struct analysis *analysis, struct words words) {
 
 static size_t add_command(struct analysis *analysis, const char *text, struct words words) {
     const char **argv = words_to_argv(analysis->arena, words);
-    struct shell_command command = {
-        .text = text, .program = argv[0] ? argv[0] : "", .argv = argv, .specific_only = analysis->guessing};
+    struct shell_command command = {.text = text,
+                                    .program = argv[0] ? argv[0] : "",
+                                    .argv = argv,
+                                    .specific_only = analysis->guessing,
+                                    .first_path = analysis->script->path_count};
     budget_spend(&analysis->budget, strlen(text) + words.count * sizeof *argv);
     ARENA_PUSH(analysis->arena, analysis->script->commands, analysis->script->command_count, command);
     return analysis->script->command_count - 1;
@@ -72,7 +75,7 @@ static void follow_effects(struct analysis *analysis, const struct call *call) {
                         target      ? target->value
                         : goes_home ? "~"
                                     : NULL,
-                        target ? target->flags : 0);
+                        target ? target->word->flags : 0);
     }
     if ((call->tool->traits & TOOL_STATEFUL) && (call->tool->traits & TOOL_ASSIGNS)) {
         for (size_t i = 1; i < call->words.count; i++) {
@@ -86,14 +89,17 @@ void analyse_command(struct analysis *analysis, struct words words, const struct
         size_t index = add_command(analysis, source_of(analysis, words), words);
         const char *program = words.items[0].value;
         struct call call = {.words = words,
+                            .first = words.items,
                             .tool = tool_find(path_basename(program)),
                             .standard = tool_is_standard(program),
                             .input = input};
         call.standard &= !program[tool_name_length(program)];
         call.arguments = arguments_sort(analysis->arena, call.tool, words);
         analysis->script->literal &= is_literal(&call);
-        analysis->filled |= analysis->placeholder && strstr(program, analysis->placeholder);
+        analysis->inexact |= analysis->placeholder && strstr(program, analysis->placeholder);
         analyse_operands(analysis, &call);
+        struct shell_command *command = &analysis->script->commands[index];
+        command->path_count = analysis->script->path_count - command->first_path;
         analyse_wrapped(analysis, &call, index);
         follow_effects(analysis, &call);
     }

@@ -19,6 +19,8 @@ struct shell_command {
     /* The catch-all does not apply: a wrapper that only passes on, or a guess at what a command will run. */
     bool specific_only;
     const char *floor; /* the reason why this is at least an ask, or NULL */
+    size_t first_path; /* its arguments among the script's paths */
+    size_t path_count;
 };
 
 /* How much a word looks like a path. */
@@ -34,6 +36,7 @@ struct shell_path {
     const char *expanded; /* with ~, $HOME and $PWD replaced, where they are known */
     const char *base;     /* the working directory at that point, or NULL if it is unknown */
     enum path_shape shape;
+    size_t word;        /* where it is in its command's argv; 0 unless it is a whole word */
     bool write_guessed; /* nothing is known of the program, so `access` assumes the most */
 };
 
@@ -74,5 +77,6 @@ const struct shell_script *shell_read(struct arena *arena, const char *text);
 /* The text that a `sh -c` argv will run, or NULL if argv is something else. */
 const char *shell_payload(const char *const *argv);
 
-/* The pattern that an approval of this command's text would grant: `git push *` for `git push origin`. */
+/* The pattern that an approval of this command's text would grant: `git push *` for `git push origin`.
+ * It is the text itself where nothing wider is safe. */
 const char *shell_suggest(struct arena *arena, const char *text);

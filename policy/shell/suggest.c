@@ -1,6 +1,7 @@
 /* How much of a command an approval keeps: the program, and the subcommands of those that have them. */
 #include <string.h>
 
+#include "policy/base/path.h"
 #include "policy/base/text.h"
 #include "policy/shell/script.h"
 
@@ -37,7 +38,7 @@ static char *first_word(struct arena *arena, const char *text) {
 }
 
 static size_t arity_of(struct arena *arena, const char *text) {
-    const char *program = first_word(arena, text);
+    const char *program = path_basename(first_word(arena, text));
     const char *subcommand = first_word(arena, following(text));
     for (size_t i = 0; i < COUNT(ARITIES); i++) {
         const struct arity *arity = &ARITIES[i];
@@ -57,7 +58,13 @@ const char *shell_suggest(struct arena *arena, const char *text) {
     const char *last = text;
     for (size_t words = arity_of(arena, text); words > 1 && *following(last); words--) {
         last = following(last);
+        if (*last == '-') { /* `git -C *` would cover every subcommand */
+            return text;
+        }
     }
     int length = (int)(last + strcspn(last, BLANKS) - text);
+    if (strcspn(text, "$`'\"\\*?") < (size_t)length) { /* so would `$CMD *` */
+        return text;
+    }
     return arena_printf(arena, "%.*s%s", length, text, *following(last) ? " *" : "*");
 }

@@ -13,6 +13,12 @@
     "--message --title --body --description --notes --grep --regexp --format --pretty --exclude --include "  \
     "--exclude-dir --ignore-pattern"
 
+#define SHELL_OPTIONS                                                                                        \
+    [OPTION_FLAG] = "- -a -e -f -i -l -m -n -p -r -s -u -v -x -B -C -E -P -T --login --noprofile --norc "    \
+                    "--posix --verbose",                                                                     \
+    [OPTION_INLINE] = "-c", [OPTION_TEXT] = "-o -O"
+#define NOT_POSIX "$' $[ &> ]= ]+="
+
 const struct tool UNKNOWN_TOOL = {.names = "", .options = {[OPTION_TEXT] = PROSE}};
 
 /* clang-format off */
@@ -26,7 +32,7 @@ static const struct tool TOOLS[] = {
     {"time", OPERANDS_COMMAND, TOOL_TRANSPARENT | TOOL_ASSIGNS | TOOL_SAME_SHELL, .options = {
         [OPTION_FLAG] = "-p -v -a -q --portability --verbose --append --quiet",
         [OPTION_TEXT] = "-f --format", [OPTION_WRITE] = "-o --output"}},
-    {"timeout", OPERANDS_COMMAND, TOOL_TRANSPARENT, 1, {
+    {"timeout", OPERANDS_COMMAND, TOOL_TRANSPARENT, 1, .options = {
         [OPTION_FLAG] = "-v -f -p --verbose --foreground --preserve-status",
         [OPTION_TEXT] = "-k -s --kill-after --signal"}},
     {"nice", OPERANDS_COMMAND, TOOL_TRANSPARENT, .options = {
@@ -36,14 +42,14 @@ static const struct tool TOOLS[] = {
         [OPTION_FLAG] = "-c -f -w --ctty --fork --wait"}},
     {"stdbuf", OPERANDS_COMMAND, TOOL_TRANSPARENT, .options = {
         [OPTION_TEXT] = "-i -o -e --input --output --error"}},
-    {"flock", OPERANDS_COMMAND, TOOL_TRANSPARENT | TOOL_LEADING_FILE, 1, {
+    {"flock", OPERANDS_COMMAND, TOOL_TRANSPARENT | TOOL_LEADING_FILE, 1, .options = {
         [OPTION_FLAG] = "-s -x -e -u -n -o -F --shared --exclusive --unlock --nonblock --nb --close "
                         "--no-fork --verbose",
         [OPTION_TEXT] = "-w -E --wait --timeout --conflict-exit-code", [OPTION_PAYLOAD] = "-c --command"}},
     {"xargs", OPERANDS_COMMAND, TOOL_TRANSPARENT | TOOL_FILLS, .options = {
         [OPTION_FLAG] = "-0 -r -t -p -x -o --null --no-run-if-empty --verbose --interactive --exit "
-                        "--open-tty --eof --max-lines",
-        [OPTION_ATTACHED] = "-e -l -i --replace",
+                        "--open-tty --eof --max-lines -l " DIGITS,
+        [OPTION_ATTACHED] = "-i --replace",
         [OPTION_TEXT] = "-n -P -L -s -d -E --max-args --max-procs --max-chars --delimiter",
         [OPTION_READ] = "-a --arg-file", [OPTION_PLACEHOLDER] = "-I"}},
     {"watch", OPERANDS_WORDS, TOOL_TRANSPARENT, .options = {
@@ -66,10 +72,9 @@ static const struct tool TOOLS[] = {
     {"exec", OPERANDS_COMMAND, TOOL_TRANSPARENT | TOOL_STATEFUL, .options = {
         [OPTION_FLAG] = "-c -l", [OPTION_TEXT] = "-a"}},
     {"eval", OPERANDS_WORDS, .traits = TOOL_TRANSPARENT | TOOL_SAME_SHELL | TOOL_STATEFUL},
-    {"bash sh dash ash zsh ksh mksh", OPERANDS_SHELL, TOOL_TRANSPARENT, .options = {
-        [OPTION_FLAG] = "-a -e -f -i -l -m -n -p -r -s -u -v -x -B -C -E -P -T --login --noprofile --norc "
-                        "--posix --verbose",
-        [OPTION_INLINE] = "-c", [OPTION_TEXT] = "-o -O"}},
+    {"bash", OPERANDS_SHELL, TOOL_TRANSPARENT, .options = {SHELL_OPTIONS}},
+    {"sh dash ash", OPERANDS_SHELL, TOOL_TRANSPARENT, .options = {SHELL_OPTIONS}, .foreign = NOT_POSIX},
+    {"zsh ksh mksh", OPERANDS_SHELL, TOOL_TRANSPARENT, .options = {SHELL_OPTIONS}, .foreign = "( " NOT_POSIX},
 
     /* Programs that start others but are judged as themselves */
     {"trap", OPERANDS_HANDLER, TOOL_STATEFUL, .options = {[OPTION_INERT] = "-l -p"}},
@@ -99,7 +104,7 @@ static const struct tool TOOLS[] = {
     /* Builtins */
     {"cd", OPERANDS_READ, .traits = TOOL_ENTERS},
     {"pushd popd", OPERANDS_READ, .traits = TOOL_ENTERS | TOOL_STATEFUL},
-    {"source .", OPERANDS_ANY, .traits = TOOL_STATEFUL},
+    {"source .", OPERANDS_READ, .traits = TOOL_STATEFUL},
     {"export declare typeset local readonly unset read mapfile readarray getopts let", OPERANDS_NONE,
      .traits = TOOL_STATEFUL | TOOL_ASSIGNS},
     {"alias unalias set shopt shift hash wait jobs bind complete compgen compopt umask ulimit", OPERANDS_NONE,
@@ -109,8 +114,9 @@ static const struct tool TOOLS[] = {
 
     /* Programs whose arguments are only text */
     {"echo : true false pwd basename dirname tr expr seq sleep type kill pkill pgrep printenv "
-     "git:check-ignore git:check-attr git:ls-files docker:exec podman:exec kubectl:exec",
+     "git:check-ignore git:check-attr git:ls-files kubectl:exec",
      .operands = OPERANDS_NONE},
+    {"docker:exec podman:exec", OPERANDS_NONE, .options = {[OPTION_READ] = "--env-file"}},
     {"ssh", OPERANDS_NONE, .options = {[OPTION_READ] = "-i -F"}},
 
     /* Readers */
@@ -120,22 +126,22 @@ static const struct tool TOOLS[] = {
     {"sort", OPERANDS_READ, .options = {
         [OPTION_MUTATES] = "--compress-program", [OPTION_TEXT] = "-t -k -S --field-separator --key",
         [OPTION_WRITE] = "-o -T --output --temporary-directory"}},
-    {"grep egrep fgrep git:grep", OPERANDS_READ, 0, 1, {
+    {"grep egrep fgrep git:grep", OPERANDS_READ, .leading = 1, .options = {
         [OPTION_TEXT] = "-A -B -C -m -d -D --after-context --before-context --context --max-count --include "
                         "--exclude --exclude-dir --label --directories --devices --binary-files",
         [OPTION_SCRIPT] = "-e --regexp", [OPTION_SCRIPT_FILE] = "-f --file",
         [OPTION_READ] = "--exclude-from"}},
-    {"rg", OPERANDS_READ, 0, 1, {
+    {"rg", OPERANDS_READ, .leading = 1, .options = {
         [OPTION_MUTATES] = "--pre --hostname-bin", [OPTION_INERT] = "--files",
         [OPTION_TEXT] = "-A -B -C -m -g -t -T -j -M -r -E -d --after-context --before-context --context "
                         "--max-count --glob --iglob --type --type-not --type-add --threads --max-columns "
                         "--replace --encoding --max-depth --max-filesize --color --colors --sort --sortr",
         [OPTION_SCRIPT] = "-e --regexp", [OPTION_SCRIPT_FILE] = "-f --file",
         [OPTION_READ] = "--ignore-file"}},
-    {"sed", OPERANDS_READ, 0, 1, {
+    {"sed", OPERANDS_READ, .leading = 1, .options = {
         [OPTION_MUTATES] = "-i --in-place", [OPTION_TEXT] = "-l --line-length",
         [OPTION_SCRIPT] = "-e --expression", [OPTION_SCRIPT_FILE] = "-f --file"}},
-    {"awk gawk nawk mawk", OPERANDS_READ, 0, 1, {
+    {"awk gawk nawk mawk", OPERANDS_READ, .leading = 1, .options = {
         [OPTION_MUTATES] = "-i --include", [OPTION_TEXT] = "-F -v --field-separator --assign",
         [OPTION_SCRIPT] = "-e --source", [OPTION_SCRIPT_FILE] = "-f --file"}},
     {"find", OPERANDS_READ, TOOL_WHOLE_OPTIONS | TOOL_FILLS, .options = {
@@ -144,7 +150,7 @@ static const struct tool TOOLS[] = {
                         "-lname -ilname -xtype -maxdepth -mindepth -mtime -atime -ctime -mmin -amin -cmin "
                         "-size -perm -user -group -uid -gid -links -inum -fstype -newermt -printf",
         [OPTION_WRITE] = "-fprint -fprint0 -fprintf -fls"}},
-    {"fd fdfind", OPERANDS_READ, TOOL_FILLS, 1, {
+    {"fd fdfind", OPERANDS_READ, TOOL_FILLS, 1, .options = {
         [OPTION_EXEC] = "-x -X --exec --exec-batch",
         [OPTION_TEXT] = "-e -t -E -d -S -j -c --extension --type --exclude --max-depth --min-depth --size "
                         "--threads --color --changed-within --changed-before",
@@ -157,11 +163,13 @@ static const struct tool TOOLS[] = {
     {"chmod chown chgrp", OPERANDS_CHANGED, .options = {[OPTION_READ] = "--reference"}},
     {"cp ln install", OPERANDS_LAST_CHANGED, .options = {[OPTION_WRITE] = "-t --target-directory"}},
     {"dd", OPERANDS_NAMED, .options = {[OPTION_READ] = "if", [OPTION_WRITE] = "of"}},
-    {"sd", OPERANDS_CHANGED, 0, 2, {[OPTION_TEXT] = "-n -f --max-replacements --flags"}},
+    {"sd", OPERANDS_CHANGED, .leading = 2, .options = {[OPTION_TEXT] = "-n -f --max-replacements --flags"}},
 
     /* Other programs with text among their arguments */
     {"jq yq", .leading = 1, .options = {[OPTION_TEXT] = "--indent", [OPTION_SCRIPT_FILE] = "-f --from-file"}},
     {"cut paste", .options = {[OPTION_TEXT] = "-d -f -c -b --delimiter --delimiters --output-delimiter"}},
+    {"docker:run podman:run", .options = {[OPTION_TEXT] = "-w -c --workdir --entrypoint --tmpfs"}},
+    {"openssl", .traits = TOOL_WHOLE_OPTIONS, .options = {[OPTION_TEXT] = "-subj"}},
     {"tree", .options = {[OPTION_TEXT] = "-I -P -L"}},
     {"curl", .options = {
         [OPTION_TEXT] = "-d -H -X -w -A -u --data --data-raw --json --header --request --write-out"}},

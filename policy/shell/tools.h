@@ -63,6 +63,7 @@ struct tool {
     unsigned short traits;
     unsigned short leading;            /* how many operands come first and are not paths, such as a pattern */
     const char *options[OPTION_ROLES]; /* space-separated */
+    const char *foreign;               /* space-separated: what a shell reads differently from bash */
 };
 
 /* What is assumed of a program that is not listed. */

@@ -18,7 +18,7 @@ static struct outcome run_text(struct analysis *analysis, const char *text, unsi
     bool computed = flags & WORD_COMPUTED;
     size_t before = analysis->script->command_count;
     analysis->guessing |= computed;
-    analysis->filled |= analysis->placeholder && strstr(text, analysis->placeholder);
+    analysis->inexact |= analysis->placeholder && strstr(text, analysis->placeholder);
     bool parsed = analyse_text(analysis, text);
     return (struct outcome){.started = analysis->script->command_count > before,
                             .floor = computed || !parsed ? OPAQUE : NULL};
@@ -36,6 +36,7 @@ static struct outcome run_words(struct analysis *analysis, const struct call *ca
     }
     struct outcome outcome =
         run_text(analysis, arena_strdup(analysis->arena, text_string(&analysis->scratch)), flags);
+    analysis->inexact |= analysis->placeholder && !has_inputs; /* xargs adds to the text */
     /* Without a command, each line of input is one. */
     return has_inputs && !count ? (struct outcome){.floor = INDIRECT} : outcome;
 }
@@ -44,8 +45,7 @@ static struct outcome run_command(struct analysis *analysis, const struct call *
     bool computed = false;
     while (words.count && (call->tool->traits & TOOL_ASSIGNS) && strchr(words.items[0].value, '=')) {
         const struct word *word = &words.items[0];
-        computed |=
-            (word->flags & WORD_SPLITS) || ((word->flags & WORD_EXPANDS) && !name_length(word->value));
+        computed |= (word->flags & WORD_SPLITS) || word->value[name_length(word->value)] != '=';
         words = words_from(words, 1);
     }
     if (words.count) {
@@ -60,6 +60,9 @@ static struct outcome run_command(struct analysis *analysis, const struct call *
 static struct outcome run_shell(struct analysis *analysis, const struct call *call) {
     struct words rest = call->arguments.rest;
     if (arguments_have(&call->arguments, OPTION_INLINE)) {
+        for (const char *list = call->tool->foreign; rest.count && list;) {
+            analysis->inexact |= strstr(rest.items[0].value, next_word(analysis->arena, &list)) != NULL;
+        }
         return rest.count ? run_text(analysis, rest.items[0].value, rest.items[0].flags)
                           : (struct outcome){.floor = OPAQUE};
     }
@@ -75,7 +78,7 @@ static struct outcome run_operands(struct analysis *analysis, const struct call 
     enum operands operands = call->tool->operands;
     const struct argument *payload = arguments_last(&call->arguments, OPTION_PAYLOAD);
     if (payload) {
-        struct outcome outcome = run_text(analysis, payload->value, payload->flags);
+        struct outcome outcome = run_text(analysis, payload->value, payload->word->flags);
         outcome.floor = rest.count ? OPAQUE : outcome.floor;
         return outcome;
     }
@@ -109,7 +112,7 @@ static struct outcome run_options(struct analysis *analysis, const struct call *
 static void prepare(struct analysis *analysis, const struct call *call) {
     const struct argument *directory = arguments_last(&call->arguments, OPTION_DIRECTORY);
     if (directory) {
-        enter_directory(analysis, directory->value, directory->flags);
+        enter_directory(analysis, directory->value, directory->word->flags);
     }
     if (call->tool->traits & TOOL_FILLS) {
         const struct argument *placeholder = arguments_last(&call->arguments, OPTION_PLACEHOLDER);
@@ -137,7 +140,7 @@ void analyse_wrapped(struct analysis *analysis, const struct call *call, size_t 
     struct analysis before = *analysis;
     analysis->script->literal = false;
     analysis->guessing |= !relied_on;
-    analysis->filled = false;
+    analysis->inexact = false;
     prepare(analysis, call);
     struct outcome outcome = from_options ? run_options(analysis, call) : run_operands(analysis, call);
 
@@ -146,11 +149,11 @@ void analyse_wrapped(struct analysis *analysis, const struct call *call, size_t 
     struct shell_command *command = &analysis->script->commands[index];
     command->floor = relied_on ? floor : NULL;
     command->specific_only |=
-        (traits & TOOL_TRANSPARENT) && call->standard && outcome.started && !floor && !analysis->filled;
+        (traits & TOOL_TRANSPARENT) && call->standard && outcome.started && !floor && !analysis->inexact;
 
     analysis->guessing = before.guessing;
     analysis->placeholder = before.placeholder;
-    analysis->filled |= before.filled;
+    analysis->inexact |= before.inexact;
     if (!(traits & TOOL_SAME_SHELL)) {
         analysis->state = before.state;
     }

@@ -165,7 +165,7 @@ static const char *past_quotation(const char *at) {
 static bool closes_together(struct parser *parser, const char *content) {
     const char *at = content;
     for (size_t level = 1; *at && level;) {
-        if (*at == '\'' || *at == '"' || *at == '`') {
+        if (*at == '\'' || *at == '"') {
             at = past_quotation(at);
         } else {
             level += (size_t)(*at == '(') - (*at == ')');

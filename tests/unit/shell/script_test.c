@@ -98,6 +98,7 @@ Test(script, grammar) {
         {"coproc a b; coproc N { c; }", "[a b][c]"},
         {"[[ $(a) =~ (b|c d) && x < y ]]", "[[[ $(a) =~ (b|c d) && x < y ]]][a]"},
         {"((a) && (b))", "[a][b]"},
+        {"a $((b `#)`))", "[a $((b `#)`))][b `#)`]"},
         {"a $((1 << 2))\nb", "[a $((1 << 2))][b]"},
         {"a `b \\`c\\``", "[a `b \\`c\\``][b `c`][c]"},
         {"a \"${x:-'$(b)'}\"", "[a \"${x:-'$(b)'}\"][b]"},
@@ -163,6 +164,11 @@ Test(script, wrappers) {
         {"trap 'a' EXIT", "[trap 'a' EXIT](a)"},
         {"sh <<'E'\na\nE", "[sh](a)"},
         {"busybox a", "[busybox a](a)"},
+        {"sh -c - a", "(sh -c - a)[a]"},
+        {"sh -c 'a &>f b'", "[sh -c 'a &>f b'][a b]"},
+        {"zsh -c 'a *(e:b:)'", "[zsh -c 'a *(e:b:)'][a *(e:b:)]"},
+        {"time a/b=c d", "[time a/b=c d]?[d]"},
+        {"xargs watch a", "[xargs watch a][watch a][a]"},
     };
     check(examples, COUNT(examples), describe_commands);
 }
@@ -350,6 +356,10 @@ Test(script, suggestions) {
                                               {"npm run build -- x", "npm run build *"},
                                               {"npm install x", "npm install *"},
                                               {"aws s3", "aws s3*"},
+                                              {"/bin/git add a", "/bin/git add *"},
+                                              {"git -C a push", "git -C a push"},
+                                              {"$A b", "$A b"},
+                                              {"'a b' c", "'a b' c"},
                                               {"docker compose up -d", "docker compose up *"}};
     for (size_t i = 0; i < COUNT(examples); i++) {
         cr_expect_str_eq(shell_suggest(&arena, examples[i].text), examples[i].expected);
