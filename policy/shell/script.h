@@ -6,9 +6,6 @@
 
 #include "policy/base/arena.h"
 
-/* Until every initializer of these structs names its fields. */
-#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
-
 /* Text past either limit is refused. */
 enum { SHELL_MAX_LENGTH = 1 << 20, SHELL_MAX_DEPTH = 100 };
 
