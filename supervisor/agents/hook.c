@@ -67,6 +67,7 @@ static int answer_call(const struct hook_call *call, long deadline_ms, struct er
     const struct settlement settlement = {.judge = call->judge,
                                           .options = call->options,
                                           .ruling = &call->ruling,
+                                          .obstacle = call->obstacle,
                                           .summary = call->summary,
                                           .gone_fd = -1,
                                           .longest_wait_ms = !deadline_ms ? 0

@@ -50,11 +50,11 @@ static void judge_subject(struct hook_call *call, const char *tool, const char *
     const struct tool_call mapped = {tool, input, cwd_of(call), own_paths(call, tool)};
     tool_gate_judge(call->judge, &mapped, &call->ruling);
     /* Gemini may search with programs that know no exclusions. */
-    const char *glob =
-        search_gate_judge(call->judge, &mapped, call->agent->id != AGENT_GEMINI, &call->ruling);
-    if (glob) {
+    struct search_verdict search = search_gate_judge(call->judge, &mapped, call->agent->id != AGENT_GEMINI);
+    call->obstacle = search.obstacle;
+    if (search.glob) {
         call->changed_key = glob_key;
-        call->changed_value = glob;
+        call->changed_value = search.glob;
     }
     cJSON_Delete(input);
 }

@@ -101,6 +101,9 @@ static void add_rule(struct text *out, const struct decision *decision) {
     if (decision->file) {
         text_add(out, " in ");
         add_path(out, decision->file);
+        if (decision->line) {
+            text_addf(out, ":%d", decision->line);
+        }
     } else if (decision->origin) {
         text_add(out, " (");
         text_add_visible(out, decision->origin);

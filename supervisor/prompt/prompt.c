@@ -85,6 +85,7 @@ static cJSON *ask_to_json(const struct ask *ask) {
     add_nullable(json, "pattern", ask->decision.pattern);
     add_nullable(json, "origin", ask->decision.origin);
     add_nullable(json, "file", ask->decision.file);
+    cJSON_AddNumberToObject(json, "line", ask->decision.line);
     add_nullable(json, "reason", ask->decision.reason);
     add_nullable(json, "suggest", ask->grant.pattern);
     cJSON_AddBoolToObject(json, "exact", ask->grant.exact);
@@ -117,6 +118,7 @@ static struct ask ask_from_json(const cJSON *json) {
         .pattern = json_text(json, "pattern"),
         .origin = json_text(json, "origin"),
         .file = json_text(json, "file"),
+        .line = (int)json_count(json, "line"),
         .reason = json_text(json, "reason"),
     };
     struct grant grant = {.surface = decision.surface,

@@ -12,8 +12,6 @@
 
 enum { MOST_ENTRIES = 500000, MOST_NAMES = 200 };
 
-#define ADVICE "search a narrower folder, or use rg or grep in the shell, where such files are skipped"
-
 struct search {
     const struct judge *judge;
     struct ruling root; /* what is asked about the folder is asked once, and covers what it holds */
@@ -21,6 +19,7 @@ struct search {
     bool can_exclude;
     struct table names;
     struct text excluded;
+    const struct decision *obstacle;
 };
 
 /* The file name part of a glob, in fnmatch's terms. NULL if agents may read it in some other way. */
@@ -84,47 +83,54 @@ static bool exclude(struct search *search, const char *name) {
     return true;
 }
 
-static void refuse(const struct search *search, struct decision decision, const char *reason,
-                   struct ruling *ruling) {
-    decision.action = ACTION_DENY;
-    decision.value = arena_strdup(search->judge->arena, decision.value);
-    decision.reason = reason;
-    ruling_add(ruling, search->judge->arena, &decision);
+static void block(struct search *search, const struct decision *decision) {
+    struct decision *kept = arena_alloc(search->judge->arena, sizeof *kept);
+    *kept = *decision;
+    kept->value = arena_strdup(search->judge->arena, decision->value);
+    search->obstacle = kept;
+}
+
+/* Returns false if what is below the entry need not be looked at. */
+static bool visit(struct search *search, struct arena *scratch, const FTSENT *entry) {
+    bool is_folder = entry->fts_info == FTS_D;
+    struct decision decision;
+    if (entry->fts_level == 0 || entry->fts_info == FTS_DP || (is_folder && !search->can_exclude) ||
+        (search->wanted && fnmatch(search->wanted, entry->fts_name, FNM_EXTMATCH | FNM_CASEFOLD) != 0) ||
+        !is_protected(search, scratch, entry->fts_path, &decision)) {
+        return true;
+    }
+    if (!exclude(search, entry->fts_name)) {
+        block(search, &decision);
+    }
+    return false;
 }
 
 /* Search tools do not follow the symlinks that they meet, so every name that is walked here is real. */
-static void walk(struct search *search, char *root, struct ruling *ruling) {
-    struct arena scratch = {0};
+static void walk(struct search *search, char *root) {
     FTS *tree = fts_open((char *[]){root, NULL}, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, NULL);
+    struct arena scratch = {0};
     size_t count = 0;
-    for (FTSENT *entry; tree && ruling->deciding.action != ACTION_DENY && (entry = fts_read(tree));) {
+    for (FTSENT *entry; tree && !search->obstacle && count < MOST_ENTRIES && (entry = fts_read(tree));
+         count++) {
         arena_reset(&scratch);
-        struct decision decision = {
-            .access = ACCESS_READ, .surface = "grep", .value = root, .origin = "guard"};
-        bool is_folder = entry->fts_info == FTS_D;
-        if (++count > MOST_ENTRIES) {
-            refuse(search, decision, "there are too many files to check; " ADVICE, ruling);
-        } else if (entry->fts_level == 0 || entry->fts_info == FTS_DP ||
-                   (is_folder && !search->can_exclude) ||
-                   (search->wanted &&
-                    fnmatch(search->wanted, entry->fts_name, FNM_EXTMATCH | FNM_CASEFOLD)) ||
-                   !is_protected(search, &scratch, entry->fts_path, &decision)) {
-            continue;
-        } else if (!exclude(search, entry->fts_name)) {
-            refuse(search, decision, "the search would read it; " ADVICE, ruling);
+        if (!visit(search, &scratch, entry)) {
+            fts_set(tree, entry, FTS_SKIP);
         }
-        fts_set(tree, entry, FTS_SKIP);
-    }
-    if (tree) {
-        fts_close(tree);
     }
     arena_free(&scratch);
+    if (!tree || fts_close(tree) < 0 || count == MOST_ENTRIES) {
+        block(search, &(struct decision){.access = ACCESS_READ,
+                                         .surface = "grep",
+                                         .value = root,
+                                         .pattern = "<too-many-files>",
+                                         .origin = "builtin"});
+    }
 }
 
-const char *search_gate_judge(const struct judge *judge, const struct tool_call *call, bool takes_exclusions,
-                              struct ruling *ruling) {
+struct search_verdict search_gate_judge(const struct judge *judge, const struct tool_call *call,
+                                        bool takes_exclusions) {
     if (strcmp(call->tool, "grep") != 0) {
-        return NULL;
+        return (struct search_verdict){0};
     }
     const char *glob = json_text(call->input, "glob");
     glob = glob && glob[0] ? glob : NULL;
@@ -136,10 +142,14 @@ const char *search_gate_judge(const struct judge *judge, const struct tool_call 
     for (const char *const *root = tool_gate_paths(judge, call); *root; root++) {
         search.root = RULING_EMPTY;
         judge_file(judge, &(struct file_request){.real = *root, .access = ACCESS_READ}, &search.root);
-        walk(&search, arena_strdup(judge->arena, *root), ruling);
+        if (search.root.deciding.action != ACTION_DENY) {
+            walk(&search, arena_strdup(judge->arena, *root));
+        }
     }
-    const char *narrowed =
-        search.excluded.length ? arena_printf(judge->arena, "!{%s}", text_string(&search.excluded)) : NULL;
+    struct search_verdict verdict = {.obstacle = search.obstacle};
+    if (search.excluded.length) {
+        verdict.glob = arena_printf(judge->arena, "!{%s}", text_string(&search.excluded));
+    }
     text_free(&search.excluded);
-    return narrowed;
+    return verdict;
 }

@@ -4,10 +4,14 @@
 
 #include "supervisor/session/tool_gate.h"
 
+struct search_verdict {
+    const char *glob;                /* the ripgrep glob that the search must use, or NULL */
+    const struct decision *obstacle; /* a protected file that it would read all the same, or NULL */
+};
+
 /*
- * `call` is a grep whose `glob`, if any, names the files to search. A search without one is narrowed, if the
- * agent `takes_exclusions`: the result is then the ripgrep glob to use, and otherwise NULL. A search that
- * would still reach a protected file is denied.
+ * A grep's `glob` says which files to search. One without it is narrowed, if the agent `takes_exclusions`.
+ * Any other tool passes.
  */
-const char *search_gate_judge(const struct judge *judge, const struct tool_call *call, bool takes_exclusions,
-                              struct ruling *ruling);
+struct search_verdict search_gate_judge(const struct judge *judge, const struct tool_call *call,
+                                        bool takes_exclusions);

@@ -135,6 +135,7 @@ static void add_verdict(struct request *request) {
     const struct settlement settlement = {.judge = &event->judge,
                                           .options = &request->server->options,
                                           .ruling = &event->ruling,
+                                          .obstacle = event->obstacle,
                                           .summary = event->summary,
                                           .gone_fd = request->cancel_fd};
     struct text refusal = {0};

@@ -56,7 +56,7 @@ static enum settled ask(const struct settlement *settlement, struct audit *audit
 enum settled settle(const struct settlement *settlement, struct text *refusal) {
     const struct ruling *ruling = settlement->ruling;
     const struct policy *policy = settlement->judge->policy;
-    if (!is_noteworthy(ruling)) {
+    if (!is_noteworthy(ruling) && !settlement->obstacle) {
         return SETTLED_ALLOWED;
     }
     struct audit *audit = NULL;
@@ -72,6 +72,11 @@ enum settled settle(const struct settlement *settlement, struct text *refusal) {
     if (ruling->deciding.action == ACTION_DENY) {
         log_decision(audit, &ruling->deciding, NULL);
         explain(refusal, settlement->judge, &ruling->deciding, NULL);
+        settled = SETTLED_REFUSED;
+    } else if (settlement->obstacle) {
+        log_decision(audit, settlement->obstacle, reply_word(REPLY_DENY));
+        explain(refusal, settlement->judge, settlement->obstacle,
+                "the search would read it: narrow the search, or use rg or grep in the shell, which skip it");
         settled = SETTLED_REFUSED;
     } else if (ruling->ask_count) {
         settled = ask(settlement, audit, refusal);

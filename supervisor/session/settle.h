@@ -9,9 +9,10 @@ struct settlement {
     const struct judge *judge;
     const struct options *options;
     const struct ruling *ruling;
-    const char *summary;  /* the call in words, for the prompt and the log */
-    int gone_fd;          /* as in struct question */
-    long longest_wait_ms; /* 0 leaves it to the policy */
+    const struct decision *obstacle; /* from search_gate_judge */
+    const char *summary;             /* the call in words, for the prompt and the log */
+    int gone_fd;                     /* as in struct question */
+    long longest_wait_ms;            /* 0 leaves it to the policy */
 };
 
 enum settled { SETTLED_REFUSED, SETTLED_NOBODY, SETTLED_ALLOWED };

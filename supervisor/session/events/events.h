@@ -39,8 +39,10 @@ struct event {
 
     cJSON *reply;
     struct judge judge; /* set by event_load */
-    /* A gate leaves a ruling, which starts empty, and names the action. Its reply then gets `allow`. */
+    /* A gate adds to the ruling, which starts empty, and names the action. The reply gets `allow` from them.
+     */
     struct ruling ruling;
+    const struct decision *obstacle; /* as in struct settlement */
     const char *summary;
 };
 

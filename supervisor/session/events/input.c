@@ -7,7 +7,6 @@
 
 int on_input(struct event *event, struct error *error) {
     static const char prefix[] = "/skill:";
-    event->summary = "input";
     const char *text = json_text(event->request, "text");
     if (!text) {
         return error_set(error, -EINVAL, "an input event needs \"text\"");

@@ -60,9 +60,10 @@ int on_tool_call(struct event *event, struct error *error) {
         }
     }
     tool_gate_judge(&event->judge, &call, &event->ruling);
-    const char *glob = search_gate_judge(&event->judge, &call, true, &event->ruling);
-    if (glob) {
-        json_add_text(cJSON_AddObjectToObject(event->reply, "input"), "glob", glob);
+    struct search_verdict search = search_gate_judge(&event->judge, &call, true);
+    event->obstacle = search.obstacle;
+    if (search.glob) {
+        json_add_text(cJSON_AddObjectToObject(event->reply, "input"), "glob", search.glob);
     }
     return 0;
 }
