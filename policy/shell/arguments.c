@@ -32,7 +32,9 @@ static void add(struct sorter *sorter, struct argument argument) {
 
 static const struct word *take_word(struct sorter *sorter) {
     const struct word *word = &sorter->words.items[sorter->next++];
-    sorter->result.uncertain |= (word->flags & WORD_SPLITS) != 0;
+    bool is_positional = sorter->tool->operands >= OPERANDS_SUBCOMMAND;
+    sorter->result.uncertain |=
+        (word->flags & (is_positional ? WORD_SPLITS | WORD_GLOB | WORD_BRACES : WORD_SPLITS)) != 0;
     return word;
 }
 

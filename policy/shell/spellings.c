@@ -108,8 +108,7 @@ static size_t installed_length(const char *program) {
 
 void spellings_add_suspects(struct spellings *list, struct arena *arena, const char *program,
                             const char *const *argv) {
-    for (int hosts = 0; argv && hosts <= MAX_HOSTS; hosts++) {
-        program = hosts ? argv[0] : program;
+    for (int hosts = 0; program && hosts <= MAX_HOSTS; hosts++) {
         const char *name = path_basename(program);
         size_t length = installed_length(program);
         spellings_add_call(list, arena, program, argv, false);
@@ -120,6 +119,7 @@ void spellings_add_suspects(struct spellings *list, struct arena *arena, const c
             spellings_add_call(list, arena, arena_strndup(arena, name, length), argv, false);
         }
         argv = hosted_argv(arena, name, argv);
+        program = argv ? argv[0] : NULL;
     }
 }
 

@@ -9,7 +9,7 @@
 enum {
     WORD_QUOTED = 1 << 0,   /* some part is quoted or escaped */
     WORD_EXPANDS = 1 << 1,  /* holds a parameter, a substitution or arithmetic */
-    WORD_SPLITS = 1 << 2,   /* the same outside quotes, so it may become any number of words */
+    WORD_SPLITS = 1 << 2,   /* and it may become any number of words */
     WORD_GLOB = 1 << 3,     /* an unquoted pattern */
     WORD_BRACES = 1 << 4,   /* an unquoted {a,b} or {1..3} */
     WORD_DETACHED = 1 << 5, /* its source does not follow that of the word before it */

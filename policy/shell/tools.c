@@ -19,6 +19,7 @@
     [OPTION_INLINE] = "-c", [OPTION_TEXT] = "-o -O"
 #define NOT_POSIX "$' $[ &> ]= ]+="
 
+/* NOLINTBEGIN(bugprone-suspicious-missing-comma): the lists are joined on purpose. */
 const struct tool UNKNOWN_TOOL = {.names = "", .options = {[OPTION_TEXT] = PROSE}};
 
 /* clang-format off */
@@ -205,6 +206,7 @@ static const struct tool TOOLS[] = {
     {"terraform tofu", OPERANDS_SUBCOMMAND, .traits = TOOL_WHOLE_OPTIONS},
 };
 /* clang-format on */
+/* NOLINTEND(bugprone-suspicious-missing-comma) */
 
 enum { SLOTS = 1024, LONGEST_NAME = 32 };
 

@@ -59,7 +59,10 @@ unsigned scan_double_quoted(struct parser *parser) {
             text_add_bytes(parser->values, at + 1, at[1] != '\n');
             parser->at += 2;
         } else if (keep_expansion(parser, true)) {
-            flags |= WORD_EXPANDS;
+            /* "$@" and "${a[@]}" are many words even here. */
+            bool is_parameter = !parser->failed && at[0] == '$' && at[1] != '(';
+            bool many = is_parameter && memchr(at, '@', (size_t)(parser->at - at));
+            flags |= many ? WORD_EXPANDS | WORD_SPLITS : WORD_EXPANDS;
         } else {
             keep(parser, 1);
         }

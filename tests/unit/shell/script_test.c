@@ -141,6 +141,8 @@ Test(script, wrappers) {
         {"env A=$B a", "[env A=$B a]?[a]"},
         {"timeout --new 5 a", "[timeout --new 5 a]?[a]"},
         {"timeout \"$T\" a", "[timeout \"$T\" a]?[a]"},
+        {"nice -n {1,b} a", "[nice -n {1,b} a]?[a]"},
+        {"nice -n \"$@\" a", "[nice -n \"$@\" a]?[a]"},
         {"nohup $A", "[nohup $A]?[$A]"},
         {"nohup \"$HOME/bin/a\"", "(nohup \"$HOME/bin/a\")[\"$HOME/bin/a\"]"},
         {"./env a", "[./env a][a]"},
