@@ -1,0 +1,18 @@
+# cmake -B build-fuzz -DCMAKE_C_COMPILER=clang -DPERMWRAP_FUZZ=ON -DPERMWRAP_SANITIZE=address,undefined
+option(PERMWRAP_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
+if(NOT PERMWRAP_FUZZ)
+  return()
+endif()
+if(NOT CMAKE_C_COMPILER_ID STREQUAL "Clang")
+  message(FATAL_ERROR "PERMWRAP_FUZZ needs clang: set CMAKE_C_COMPILER")
+endif()
+
+target_compile_options(hardened INTERFACE -fsanitize=fuzzer-no-link)
+target_link_options(hardened INTERFACE -fsanitize=fuzzer-no-link)
+file(GLOB sources CONFIGURE_DEPENDS *_fuzz.c)
+foreach(source ${sources})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE supervisor)
+  target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+endforeach()
