@@ -37,7 +37,7 @@ void import_rule(struct import *import, const char *surface, const char *pattern
 }
 
 void import_rules(struct import *import, const char *surfaces, const char *pattern, const char *action) {
-    for (const char *surface; (surface = next_word(import->arena, &surfaces));) {
+    for (const char *surface; (surface = next_word(import->arena, &surfaces)) && surface[0];) {
         import_rule(import, surface, pattern, action);
     }
 }

@@ -123,9 +123,13 @@ static const char *add_rule(struct claude_rule *rule, const char *text) {
     return NO_EQUIVALENT;
 }
 
+static const cJSON *setting(const struct document *document, const char *key) {
+    return cJSON_GetObjectItemCaseSensitive(cJSON_GetObjectItemCaseSensitive(document->root, "permissions"),
+                                            key);
+}
+
 static void add_list(struct import *import, const struct document *document, const char *action) {
-    const cJSON *list = cJSON_GetObjectItemCaseSensitive(
-        cJSON_GetObjectItemCaseSensitive(document->root, "permissions"), action);
+    const cJSON *list = setting(document, action);
     if (list && !cJSON_IsArray(list)) {
         import_note(import, document, list, action, "not imported: it is not a list");
         return;
@@ -141,17 +145,18 @@ static void add_list(struct import *import, const struct document *document, con
     }
 }
 
-static bool add_mode(struct import *import, const char *mode) {
+static void add_mode(struct import *import, const struct document *document) {
+    const cJSON *item = setting(document, "defaultMode");
+    const char *mode = cJSON_GetStringValue(item);
     if (same_text(mode, "acceptEdits")) {
         import_rules(import, "edit write", "*", "allow");
     } else if (same_text(mode, "dontAsk")) {
-        import_rules(import, "* external_directory", "*", "deny");
+        import_rules(import, "* external_directory network", "*", "deny");
     } else if (same_text(mode, "bypassPermissions")) {
         import_rule(import, "*", "*", "allow");
-    } else {
-        return same_text(mode, "default");
+    } else if (item && !same_text(mode, "default")) {
+        import_note(import, document, item, item->string, NO_EQUIVALENT);
     }
-    return true;
 }
 
 static void add_settings(struct import *import, const struct document *document) {
@@ -165,8 +170,7 @@ static void add_settings(struct import *import, const struct document *document)
                             arena_printf(import->arena, "%s%s*", *folder, ends_with(*folder, "/") ? "" : "/"),
                             "allow");
             }
-        } else if (strcmp(item->string, "defaultMode") == 0 ? !add_mode(import, cJSON_GetStringValue(item))
-                                                            : !word_in(item->string, "allow ask deny")) {
+        } else if (!word_in(item->string, "allow ask deny defaultMode")) {
             import_note(import, document, item, item->string, NO_EQUIVALENT);
         }
     }
@@ -180,6 +184,12 @@ void import_claude(struct import *import, const struct document *documents, size
     static const char *const actions[] = {"allow", "ask", "deny"};
     import_rule(import, "*", "*", "ask");
     import_rules(import, "read grep find ls", "*", "allow");
+    /* Only the strongest file's mode counts. */
+    size_t strongest = count - 1;
+    while (strongest > 0 && !setting(&documents[strongest], "defaultMode")) {
+        strongest--;
+    }
+    add_mode(import, &documents[strongest]);
     for (size_t i = 0; i < count; i++) {
         add_settings(import, &documents[i]);
     }

@@ -9,6 +9,9 @@
 #include "policy/config/spelling.h"
 
 #define BLANKS " \t\r"
+#define NO_BREAK_SPACE "\xC2\xA0"
+
+enum { MAX_LINE = 8192 };
 
 struct level {
     size_t indent;
@@ -28,16 +31,22 @@ static int fail(const struct reader *reader, const char *cause) {
 }
 
 static char *skip_blanks(char *text) {
-    while (*text && (strchr(BLANKS, *text) || starts_with(text, "\xC2\xA0"))) {
+    while (*text && (strchr(BLANKS, *text) || starts_with(text, NO_BREAK_SPACE))) {
         text += *text == '\xC2' ? 2 : 1;
     }
     return text;
 }
 
 static void trim_end(char *text) {
-    for (size_t length = strlen(text); length > 0 && strchr(BLANKS, text[length - 1]); length--) {
-        text[length - 1] = '\0';
+    size_t length = strlen(text);
+    while (length > 0) {
+        bool no_break = length > 1 && memcmp(text + length - 2, NO_BREAK_SPACE, 2) == 0;
+        if (!no_break && !strchr(BLANKS, text[length - 1])) {
+            break;
+        }
+        length -= no_break ? 2 : 1;
     }
+    text[length] = '\0';
 }
 
 static bool is_quote(char letter) {
@@ -132,6 +141,10 @@ static int read_entry(struct reader *reader, cJSON *map, const char *key, char *
         }
         reader->open[reader->depth++] = (struct level){indent, add(reader, map, key, cJSON_CreateObject())};
         return 0;
+    }
+    if (strlen(value) > MAX_LINE) {
+        return document_fail(reader->document, reader->line, reader->error,
+                             "the line is longer than %d bytes", MAX_LINE);
     }
     char *rest = read_value(reader, map, key, value, 0);
     if (!rest || !strchr("#", *skip_blanks(rest))) {

@@ -18,7 +18,9 @@ const char STARTER_POLICY[] =
     "    \"path\": {\n"
     "      \"*.env\": \"ask\",\n"
     "      \"*/.env.*\": \"ask\",\n"
-    "      \"*.env.example\": \"allow\"\n"
+    "      \"*.env.example\": \"allow\",\n"
+    "      \"*.env.sample\": \"allow\",\n"
+    "      \"*.env.template\": \"allow\"\n"
     "    },\n"
     "    // Files outside the project, beyond what programs need just to run.\n"
     "    \"external_directory\": { \"*\": \"ask\" },\n"
@@ -84,15 +86,21 @@ static int add_scope(const struct loader *loader, const struct scope *read) {
         return -EINVAL;
     }
     if (markdown && !document->root->child) {
+        const char *fence = starts_with(document->text, "---") ? NULL : strstr(document->text, "---");
+        if (fence && strstr(fence, "\npermission:")) {
+            warnings_add(&scopes->warnings, arena,
+                         arena_printf(arena, "%s: its rules are ignored, because --- is not the first line",
+                                      document->file));
+        }
         cJSON_Delete(document->root);
         scopes->count--;
         return 0;
     }
     if (scope->kind == SCOPE_LEGACY) {
         cJSON_DeleteItemFromObjectCaseSensitive(document->root, "permission");
-        ARENA_PUSH(arena, scopes->warnings.items, scopes->warnings.count,
-                   arena_printf(arena, "%s is an old location: its settings count, its rules do not",
-                                document->file));
+        warnings_add(&scopes->warnings, arena,
+                     arena_printf(arena, "%s is an old location: its settings count, its rules do not",
+                                  document->file));
     }
     if (validate_config(document, scope->kind == SCOPE_OWN, arena, &scopes->warnings, loader->error) < 0) {
         return -EINVAL;

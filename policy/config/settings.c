@@ -122,8 +122,7 @@ void settings_add_servers(struct mcp_servers *servers, struct arena *arena, cons
         result = jsonc_parse(&document, arena, &error);
     }
     if (result < 0 && result != -ENOENT) {
-        ARENA_PUSH(arena, warnings->items, warnings->count,
-                   arena_printf(arena, "%s; its MCP servers are not known", error.text));
+        warnings_add(warnings, arena, arena_printf(arena, "%s; its MCP servers are not known", error.text));
     }
     const char *key = member(document.root, "mcpServers") ? "mcpServers" : "mcp-servers";
     for (const cJSON *item = first_in(document.root, key); item && item->string; item = item->next) {

@@ -12,6 +12,8 @@ enum { MAX_WARNINGS = 20 };
 
 struct checker {
     const struct document *document;
+    struct arena *arena;
+    struct warnings *warnings;
     struct error *error;
 };
 
@@ -25,11 +27,27 @@ struct key {
 #define FAIL(checker, item, ...)                                                                             \
     document_fail((checker)->document, document_line(item), (checker)->error, __VA_ARGS__)
 
+void warnings_add(struct warnings *warnings, struct arena *arena, const char *text) {
+    if (warnings->count < MAX_WARNINGS) {
+        ARENA_PUSH(arena, warnings->items, warnings->count, text);
+    }
+}
+
 static int expect(const struct checker *checker, const cJSON *item, bool holds, const char *wanted) {
     return holds ? 0 : FAIL(checker, item, "\"%.200s\" must be %s", item->string, wanted);
 }
 
+static bool is_plain_ascii(const char *string) {
+    while (*string >= ' ' && *string <= '~') {
+        string++;
+    }
+    return !*string;
+}
+
 static bool is_utf8(const char *string) {
+    if (is_plain_ascii(string)) {
+        return true;
+    }
     struct text valid = {0};
     text_add_utf8(&valid, string);
     bool unchanged = valid.length == strlen(string);
@@ -51,6 +69,16 @@ const char *validate_pattern(const char *pattern) {
 }
 
 static int check_name(const struct checker *checker, const cJSON *item, const char *name) {
+    /* Text copied from a web page or a terminal brings these along, and the rule then matches nothing. */
+    static const char *const hidden[] = {"\xC2\xA0", "\xE2\x80\x8B", "\xEF\xBB\xBF", "\x1B"};
+    for (size_t i = is_plain_ascii(name) ? COUNT(hidden) : 0; i < COUNT(hidden); i++) {
+        if (strstr(name, hidden[i])) {
+            warnings_add(checker->warnings, checker->arena,
+                         arena_printf(checker->arena, "%s:%d: \"%.80s\" holds an invisible character",
+                                      checker->document->file, document_line(item), name));
+            break;
+        }
+    }
     const char *fault = validate_pattern(name);
     return fault ? FAIL(checker, item, "cannot use \"%.80s\": %s", name, fault) : 0;
 }
@@ -284,7 +312,7 @@ static const struct key OWN_KEYS[] = {
 
 int validate_config(const struct document *document, bool own, struct arena *arena, struct warnings *warnings,
                     struct error *error) {
-    const struct checker checker = {document, error};
+    const struct checker checker = {document, arena, warnings, error};
     int result = 0;
     for (const cJSON *item = document->root->child; item && result == 0; item = item->next) {
         const struct key *own_key = find_key(OWN_KEYS, item->string);
@@ -297,12 +325,12 @@ int validate_config(const struct document *document, bool own, struct arena *are
         } else if (check_near_miss(&checker, item, UPSTREAM_KEYS) < 0 ||
                    check_near_miss(&checker, item, OWN_KEYS) < 0) {
             result = -EINVAL;
-        } else if (warnings->count < MAX_WARNINGS) {
+        } else {
             bool is_surface = surface_bit(item->string, ACCESS_READ) != 0;
-            ARENA_PUSH(arena, warnings->items, warnings->count,
-                       arena_printf(arena, "%s:%d: the unknown key \"%.200s\" is ignored%s", document->file,
-                                    document_line(item), item->string,
-                                    is_surface ? "; rules go inside \"permission\"" : ""));
+            warnings_add(warnings, arena,
+                         arena_printf(arena, "%s:%d: the unknown key \"%.200s\" is ignored%s", document->file,
+                                      document_line(item), item->string,
+                                      is_surface ? "; rules go inside \"permission\"" : ""));
         }
     }
     return result;

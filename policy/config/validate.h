@@ -10,6 +10,9 @@ struct warnings {
     size_t count;
 };
 
+/* Only the first few are kept. */
+void warnings_add(struct warnings *warnings, struct arena *arena, const char *text);
+
 /* `own` admits permwrap's own keys. Unknown top-level keys are added to `warnings`. */
 int validate_config(const struct document *document, bool own, struct arena *arena, struct warnings *warnings,
                     struct error *error);

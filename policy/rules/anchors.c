@@ -11,45 +11,50 @@ enum { MAX_LINKS = 40 };
 
 struct anchor {
     const char *real;
-    bool missing;
+    bool final;   /* there is nothing to look at below it */
     bool planted; /* a link on the way is one that a command could have made */
 };
 
-/* Not inlined: its buffer would be part of every level of the recursion below. */
-__attribute__((noinline)) static const char *read_link(struct arena *arena, const char *path) {
-    char target[PATH_MAX];
-    ssize_t size = readlink(path, target, sizeof target);
-    return size > 0 ? arena_strndup(arena, target, (size_t)size) : NULL;
-}
+static struct anchor resolve(struct anchors *anchors, const char *path, int links);
 
-/* Like path_resolve, but each folder is looked at once however many rules share it. */
-static struct anchor resolve(struct anchors *anchors, const char *path, int links) {
-    if (path_below(anchors->places->home, path) || path_below(anchors->places->cwd, path)) {
-        return (struct anchor){.real = path};
-    }
-    const struct table_entry *known = table_find(&anchors->known, path);
-    if (known) {
+/* What an entry of a real folder leads to. Each is looked at once, however many rules share it. */
+static struct anchor follow(struct anchors *anchors, const char *entry, int links) {
+    struct table_entry *known = table_put(&anchors->known, anchors->arena, entry);
+    if (known->value) {
         return *(const struct anchor *)known->value;
     }
-    struct arena *arena = anchors->arena;
-    const struct anchor parent = resolve(anchors, path_parent(arena, path), links);
-    struct anchor *anchor = arena_alloc(arena, sizeof *anchor);
-    *anchor = parent;
-    anchor->real = path_join(arena, parent.real, path_basename(path));
-    table_put(&anchors->known, arena, path)->value = anchor;
-    /* What the links of /proc and /dev/fd name depends on who looks. */
-    if (parent.missing || links == MAX_LINKS || path_below(anchor->real, "/proc")) {
-        return *anchor;
+    struct anchor *anchor = known->value = arena_alloc(anchors->arena, sizeof *anchor);
+    /* What the links of /proc name depends on who looks. */
+    *anchor = (struct anchor){.real = entry, .final = links == MAX_LINKS || path_below(entry, "/proc")};
+    char target[PATH_MAX];
+    ssize_t size = anchor->final ? 0 : readlink(entry, target, sizeof target - 1);
+    if (size > 0) {
+        target[size] = '\0';
+        *anchor = resolve(anchors, path_join(anchors->arena, path_parent(anchors->arena, entry), target),
+                          links + 1);
+        anchor->planted |= anchors->plantable(anchors->context, entry);
+    } else if (size < 0) {
+        anchor->final = errno != EINVAL;
     }
-    const char *target = read_link(arena, anchor->real);
-    if (!target) {
-        anchor->missing = errno != EINVAL;
-        return *anchor;
-    }
-    bool planted = parent.planted || anchors->plantable(anchors->context, anchor->real);
-    *anchor = resolve(anchors, path_join(arena, parent.real, target), links + 1);
-    anchor->planted |= planted;
     return *anchor;
+}
+
+static struct anchor resolve(struct anchors *anchors, const char *path, int links) {
+    const struct places *places = anchors->places;
+    struct anchor anchor = {.real = path_below(path, places->home) ? places->home : "/"};
+    anchor.real = path_below(path, places->cwd) ? places->cwd : anchor.real;
+    const char *rest = path_below(path, anchor.real);
+    while (*rest && !anchor.final) {
+        size_t length = strcspn(rest, "/");
+        bool planted = anchor.planted;
+        anchor = follow(anchors,
+                        path_join(anchors->arena, anchor.real, arena_strndup(anchors->arena, rest, length)),
+                        links);
+        anchor.planted |= planted;
+        rest += length + (rest[length] == '/');
+    }
+    anchor.real = *rest ? path_join(anchors->arena, anchor.real, rest) : anchor.real;
+    return anchor;
 }
 
 static void resolve_form(struct anchors *anchors, struct rule *rule, struct form form) {

@@ -3,6 +3,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "policy/rules/wildcard.h"
+
 enum { MAX_KEY = 255 };
 enum side { SIDE_START, SIDE_END, SIDES };
 
@@ -10,6 +12,7 @@ struct link {
     const struct rule *rule;
     const struct form *form;
     uint32_t hash;
+    uint64_t pairs; /* if it is unfiled: the letter_pairs that a match must have */
     const struct link *earlier;
 };
 
@@ -19,6 +22,7 @@ struct rule_index {
     size_t longest[SIDES];
     uint64_t lengths[SIDES][(MAX_KEY + 1) / 64]; /* the key lengths in use, as bits */
     const struct link *unfiled;                  /* forms with a wildcard at both ends */
+    bool uses_pairs;
 };
 
 static uint32_t hash_step(uint32_t hash, const char *text, size_t length, enum side side, size_t step) {
@@ -27,6 +31,25 @@ static uint32_t hash_step(uint32_t hash, const char *text, size_t length, enum s
 
 static const struct link **bucket_of(const struct rule_index *index, uint32_t hash) {
     return &index->buckets[(hash * 0x9E3779B97F4A7C15 >> 32) & index->mask];
+}
+
+/* Sets one of 64 bits for each pair of neighbouring bytes. */
+static uint64_t letter_pairs(const char *text, size_t length) {
+    uint64_t pairs = 0;
+    for (size_t i = 1; i < length; i++) {
+        pairs |=
+            UINT64_C(1) << (((unsigned char)text[i - 1] * 256U + (unsigned char)text[i]) * 0x9E3779B1U >> 26);
+    }
+    return pairs;
+}
+
+static uint64_t required_pairs(const char *pattern) {
+    uint64_t pairs = 0;
+    while (*(pattern += strspn(pattern, "*?"))) {
+        pairs |= letter_pairs(pattern, wildcard_literal_length(pattern));
+        pattern += strcspn(pattern, "*?");
+    }
+    return pairs;
 }
 
 static void file_form(struct rule_index *index, struct link *link) {
@@ -47,6 +70,9 @@ static void file_form(struct rule_index *index, struct link *link) {
         index->lengths[side][key / 64] |= UINT64_C(1) << key % 64;
         index->longest[side] = key > index->longest[side] ? key : index->longest[side];
         list = bucket_of(index, link->hash);
+    } else {
+        link->pairs = required_pairs(text);
+        index->uses_pairs |= link->pairs != 0;
     }
     link->earlier = *list;
     *list = link;
@@ -77,10 +103,11 @@ bool index_fits(const struct rule *rule, const struct form *form, const struct q
     return (rule->pattern.shape == SHAPE_CATCH_ALL && !form->literal) || form_matches(form, value);
 }
 
-static const struct rule *scan(const struct link *link, uint32_t hash, const struct query *query,
-                               const char *value, const struct rule *best) {
+static const struct rule *scan(const struct link *link, uint32_t hash, uint64_t pairs,
+                               const struct query *query, const char *value, const struct rule *best) {
     for (; link && (!best || link->rule->position > best->position); link = link->earlier) {
-        if (link->hash == hash && index_fits(link->rule, link->form, query, value)) {
+        if (link->hash == hash && !(link->pairs & ~pairs) &&
+            index_fits(link->rule, link->form, query, value)) {
             return link->rule;
         }
     }
@@ -95,9 +122,9 @@ const struct rule *index_last(const struct rule_index *index, const struct query
         for (size_t key = 1; key <= length && key <= index->longest[side]; key++) {
             hash = hash_step(hash, value, length, side, key - 1);
             if (index->lengths[side][key / 64] >> key % 64 & 1) {
-                best = scan(*bucket_of(index, hash), hash, query, value, best);
+                best = scan(*bucket_of(index, hash), hash, 0, query, value, best);
             }
         }
     }
-    return scan(index->unfiled, 0, query, value, best);
+    return scan(index->unfiled, 0, index->uses_pairs ? letter_pairs(value, length) : 0, query, value, best);
 }
