@@ -3,7 +3,7 @@
 import { spawn } from "node:child_process";
 import { lstatSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
-import { resolve } from "node:path";
+import { basename, dirname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import {
   createBashToolDefinition,
@@ -240,6 +240,6 @@ export default function permwrap(pi: ExtensionAPI): void {
   // Pi saves long output outside the project, and tells the model to read it there.
   pi.on("tool_result", ({ toolName, details }) => {
     const saved = (details as { fullOutputPath?: string } | undefined)?.fullOutputPath;
-    if (toolName === "bash" && saved) outputs.push(realpathSync(saved));
+    if (toolName === "bash" && saved) outputs.push(resolve(realpathSync(dirname(saved)), basename(saved)));
   });
 }

@@ -55,11 +55,11 @@ static const struct tool_mapping GEMINI_TOOLS[] = {
 };
 
 const struct agent AGENTS[AGENT_COUNT] = {
-    {AGENT_PI, "pi", "Pi", NULL, NULL, 0},
-    {AGENT_OPENCODE, "opencode", "OpenCode", OPENCODE_TOOLS, NULL, 0},
-    {AGENT_CLAUDE, "claude", "Claude Code", CLAUDE_TOOLS, "PreToolUse", 600},
-    {AGENT_CODEX, "codex", "Codex", CODEX_TOOLS, "PreToolUse", 600},
-    {AGENT_GEMINI, "gemini", "Gemini CLI", GEMINI_TOOLS, "BeforeTool", 60},
+    {"pi", "Pi", NULL, NULL, AGENT_PI, 0},
+    {"opencode", "OpenCode", OPENCODE_TOOLS, NULL, AGENT_OPENCODE, 0},
+    {"claude", "Claude Code", CLAUDE_TOOLS, "PreToolUse", AGENT_CLAUDE, 600},
+    {"codex", "Codex", CODEX_TOOLS, "PreToolUse", AGENT_CODEX, 600},
+    {"gemini", "Gemini CLI", GEMINI_TOOLS, "BeforeTool", AGENT_GEMINI, 60},
 };
 
 const struct agent *agent_named(const char *name) {

@@ -17,11 +17,11 @@ struct tool_mapping {
 };
 
 struct agent {
-    enum agent_id id;
     const char *name; /* also that of its program */
     const char *title;
     const struct tool_mapping *tools; /* NULL for an agent that uses `serve` and no hook */
     const char *hook_event;
+    enum agent_id id;
     int hook_seconds; /* how long the agent waits for a hook, unless it is told otherwise */
 };
 

@@ -24,5 +24,5 @@ bool claude_unwrap(struct arena *arena, const char *text, struct claude_text *re
 bool claude_is_probe(const char *text);
 /* $CLAUDE_CONFIG_DIR, or ~/.claude. */
 const char *claude_folder(struct arena *arena, const struct places *places);
-/* Where Claude keeps the output of background commands, and its scratch files. */
+/* Below this, in PROJECT/SESSION, are the output of background commands and the model's scratch files. */
 const char *claude_temp_folder(struct arena *arena);

@@ -32,9 +32,9 @@ static const char *const *own_paths(const struct hook_call *call, const char *to
     const char *transcript = json_text(call->request, "transcript_path");
     const char *records = transcript ? path_resolve(arena, path_parent(arena, transcript)) : folder;
     const char **paths = arena_alloc(arena, 4 * sizeof *paths);
-    paths[0] = claude_temp_folder(arena);
-    paths[1] = path_join(arena, folder, "plans");
-    if (path_below(records, path_join(arena, folder, "projects"))) {
+    paths[0] = path_join(arena, folder, "plans");
+    if (strcmp(path_parent(arena, records), path_join(arena, folder, "projects")) == 0) {
+        paths[1] = path_join(arena, claude_temp_folder(arena), path_basename(records));
         paths[2] = word_in(tool, "write edit") ? path_join(arena, records, "memory") : records;
     }
     return paths;

@@ -50,16 +50,36 @@ static bool has_setting(const char *toml, const char *key, const char *value) {
     return false;
 }
 
-static const char *find_codex_obstacle(struct arena *arena, const struct plan *plan) {
+/* Codex records trust in a table that is named after the hook's place in its list. Returns that table. */
+static const char *find_trust(struct arena *arena, const struct plan *plan, const struct settings_file *file,
+                              const char *toml) {
+    cJSON *groups = cJSON_Parse(edit_get(file, plan->wanted[0].keys));
+    cJSON *ours = cJSON_Parse(plan->wanted[0].value);
+    int index = 0;
+    for (const cJSON *group = groups ? groups->child : NULL; group && !cJSON_Compare(group, ours, true);
+         group = group->next) {
+        index++;
+    }
+    cJSON_Delete(ours);
+    cJSON_Delete(groups);
+    const char *table = strstr(toml, arena_printf(arena, "%s:pre_tool_use:%d:0", file->path, index));
+    return table ? arena_strndup(arena, table, strcspn(table, "[")) : NULL;
+}
+
+static const char *find_codex_obstacle(struct arena *arena, const struct plan *plan,
+                                       const struct settings_file *file) {
     const char *path = path_join(arena, plan->folder, "config.toml");
     char *toml = NULL;
-    if (file_read(arena, path, FILE_LIMIT, &toml, NULL) < 0 || !strstr(toml, "hooks.json:pre_tool_use:")) {
-        return "Codex skips the hook until you trust it: start Codex and review it under /hooks. Then start "
+    const char *trust =
+        file_read(arena, path, FILE_LIMIT, &toml, NULL) == 0 ? find_trust(arena, plan, file, toml) : NULL;
+    if (!trust || !strstr(trust, "trusted_hash")) {
+        return "Codex skips the hook until you trust it under /hooks. Then start "
                "Codex with `--sandbox danger-full-access`, since permwrap cannot run inside Codex's own "
                "sandbox";
     }
-    if (has_setting(toml, "hooks", "false") || has_setting(toml, "codex_hooks", "false")) {
-        return arena_printf(arena, "%s switches hooks off", path);
+    if (has_setting(trust, "enabled", "false") || has_setting(toml, "hooks", "false") ||
+        has_setting(toml, "codex_hooks", "false")) {
+        return arena_printf(arena, "%s switches the hook off", path);
     }
     return NULL;
 }
@@ -107,7 +127,8 @@ static enum wrapping examine(struct arena *arena, const struct places *places, c
                   agent->name);
         return touched ? WRAPPING_BROKEN : WRAPPING_NOT_SET_UP;
     }
-    gap = agent->id == AGENT_CODEX ? find_codex_obstacle(arena, &plan) : find_switch(arena, &plan, places);
+    gap = agent->id == AGENT_CODEX ? find_codex_obstacle(arena, &plan, &file)
+                                   : find_switch(arena, &plan, places);
     text_addf(detail, "%swrapped%s%s", gap ? "not " : "", gap ? ": " : "", gap ? gap : "");
     return gap ? WRAPPING_BROKEN : WRAPPING_WHOLE;
 }

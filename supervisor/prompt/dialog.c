@@ -125,7 +125,7 @@ static int read_reply(const struct dialog *dialog, struct text *entry, struct re
         result = read_entry(dialog, entry);
         choice = find_choice(text_string(entry));
     }
-    if (result < 0) {
+    if (result != 0) {
         return result;
     }
     if (choice->wants_reason) {

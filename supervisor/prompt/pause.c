@@ -90,7 +90,7 @@ bool pause_owns_group(pid_t group) {
 }
 
 static bool uses_terminal(struct arena *arena, const struct process *process, dev_t terminal) {
-    bool uses = process->terminal == terminal;
+    bool uses = !terminal || process->terminal == terminal;
     for (int fd = STDIN_FILENO; !uses && fd <= STDERR_FILENO; fd++) {
         struct stat info;
         uses = stat(arena_printf(arena, "/proc/%d/fd/%d", process->pid, fd), &info) == 0 &&

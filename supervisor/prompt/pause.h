@@ -15,5 +15,6 @@ struct pause {
 
 /* Whether a process group is ours or that of a descendant. */
 bool pause_owns_group(pid_t group);
+/* A `terminal` of 0 stops every descendant. */
 void pause_begin(struct pause *pause, dev_t terminal);
 void pause_end(struct pause *pause);

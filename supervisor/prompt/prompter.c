@@ -37,6 +37,7 @@ struct prompter *prompter_new(const struct policy *policy, const struct options 
         .command = command,
         .session = session,
         .longest_wait_ms = policy_settings(policy)->prompt_timeout_ms,
+        .terminal.pauses_all = true,
         .desk = {.memory.keeps_once = true, .parallel = session && !options->asker},
     };
     return prompter;
@@ -61,7 +62,7 @@ static struct reply route(void *context, struct prompt *prompt, const struct pat
 }
 
 static void word_answer(const struct reply *reply, size_t refused, struct answer *answer) {
-    static const char *const outcomes[] = {
+    static const char *const outcomes[REPLY_AUTO + 1] = {
         [REPLY_DENY] = "the user refused",
         [REPLY_NOBODY] = "nobody to ask",
         [REPLY_EXPIRED] = "the prompt was not answered in time",

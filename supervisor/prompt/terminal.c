@@ -43,10 +43,10 @@ static void force_redraw(int fd) {
     }
 }
 
-static struct reply borrow(int fd, unsigned device, const struct prompt *prompt,
+static struct reply borrow(int fd, dev_t to_pause, const struct prompt *prompt,
                            const struct patience *patience) {
     struct pause pause = {0};
-    pause_begin(&pause, device);
+    pause_begin(&pause, to_pause);
     pid_t foreground = tcgetpgrp(fd);
     struct termios saved;
     if (tcgetattr(fd, &saved) < 0 || tcsetpgrp(fd, getpgrp()) < 0) {
@@ -74,7 +74,7 @@ static struct reply borrow(int fd, unsigned device, const struct prompt *prompt,
     return reply;
 }
 
-static struct reply open_and_ask(const struct places *places, const struct prompt *prompt,
+static struct reply open_and_ask(bool pauses_all, const struct places *places, const struct prompt *prompt,
                                  const struct patience *patience) {
     AUTO_FD int fd = open("/dev/tty", O_RDWR | O_CLOEXEC | O_NOCTTY);
     unsigned device = 0;
@@ -95,7 +95,7 @@ static struct reply open_and_ask(const struct places *places, const struct promp
     sigaddset(&blocked, SIGTTOU);
     sigaddset(&blocked, SIGTTIN);
     pthread_sigmask(SIG_BLOCK, &blocked, &before);
-    struct reply reply = borrow(fd, device, prompt, patience);
+    struct reply reply = borrow(fd, pauses_all ? 0 : device, prompt, patience);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return reply;
 }
@@ -110,7 +110,7 @@ struct reply terminal_ask(struct terminal *terminal, const struct places *places
 
     struct patience until_left = *patience;
     until_left.leave_fd = leave_fd;
-    struct reply reply = usable ? open_and_ask(places, prompt, &until_left) : NOBODY;
+    struct reply reply = usable ? open_and_ask(terminal->pauses_all, places, prompt, &until_left) : NOBODY;
 
     pthread_mutex_lock(&terminal->lock);
     terminal->leave_fd = NULL;

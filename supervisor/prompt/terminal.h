@@ -10,6 +10,8 @@
 struct terminal {
     pthread_mutex_t lock;
     pthread_cond_t closed;
+    /* Set for a run: even a process that has let go of the terminal could come back to forge a prompt. */
+    bool pauses_all;
     bool left;
     const int *leave_fd; /* set while a prompt is open */
 };

@@ -60,7 +60,7 @@ static int inherit(struct arena *arena, struct options *options, const char *lis
     char **argv = arena_alloc(arena, ((size_t)count + 1) * sizeof *argv);
     argv[0] = arena_strdup(arena, "permwrap");
     int filled = 1;
-    for (const cJSON *word = words ? words->child : NULL; cJSON_IsString(word); word = word->next) {
+    for (const cJSON *word = words ? words->child : NULL; word && cJSON_IsString(word); word = word->next) {
         argv[filled++] = arena_strdup(arena, word->valuestring);
     }
     bool valid = cJSON_IsArray(words) && filled == count;

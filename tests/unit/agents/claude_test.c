@@ -20,7 +20,7 @@ Test(claude, any_command_comes_out_as_it_went_in) {
             text_add(&command, parts[(size_t)rand_r(&seed) % COUNT(parts)]);
         }
         text_add(&text, SNAPSHOT "eval '");
-        for (const char *at = command.data; *at; at++) {
+        for (const char *at = text_string(&command); *at; at++) {
             text_add(&text, *at == '\'' ? "'\"'\"'" : (char[]){*at, '\0'});
         }
         text_add(&text, "'" TAIL);

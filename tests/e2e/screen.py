@@ -1,0 +1,35 @@
+"""A terminal to look at and type into: a tmux server of the test's own."""
+
+import shlex
+
+from asking import eventually
+
+
+class Screen:
+    def __init__(self, world):
+        self.world = world
+        self.tmux("new-session", "-d", "-x", "120", "-y", "45", "-c", world.project, "PS1='$ ' exec bash --norc")
+
+    def __enter__(self):
+        self.wait_for("$")
+        return self
+
+    def __exit__(self, failure, *_):
+        if failure:
+            print(self.text())
+        self.tmux("kill-server")
+
+    def tmux(self, *args):
+        return self.world.run(["tmux", "-f", "/dev/null", "-S", self.world.root / "tmux", *args]).stdout
+
+    def text(self):
+        return self.tmux("capture-pane", "-p", "-J", "-S", "-200")
+
+    def wait_for(self, text, count=1):
+        eventually(lambda: self.text().count(text) >= count)
+
+    def keys(self, *keys):
+        self.tmux("send-keys", *keys)
+
+    def run(self, *argv):
+        self.keys(shlex.join(map(str, argv)) + '; echo "status=$?"', "Enter")

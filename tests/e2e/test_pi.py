@@ -1,0 +1,130 @@
+"""The real Pi, driven by a scripted model. PI_CLI names its cli.js, and PI_NODE a Node 22."""
+
+import json
+import os
+
+import pytest
+
+from asking import SECRET, furnish
+from model import Model
+from screen import Screen
+
+pytestmark = pytest.mark.skipif(not os.environ.get("PI_CLI"), reason="needs PI_CLI and PI_NODE")
+
+
+def bash(command, **rest):
+    return "bash", {"command": command, **rest}
+
+
+def prepare(world, model):
+    provider = {"baseUrl": f"{model.url}/v1", "api": "openai-completions", "apiKey": "unused", "models": [{"id": "mock"}]}
+    world.write("home/.pi/agent/models.json", {"providers": {"mock": provider}})
+    world.env.update(PI_OFFLINE="1", PI_SKIP_VERSION_CHECK="1", PI_TELEMETRY="0", TMPDIR=str(world.root / "run"))
+    return [os.environ["PI_NODE"], os.environ["PI_CLI"], "--offline", "--provider", "mock", "--model", "mock",
+            "--tools", "read,bash,edit,write,grep,find,ls"]
+
+
+def drive(world, calls, answers=(), options=(), message="go"):
+    """Runs one message in RPC mode. Returns the model, and the titles of the dialogs."""
+    answers, titles = list(answers), []
+    with Model(calls) as model:
+        pi = world.start([*prepare(world, model), *options, "--mode", "rpc"])
+        print(json.dumps({"type": "prompt", "message": message}), file=pi.stdin, flush=True)
+        for event in map(json.loads, pi.stdout):
+            if event.get("method") in ("select", "input"):
+                titles.append(event["title"])
+                reply = {"type": "extension_ui_response", "id": event["id"], "value": answers.pop(0)}
+                print(json.dumps(reply), file=pi.stdin, flush=True)
+            elif event["type"] == "agent_settled" or (event.get("notifyType") == "error" and not calls):
+                titles += [event["message"]] if "message" in event else []
+                break
+        assert pi.communicate(timeout=20)[1] == "" and len(model.told) == len(calls)
+    return model, titles
+
+
+@pytest.fixture
+def pi(world):
+    furnish(world)
+    world.write("home/.pi/agent/settings.json", {"enableAnalytics": False, "enableInstallTelemetry": False})
+    assert world.pw("setup", "pi").returncode == 0
+    return world
+
+
+def test_tools_and_commands_obey_one_policy_whatever_the_project_says(pi):
+    pi.write("home/project/.pi/settings.json", {"shellPath": "/bin/bash"})
+    (pi.project / "it\u2019s").symlink_to(".env")
+    calls = [bash("cat a.txt; x=.e; cat ${x}nv"), ("read", {"path": ".env"}), ("read", {"path": "it's"}),
+             ("grep", {"pattern": "plain|dummy"}), ("grep", {"pattern": "dummy", "glob": ".*"}), bash("sleep 20", timeout=0.3)]
+    model, titles = drive(pi, calls, options=["--approve"])
+    assert SECRET not in str(model.told) and not titles
+    for told, expected in zip(model.told, ["plain", "*.env", "*.env", "a.txt:1: plain", "search would read it", "timed out"]):
+        assert expected in told
+
+
+def test_each_ask_is_one_dialog(pi):
+    furnish(pi, bash={"*": "allow", "echo *": "ask"})
+    calls = [bash("echo hi"), bash("bash r.sh file"), ("read", {"path": f"{pi.root}/outside/dir/file"}),
+             ("write", {"path": f"{pi.root}/outside/new", "content": "x"})]
+    model, titles = drive(pi, calls, ["Allow once", "Allow for this session", "Deny with a reason", "stay inside"])
+    assert [text.strip() for text in model.told[:3]] == ["hi", SECRET, SECRET] and "stay inside" in model.told[3]
+    assert len(titles) == 4 and "Program  cat " in titles[1] and not (pi.root / "outside/new").exists()
+
+
+def test_denied_tools_and_skills_are_hidden(pi):
+    furnish(pi, write="deny", skill={"*": "allow", "shipping": "deny"})
+    for name in ("shipping", "linting"):
+        pi.write(f"home/.pi/agent/skills/{name}/SKILL.md", f"---\nname: {name}\ndescription: About it\n---\nText")
+    [request] = drive(pi, [])[0].requests
+    prompt, tools = str(request["messages"]), [tool["function"]["name"] for tool in request["tools"]]
+    assert "linting" in prompt and "shipping" not in prompt and "- write:" not in prompt and "- bash:" in prompt
+    assert "write" not in tools and "bash" in tools
+    model, notices = drive(pi, [], message="/skill:shipping")
+    assert not model.requests and "denied skill shipping" in notices[0]
+
+
+def test_without_permwrap_every_tool_call_is_blocked(pi):
+    extension = pi.root / "home/.pi/agent/extensions/permwrap.ts"
+    extension.write_text(extension.read_text().replace("/permwrap\";", "/gone\";"))
+    model, _ = drive(pi, [bash("touch made"), ("read", {"path": "a.txt"})])
+    assert all("tool calls are blocked" in told for told in model.told) and not (pi.project / "made").exists()
+
+
+def test_another_extensions_bash_tool_is_wrapped_too(pi):
+    pi.write("home/.pi/agent/extensions/a.ts", 'import { createBashTool } from "@earendil-works/pi-coding-agent";\n'
+             "export default (pi) => pi.registerTool(createBashTool(process.cwd()));")
+    model, _ = drive(pi, [bash("bash r.sh file")], ["Deny"])
+    assert "the user refused" in model.told[0]
+
+
+def test_a_subagent_asks_in_the_parents_dialog(pi):
+    with Model([bash("bash r.sh file")]) as inner:
+        argv = prepare(pi, inner)
+        models = json.loads((pi.root / "home/.pi/agent/models.json").read_text())
+        pi.write("child/models.json", models)
+        extension = pi.root / "home/.pi/agent/extensions/permwrap.ts"
+        tool = pi.write("delegate.ts", f"""
+            import {{ spawn }} from "node:child_process";
+            const env = () => ({{ ...process.env, PI_CODING_AGENT_DIR: "{pi.root}/child" }});
+            const [node, ...args] = {json.dumps([*argv, "-e", str(extension), "-p", "go"])};
+            export default (pi) => pi.registerTool({{
+              name: "ls", label: "", description: "", parameters: {{ type: "object", properties: {{}} }},
+              execute: () => new Promise((done) =>
+                spawn(node, args, {{ env: env(), stdio: "ignore" }}).on("close", () => done({{ content: [] }}))),
+            }});""")
+        _, titles = drive(pi, [("ls", {})], ["Allow once"], ["-e", tool])
+    assert len(titles) == 1 and SECRET in inner.told[0]
+
+
+def test_the_dialog_in_pis_own_screen_survives_a_reload(pi):
+    with Model([bash("bash r.sh file")]) as model:
+        argv = prepare(pi, model)
+        with Screen(pi) as screen:
+            screen.run(*argv)
+            screen.wait_for("permwrap.ts")
+            screen.keys("/reload", "Enter")
+            screen.wait_for("Reloaded")
+            screen.keys("go", "Enter")
+            screen.wait_for("Deny with a reason")
+            assert f"Wants to read {pi.root}/outside/file" in screen.text()
+            screen.keys("Enter")
+            screen.wait_for(SECRET)
