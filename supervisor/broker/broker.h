@@ -1,0 +1,66 @@
+/* The broker receives a run's trapped calls, has each judged, and carries out those that are allowed. */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "policy/confine/baseline.h"
+#include "supervisor/broker/ancestry.h"
+#include "supervisor/broker/inherited.h"
+#include "supervisor/broker/notices.h"
+#include "supervisor/channel/channel.h"
+#include "supervisor/kernel/identity.h"
+#include "supervisor/prompt/prompter.h"
+
+/* What a run has settled before its command starts. */
+struct run_plan {
+    const struct policy *policy;
+    const struct baseline *baseline;
+    struct audit *audit;
+    struct prompter *prompter;
+    struct inherited inherited;
+    unsigned variant;               /* RUN_ facts */
+    const char *family;             /* the process name of every supervisor in this project */
+    bool starts_shell;              /* the first exec is the shell for text that the gate has judged */
+    const struct decision *granted; /* the asks that were approved at the gate */
+    size_t granted_count;
+};
+
+/* One thread's calls are served in order, and a call that it gave up on is kept until it comes again. */
+struct turn {
+    pthread_mutex_t lock;
+    struct request abandoned;
+    uint64_t abandoned_paths;
+    struct outcome owed;
+};
+
+struct pool {
+    atomic_int idle;
+    atomic_int running; /* the idle ones too, but not those that wait for a prompt or a FIFO */
+    atomic_int last_tid;
+    int limit;
+};
+
+/* The kinds of mark in `made`. */
+enum { FILE_MADE, FILE_MOVED_TO_SCRATCH };
+
+struct broker {
+    struct run_plan plan;
+    const struct places *places;
+    struct channel channel;
+    struct pool pool;
+    struct turn turns[64];
+    int links; /* a handle on /proc/self/fd */
+    /* Held for reading from resolving a name to acting on it. A rename holds it for writing. */
+    pthread_rwlock_t names;
+    pthread_mutex_t shared_umask;
+    atomic_bool ids_differ;
+    atomic_bool command_started;
+    struct marks made;
+    struct marks approved_execs;
+    struct ancestry ancestry;
+    struct notices notices;
+};
+
+/* Returns 0 or -errno. The channel is set later. */
+int broker_init(struct broker *broker, const struct run_plan *plan);

@@ -1,0 +1,151 @@
+#include "supervisor/broker/call.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "supervisor/kernel/handle.h"
+#include "supervisor/kernel/process.h"
+
+/* Being unable to look at a caller never means that it is allowed. */
+static int checked(struct call *call, int result) {
+    if (result != -EPERM && result != -EACCES) {
+        return result;
+    }
+    call_refuse(call, "the file calls of a non-dumpable process", "permwrap cannot see what it asks for", false);
+    return -EACCES;
+}
+
+int call_read(struct call *call, uint64_t address, void *buffer, size_t size) {
+    return checked(call, process_read(call->request->tid, address, buffer, size));
+}
+
+int call_read_string(struct call *call, uint64_t address, size_t limit, const char **ret_text) {
+    return checked(call, process_read_string(call->arena, call->request->tid, address, limit, ret_text));
+}
+
+static int decode_path(struct call *call, struct operand *operand, uint64_t address) {
+    enum operation operation = call->row->operation;
+    if (!address && (operation == OP_UTIMES || operation == OP_UTIMENS) && operand->dirfd != AT_FDCWD) {
+        return 0; /* futimens */
+    }
+    operand->present = true;
+    return call_read_string(call, address, PATH_MAX, &operand->path);
+}
+
+int call_decode(struct call *call) {
+    call->first = call->second = (struct operand){.dirfd = AT_FDCWD, .base = -1};
+    call->flags = call->row->flags;
+    const uint64_t *argument = call->request->args;
+    int result = 0;
+    for (const char *letter = call->row->signature; letter && *letter && result == 0; letter++, argument++) {
+        struct operand *operand = *letter == 'D' || *letter == 'P' ? &call->second : &call->first;
+        if (*letter == 'd' || *letter == 'D') {
+            operand->present = true;
+            operand->dirfd = (int)*argument;
+        } else if (*letter == 'p' || *letter == 'P') {
+            result = decode_path(call, operand, *argument);
+        } else if (*letter == 'f') {
+            call->flags |= (unsigned)*argument;
+        } else if (*letter == 'v') {
+            call->values[call->value_count++] = *argument;
+        }
+    }
+    return result;
+}
+
+int call_own(struct call *call, int fd) {
+    if (fd >= 0) {
+        ARENA_PUSH(call->arena, call->handles, call->handle_count, fd);
+    }
+    return fd;
+}
+
+void call_close_since(struct call *call, size_t count) {
+    while (call->handle_count > count) {
+        close(call->handles[--call->handle_count]);
+    }
+}
+
+void call_end_attempt(struct call *call) {
+    call_close_since(call, 0);
+    call->first.base = call->second.base = -1;
+}
+
+int call_base(struct call *call, struct operand *operand) {
+    if (operand->base >= 0) {
+        return operand->base;
+    }
+    char name[32] = "cwd";
+    if (operand->dirfd != AT_FDCWD || !operand->path) {
+        snprintf(name, sizeof name, "fd/%d", operand->dirfd);
+    }
+    int fd = call_own(call, process_open(call->request->tid, name));
+    if (fd < 0) {
+        return fd == -ENOENT ? -EBADF : checked(call, fd);
+    }
+    return operand->base = fd;
+}
+
+pid_t call_pid(struct call *call) {
+    if (!call->pid) {
+        call->pid = process_of(call->arena, call->request->tid);
+    }
+    return call->pid;
+}
+
+struct program *call_program(struct call *call) {
+    if (!call->program_sought) {
+        call->program = ancestry_find(&call->broker->ancestry, call_pid(call));
+        call->program_sought = true;
+    }
+    return call->program;
+}
+
+bool call_is_waiting(const struct call *call) {
+    return call->broker->channel.waiting(&call->broker->channel, call->request);
+}
+
+void call_note(struct call *call, const struct finding *finding) {
+    ARENA_PUSH(call->arena, call->findings, call->finding_count, *finding);
+}
+
+void call_refuse(struct call *call, const char *what, const char *why, bool quiet) {
+    const struct decision decision = {.surface = SYSTEM_SURFACE, .value = what, .origin = "guard", .reason = why};
+    call_note(call, &(struct finding){.decision = decision, .refused = true, .quiet = quiet});
+}
+
+void call_release_names(struct call *call) {
+    if (call->holds_names) {
+        call->holds_names = false;
+        pthread_rwlock_unlock(&call->broker->names);
+    }
+}
+
+int call_enter_umask(struct call *call) {
+    const char *status = process_status(call->arena, call->request->tid);
+    if (!status) {
+        return -ESRCH;
+    }
+    if (!call->worker->own_umask) {
+        pthread_mutex_lock(&call->broker->shared_umask);
+    }
+    /* The kernel must apply it: masking by hand would be wrong under a default ACL. */
+    return (int)umask((mode_t)process_number(status, "Umask", 8));
+}
+
+void call_leave_umask(struct call *call, int old) {
+    umask((mode_t)old);
+    if (!call->worker->own_umask) {
+        pthread_mutex_unlock(&call->broker->shared_umask);
+    }
+}
+
+void call_made(struct call *call, int directory, const char *name) {
+    struct statx info;
+    if (handle_stat(directory, name, &info) == 0) {
+        marks_add(&call->broker->made, mark_of_file(FILE_MADE, &info));
+    }
+}

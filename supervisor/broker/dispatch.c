@@ -1,0 +1,182 @@
+#include "supervisor/broker/dispatch.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "policy/base/file.h"
+#include "policy/shell/script.h"
+#include "supervisor/broker/wait.h"
+#include "supervisor/calls/handlers.h"
+#include "supervisor/kernel/filter.h"
+
+enum { MAX_ATTEMPTS = 100 };
+enum names_use { NAMES_UNUSED, NAMES_READ, NAMES_CHANGED };
+
+static const struct {
+    long (*handle)(struct call *call);
+    enum names_use names;
+} HANDLERS[OP_COUNT] = {
+    [OP_REFUSE] = {handle_refused, NAMES_UNUSED},
+    [OP_OPEN] = {handle_open_call, NAMES_READ},
+    [OP_OPENAT2] = {handle_openat2, NAMES_READ},
+    [OP_MKDIR] = {handle_make, NAMES_READ},
+    [OP_MKNOD] = {handle_make, NAMES_READ},
+    [OP_SYMLINK] = {handle_make, NAMES_READ},
+    [OP_UNLINK] = {handle_unlink, NAMES_READ},
+    [OP_RENAME] = {handle_rename, NAMES_CHANGED},
+    [OP_LINK] = {handle_link_call, NAMES_READ},
+    [OP_TRUNCATE] = {handle_truncate, NAMES_READ},
+    [OP_CHMOD] = {handle_chmod, NAMES_READ},
+    [OP_CHOWN] = {handle_chown, NAMES_READ},
+    [OP_UTIME] = {handle_times, NAMES_READ},
+    [OP_UTIMES] = {handle_times, NAMES_READ},
+    [OP_UTIMENS] = {handle_times, NAMES_READ},
+    [OP_SETXATTR] = {handle_xattr, NAMES_READ},
+    [OP_REMOVEXATTR] = {handle_xattr, NAMES_READ},
+    [OP_SET_FLAGS] = {handle_set_flags, NAMES_READ},
+    [OP_EXEC] = {handle_exec, NAMES_READ},
+    [OP_KILL] = {handle_kill, NAMES_UNUSED},
+    [OP_REACH] = {handle_reach, NAMES_UNUSED},
+    [OP_SET_UID] = {handle_set_ids, NAMES_UNUSED},
+    [OP_SET_GID] = {handle_set_ids, NAMES_UNUSED},
+    [OP_SET_RIGHTS] = {handle_set_ids, NAMES_UNUSED},
+    [OP_SETSID] = {handle_setsid, NAMES_UNUSED},
+};
+
+static long handle(struct call *call) {
+    enum names_use names = HANDLERS[call->row->operation].names;
+    if (names != NAMES_UNUSED) {
+        (names == NAMES_READ ? pthread_rwlock_rdlock : pthread_rwlock_wrlock)(&call->broker->names);
+        call->holds_names = true;
+    }
+    long result = HANDLERS[call->row->operation].handle(call);
+    call_release_names(call);
+    return result;
+}
+
+/* A process of root's that has changed its ids must get what they allow, and no more. */
+static long handle_with_callers_ids(struct call *call) {
+    struct identity own;
+    struct identity callers;
+    if (identity_read(call->arena, getpid(), &own) < 0 ||
+        identity_read(call->arena, call->request->tid, &callers) < 0) {
+        return -ESRCH;
+    }
+    /* Its /proc entries may be closed to those ids, so open what will be needed first. */
+    struct operand *operands[] = {&call->first, &call->second};
+    for (size_t i = 0; i < COUNT(operands); i++) {
+        if (operands[i]->present) {
+            call_base(call, operands[i]);
+        }
+    }
+    long result = identity_assume(&callers) < 0 ? -EACCES : handle(call);
+    if (identity_assume(&own) < 0) {
+        report("the supervisor cannot take back its own ids");
+        _exit(STATUS_FAILURE);
+    }
+    return result;
+}
+
+static long attempt_until_settled(struct call *call) {
+    for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+        long result = call->broker->ids_differ ? handle_with_callers_ids(call) : handle(call);
+        if (result != CALL_ASK && result != CALL_RETRY) {
+            return result;
+        }
+        /* Names may change while the human thinks, so nothing that was resolved is kept. */
+        call_end_attempt(call);
+        if (result == CALL_ASK && wait_for_answer(call) < 0) {
+            return -EACCES;
+        }
+    }
+    return -EAGAIN;
+}
+
+/* Comes before the reply, so that a run that is killed has lost no record. */
+static void tell(struct call *call, long result) {
+    struct broker *broker = call->broker;
+    bool news = false;
+    for (size_t i = 0; i < call->finding_count; i++) {
+        if (notices_is_news(&broker->notices, &call->findings[i])) {
+            news = true;
+            notices_post(&broker->notices, call->arena, call_pid(call), &call->findings[i]);
+        }
+    }
+    /* A shell tries a refused command again for each entry of its PATH. */
+    if (call->exec && (result == CALL_PROCEED || news)) {
+        audit_write(broker->plan.audit, call->exec);
+        const char *text = call->runs_new_text ? shell_payload(call->exec->argv) : NULL;
+        if (text) {
+            audit_script(broker->plan.audit, call->exec->pid, shell_read(call->arena, text));
+        }
+    }
+}
+
+static uint64_t mark_of_paths(const struct call *call) {
+    return mark_of_text(mark_of_text(0, call->first.path), call->second.path);
+}
+
+static void forget_abandoned(struct turn *turn) {
+    if (turn->abandoned.tid) {
+        close_fd(&turn->owed.fd);
+        turn->abandoned.tid = 0;
+    }
+}
+
+/* Before Linux 5.19 a signal restarts a call that was already carried out: mkdir would then say EEXIST. */
+static bool takes_owed_outcome(struct call *call) {
+    struct turn *turn = call->turn;
+    if (turn->abandoned.tid != call->request->tid) {
+        return false;
+    }
+    size_t used = call->row->signature ? strlen(call->row->signature) : 0;
+    bool same = turn->abandoned.number == call->request->number && turn->abandoned_paths == mark_of_paths(call) &&
+                memcmp(turn->abandoned.args, call->request->args, used * sizeof *call->request->args) == 0;
+    if (same) {
+        call->outcome = turn->owed;
+        turn->owed.fd = -1;
+    }
+    forget_abandoned(turn);
+    return same;
+}
+
+static void reply(struct call *call) {
+    const struct channel *channel = &call->broker->channel;
+    struct outcome *outcome = &call->outcome;
+    bool delivered = channel->reply(channel, call->request, outcome);
+    bool changed_something = outcome->result >= 0 && (outcome->fd < 0 || outcome->writable);
+    if (!delivered && channel->calls_repeat && changed_something) {
+        forget_abandoned(call->turn);
+        call->turn->abandoned = *call->request;
+        call->turn->abandoned_paths = mark_of_paths(call);
+        call->turn->owed = *outcome;
+        outcome->fd = -1;
+    }
+    close_fd(&outcome->fd);
+}
+
+void dispatch(struct worker *worker, const struct request *request) {
+    struct broker *broker = worker->broker;
+    struct call call = {
+        .broker = broker,
+        .worker = worker,
+        .arena = &worker->arena,
+        .request = request,
+        .row = filter_row(request->number, request->args),
+        .outcome.fd = -1,
+        .turn = &broker->turns[(size_t)request->tid % COUNT(broker->turns)],
+    };
+    pthread_mutex_lock(&call.turn->lock);
+    long result = call.row ? call_decode(&call) : -ENOSYS;
+    if (result < 0 || !takes_owed_outcome(&call)) {
+        result = result < 0 ? result : attempt_until_settled(&call);
+        call.outcome.result = result;
+        call.outcome.proceed = result == CALL_PROCEED;
+        tell(&call, result);
+    }
+    reply(&call);
+    pthread_mutex_unlock(&call.turn->lock);
+    call_end_attempt(&call);
+    ancestry_release(&broker->ancestry, call.program);
+}

@@ -1,0 +1,111 @@
+#include "supervisor/broker/standing.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+
+#include "policy/base/path.h"
+#include "policy/base/text.h"
+#include "supervisor/broker/terminals.h"
+#include "supervisor/broker/walk.h"
+#include "supervisor/kernel/handle.h"
+#include "supervisor/kernel/process.h"
+
+/* What ps and its kin show of any process. */
+static const char PUBLIC_PROCESS_FILES[] = "task stat statm status cmdline comm cgroup limits loginuid sessionid "
+                                           "wchan schedstat oom_score oom_score_adj oom_adj cpuset";
+
+/* Using a device or an open file is one thing; removing it or changing its owner is another. */
+static bool only_uses(const struct call *call) {
+    enum operation operation = call->row->operation;
+    return operation == OP_OPEN || operation == OP_OPENAT2 || operation == OP_TRUNCATE || operation == OP_UTIME ||
+           operation == OP_UTIMES || operation == OP_UTIMENS || operation == OP_EXEC;
+}
+
+static bool is_nameless(const struct target *target) {
+    return target->real[0] != '/' ||
+           (target->exists && target->info.stx_nlink == 0 && starts_with(target->real, "/memfd:"));
+}
+
+static enum standing standing_in_proc(struct call *call, const char *real, pid_t pid, unsigned access) {
+    if (pid == call->request->tid || process_in_run(pid)) {
+        return STANDING_BASELINE;
+    }
+    const char *rest = strchrnul(real + strlen("/proc/"), '/');
+    if (starts_with(rest, "/task/")) {
+        rest = strchrnul(rest + strlen("/task/"), '/');
+    }
+    bool is_public = access == ACCESS_READ && (!rest[0] || word_in(rest + 1, PUBLIC_PROCESS_FILES));
+    return is_public ? STANDING_BASELINE : STANDING_FOREIGN;
+}
+
+static bool is_world_readable(struct call *call, const struct target *target, const struct baseline_entry *entry) {
+    if (!target->exists || !(target->info.stx_mode & S_IROTH)) {
+        return false;
+    }
+    char *folder = arena_strdup(call->arena, target->real);
+    for (char *slash; (slash = strrchr(folder, '/')) > folder + entry->length;) {
+        *slash = '\0';
+        struct statx info;
+        if (handle_stat(AT_FDCWD, folder, &info) < 0 || !(info.stx_mode & S_IXOTH)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool was_put_here(struct call *call, const struct statx *info) {
+    struct marks *made = &call->broker->made;
+    return marks_has(made, mark_of_file(FILE_MADE, info)) || marks_has(made, mark_of_file(FILE_MOVED_TO_SCRATCH, info));
+}
+
+/* In /tmp, all that lies below an entry that the run put there is the run's. */
+static bool is_own_scratch(struct call *call, const struct target *target, const struct baseline_entry *entry) {
+    if (target->exists && was_put_here(call, &target->info)) {
+        return true;
+    }
+    const char *end = strchr(target->real + entry->length + 1, '/');
+    if (!end || (target->exists && target->info.stx_nlink == 0)) {
+        return !target->exists;
+    }
+    struct statx top;
+    int result = handle_stat(AT_FDCWD, arena_strndup(call->arena, target->real, (size_t)(end - target->real)), &top);
+    /* With no top entry yet, this is the name that a file would get from a rename. */
+    return result == 0 ? was_put_here(call, &top) : result == -ENOENT && !target->exists && target->parent < 0;
+}
+
+static enum standing standing_by_entry(struct call *call, const struct target *target,
+                                       const struct baseline_entry *entry) {
+    if (entry->quiet) {
+        return STANDING_QUIET;
+    }
+    bool holds = true;
+    if (entry->reach == REACH_PUBLIC || entry->reach == REACH_SHARED) {
+        holds = is_world_readable(call, target, entry);
+    } else if (entry->reach == REACH_MADE) {
+        holds = is_own_scratch(call, target, entry);
+    } else if (entry->reach == REACH_ENTRY) {
+        holds = only_uses(call);
+    }
+    if (!holds) {
+        return STANDING_NONE;
+    }
+    return entry->reach == REACH_SHARED ? STANDING_SHARED : STANDING_BASELINE;
+}
+
+enum standing standing_of(struct call *call, const struct target *target, unsigned access) {
+    const struct run_plan *plan = &call->broker->plan;
+    if (is_nameless(target) ||
+        (target->by_descriptor && only_uses(call) && inherited_has(&plan->inherited, &target->info, access))) {
+        return STANDING_FREE;
+    }
+    pid_t pid = walk_proc_pid(target->real);
+    if (pid) {
+        return standing_in_proc(call, target->real, pid, access);
+    }
+    if (target->exists && terminal_is_own(call, &target->info)) {
+        return STANDING_BASELINE;
+    }
+    const struct baseline_entry *entry = baseline_find(plan->baseline, target->real, access);
+    return entry ? standing_by_entry(call, target, entry) : STANDING_NONE;
+}

@@ -1,0 +1,101 @@
+#include "supervisor/broker/wait.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "policy/base/file.h"
+#include "supervisor/broker/settle.h"
+#include "supervisor/kernel/process.h"
+
+enum { LOOK_EVERY_NS = 20 * 1000 * 1000, NS_PER_SECOND = 1000 * 1000 * 1000, STACK_SIZE = 256 << 10 };
+
+struct job {
+    long (*work)(void *argument);
+    void *argument;
+    long result;
+};
+
+static void step_aside(struct call *call) {
+    call_release_names(call);
+    pthread_mutex_unlock(&call->turn->lock);
+    workers_before_wait(call->broker);
+}
+
+static void step_back(struct call *call) {
+    workers_after_wait(call->broker);
+    pthread_mutex_lock(&call->turn->lock);
+}
+
+static void interrupt(int number) {
+    (void)number;
+}
+
+static void *run_job(void *argument) {
+    struct job *job = argument;
+    sigset_t wake;
+    sigemptyset(&wake);
+    sigaddset(&wake, SIGRTMAX);
+    sigaction(SIGRTMAX, &(struct sigaction){.sa_handler = interrupt}, NULL);
+    pthread_sigmask(SIG_UNBLOCK, &wake, NULL);
+    job->result = job->work(job->argument);
+    return NULL;
+}
+
+/* A received call ignores signals that are not fatal, where a real open of a FIFO would not. */
+static bool has_signal(const struct call *call) {
+    struct arena arena = {0};
+    const char *status = process_status(&arena, call->request->tid);
+    uint64_t pending = process_number(status, "SigPnd", 16);
+    /* The kernel offers a signal for the whole process to its first thread first. */
+    if (process_number(status, "Tgid", 10) == (uint64_t)call->request->tid) {
+        pending |= process_number(status, "ShdPnd", 16);
+    }
+    pending &= ~process_number(status, "SigBlk", 16);
+    arena_free(&arena);
+    return pending != 0;
+}
+
+static bool finishes_soon(pthread_t thread) {
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    until.tv_sec += (until.tv_nsec + LOOK_EVERY_NS) / NS_PER_SECOND;
+    until.tv_nsec = (until.tv_nsec + LOOK_EVERY_NS) % NS_PER_SECOND;
+    return pthread_timedjoin_np(thread, NULL, &until) == 0;
+}
+
+long wait_for_work(struct call *call, long (*work)(void *argument), void *argument) {
+    struct job job = {work, argument, -ENOMEM};
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    pthread_t thread;
+    step_aside(call);
+    if (pthread_create(&thread, &attributes, run_job, &job) == 0) {
+        while (!finishes_soon(thread)) {
+            if (!call_is_waiting(call) || has_signal(call)) {
+                pthread_kill(thread, SIGRTMAX);
+            }
+        }
+    }
+    step_back(call);
+    pthread_attr_destroy(&attributes);
+    return job.result == -EINTR ? call->broker->channel.interrupted : job.result;
+}
+
+int wait_for_answer(struct call *call) {
+    const struct program *program = call_program(call);
+    const char *const *own_argv = program ? program->lineage.argv : NULL;
+    AUTO_FD int gone = (int)syscall(SYS_pidfd_open, call_pid(call), 0);
+    const struct question question = {call->asks, call->ask_count, call->asking_argv ? call->asking_argv : own_argv,
+                                      call_pid(call), gone};
+    struct answer answer = {0};
+    step_aside(call);
+    prompter_ask(call->broker->plan.prompter, &question, &answer);
+    step_back(call);
+    call->asks = NULL;
+    call->ask_count = 0;
+    return settle_answer(call, &question, &answer);
+}

@@ -1,0 +1,75 @@
+#include "supervisor/broker/workers.h"
+
+#include <sched.h>
+
+#include "supervisor/broker/dispatch.h"
+
+enum { STACK_SIZE = 2 << 20, MIN_WORKERS = 2, MAX_WORKERS = 16 };
+
+int workers_start_thread(void *(*run)(void *), void *argument) {
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    pthread_t thread;
+    int result = pthread_create(&thread, &attributes, run, argument);
+    pthread_attr_destroy(&attributes);
+    return -result;
+}
+
+static void *work(void *argument);
+
+static void hire(struct broker *broker) {
+    broker->pool.running++;
+    broker->pool.idle++;
+    if (workers_start_thread(work, broker) < 0) {
+        broker->pool.running--;
+        broker->pool.idle--;
+    }
+}
+
+static bool retire(struct pool *pool) {
+    int running = pool->running;
+    return running > pool->limit && atomic_compare_exchange_strong(&pool->running, &running, running - 1);
+}
+
+static void *work(void *argument) {
+    struct broker *broker = argument;
+    struct pool *pool = &broker->pool;
+    struct worker worker = {.broker = broker, .own_umask = unshare(CLONE_FS) == 0};
+    struct request request;
+    while (broker->channel.receive(&broker->channel, &request)) {
+        bool new_caller = atomic_exchange(&pool->last_tid, request.tid) != request.tid;
+        if (--pool->idle == 0 && new_caller && broker->command_started && pool->running < pool->limit) {
+            hire(broker);
+        }
+        dispatch(&worker, &request);
+        arena_reset(&worker.arena);
+        if (retire(pool)) {
+            break;
+        }
+        pool->idle++;
+    }
+    arena_free(&worker.arena);
+    return NULL;
+}
+
+void workers_run(struct broker *broker) {
+    cpu_set_t cpus;
+    int count = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : MAX_WORKERS;
+    count = count < MIN_WORKERS ? MIN_WORKERS : count;
+    broker->pool.limit = count > MAX_WORKERS ? MAX_WORKERS : count;
+    broker->pool.running++;
+    broker->pool.idle++;
+    work(broker);
+}
+
+void workers_before_wait(struct broker *broker) {
+    if (--broker->pool.running < broker->pool.limit && (broker->pool.idle == 0 || broker->pool.running == 0)) {
+        hire(broker);
+    }
+}
+
+void workers_after_wait(struct broker *broker) {
+    broker->pool.running++;
+}

@@ -1,0 +1,18 @@
+/* The threads that serve calls: one for each busy caller, and never none. */
+#pragma once
+
+#include "supervisor/broker/broker.h"
+
+struct worker {
+    struct broker *broker;
+    struct arena arena;
+    bool own_umask; /* Docker refuses the unshare that gives a thread one */
+};
+
+/* Makes the calling thread the first worker. Returns when it is no longer needed. */
+void workers_run(struct broker *broker);
+/* Starts a detached thread with a small stack. Returns 0 or -errno. */
+int workers_start_thread(void *(*run)(void *), void *argument);
+/* Around a wait of unknown length, so that the other callers are served meanwhile. */
+void workers_before_wait(struct broker *broker);
+void workers_after_wait(struct broker *broker);

@@ -1,0 +1,87 @@
+/* mkdir, mknod, symlink, unlink and rmdir. */
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "policy/base/path.h"
+#include "supervisor/broker/permit.h"
+#include "supervisor/calls/handlers.h"
+
+static long make_entry(struct call *call, const struct target *entry, const char *link_text) {
+    if (link_text) {
+        return or_errno(symlinkat(link_text, entry->parent, entry->name));
+    }
+    int old_umask = call_enter_umask(call);
+    if (old_umask < 0) {
+        return old_umask;
+    }
+    long result = or_errno(call->row->operation == OP_MKDIR
+                               ? mkdirat(entry->parent, entry->name, (mode_t)call->values[0])
+                               : syscall(SYS_mknodat, entry->parent, entry->name, call->values[0], call->values[1]));
+    call_leave_umask(call, old_umask);
+    return result;
+}
+
+long handle_make(struct call *call) {
+    const char *link_text = NULL;
+    long result = call->row->operation == OP_SYMLINK ? call_read_string(call, call->values[0], PATH_MAX, &link_text) : 0;
+    if (result < 0 || (link_text && !link_text[0])) {
+        return result < 0 ? result : -ENOENT;
+    }
+    struct target entry;
+    result = resolve_entry(call, &call->first, 0, &entry);
+    if (result < 0 || entry.exists) {
+        return result < 0 ? result : -EEXIST;
+    }
+    result = link_text ? permit_symlink(call, &entry) : permit(call, &entry, ACCESS_WRITE);
+    if (result == 0) {
+        result = make_entry(call, &entry, link_text);
+    }
+    if (result == 0) {
+        call_made(call, entry.parent, entry.name);
+    }
+    return result;
+}
+
+static int cannot_remove(const struct target *entry, bool wants_folder) {
+    if (!entry->exists) {
+        return -ENOENT;
+    }
+    if (S_ISDIR(entry->info.stx_mode)) {
+        return wants_folder ? 0 : -EISDIR;
+    }
+    return wants_folder || strchr(entry->name, '/') ? -ENOTDIR : 0;
+}
+
+/* Keeps the set of what the run made as small as what is left. A deleted file in /tmp is known by it. */
+static void forget(struct call *call, const struct target *entry) {
+    const struct places *places = call->broker->places;
+    bool is_folder = S_ISDIR(entry->info.stx_mode);
+    if (is_folder || (entry->info.stx_nlink == 1 && (path_below(entry->real, places->project) ||
+                                                     path_below(entry->real, places->temp_dir)))) {
+        marks_remove(&call->broker->made, mark_of_file(FILE_MADE, &entry->info));
+    }
+}
+
+long handle_unlink(struct call *call) {
+    if (call->flags & ~(unsigned)AT_REMOVEDIR) {
+        return -EINVAL;
+    }
+    struct target entry;
+    long result = resolve_entry(call, &call->first, 0, &entry);
+    if (result == 0 && entry.real) {
+        result = cannot_remove(&entry, call->flags & AT_REMOVEDIR);
+        if (result == 0) {
+            result = S_ISLNK(entry.info.stx_mode) ? permit_symlink(call, &entry) : permit(call, &entry, ACCESS_WRITE);
+        }
+    }
+    if (result == 0) {
+        result = or_errno(unlinkat(entry.parent, entry.name, (int)call->flags));
+    }
+    if (result == 0 && entry.real) {
+        forget(call, &entry);
+    }
+    return result;
+}

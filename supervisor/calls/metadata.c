@@ -1,0 +1,159 @@
+/* truncate, and changes of mode, owner, times, attributes and flags: by name or by descriptor. */
+#include <fcntl.h>
+#include <linux/fs.h>
+#include <linux/limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <sys/time.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+#include <utime.h>
+
+#include "supervisor/broker/permit.h"
+#include "supervisor/calls/handlers.h"
+#include "supervisor/kernel/handle.h"
+
+enum { NS_PER_US = 1000, US_PER_SECOND = 1000 * 1000 };
+
+/* The link for an O_PATH handle has no permission bits. Calls such as fchmod refuse those handles. */
+static bool is_path_handle(const struct call *call) {
+    char name[64];
+    snprintf(name, sizeof name, "/proc/%d/fd/%d", call->request->tid, call->first.dirfd);
+    struct statx link;
+    return handle_stat(AT_FDCWD, name, &link) == 0 && !(link.stx_mode & S_IRWXU);
+}
+
+static int find(struct call *call, struct target *ret_target) {
+    unsigned allowed = call->first.path ? AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH : 0;
+    if (call->flags & ~allowed) {
+        return -EINVAL;
+    }
+    int result = resolve_file(call, &call->first, resolve_how(call->flags), 0, ret_target);
+    return result == 0 && !call->first.path && is_path_handle(call) ? -EBADF : result;
+}
+
+static int find_writable(struct call *call, struct target *ret_target) {
+    int result = find(call, ret_target);
+    return result < 0 ? result : permit(call, ret_target, ACCESS_WRITE);
+}
+
+/* The supervisor's own limit would apply otherwise. */
+static bool passes_size_limit(struct call *call, const struct target *file, uint64_t size) {
+    struct rlimit limit;
+    struct stat now;
+    if (prlimit(call->request->tid, RLIMIT_FSIZE, NULL, &limit) < 0 || size <= limit.rlim_cur ||
+        (fstat(file->fd, &now) == 0 && size <= (uint64_t)now.st_size)) {
+        return false;
+    }
+    tgkill(call_pid(call), call->request->tid, SIGXFSZ);
+    return true;
+}
+
+long handle_truncate(struct call *call) {
+    off_t size = (off_t)call->values[0];
+    struct target file;
+    int result = size < 0 ? -EINVAL : find(call, &file);
+    if (result < 0) {
+        return result;
+    }
+    if (!S_ISREG(file.info.stx_mode)) {
+        return S_ISDIR(file.info.stx_mode) ? -EISDIR : -EINVAL;
+    }
+    result = permit(call, &file, ACCESS_WRITE);
+    if (result < 0) {
+        return result;
+    }
+    return passes_size_limit(call, &file, (uint64_t)size) ? -EFBIG : or_errno(truncate(handle_link(file.fd).path, size));
+}
+
+long handle_chmod(struct call *call) {
+    struct target file;
+    int result = find_writable(call, &file);
+    if (result < 0) {
+        return result;
+    }
+    return S_ISLNK(file.info.stx_mode) ? -EOPNOTSUPP : or_errno(chmod(handle_link(file.fd).path, (mode_t)call->values[0]));
+}
+
+long handle_chown(struct call *call) {
+    struct target file;
+    int result = find_writable(call, &file);
+    return result < 0 ? result
+                      : or_errno(fchownat(file.fd, "", (uid_t)call->values[0], (gid_t)call->values[1], AT_EMPTY_PATH));
+}
+
+static int read_times(struct call *call, struct timespec times[2]) {
+    if (call->row->operation == OP_UTIMENS) {
+        return call_read(call, call->values[0], times, 2 * sizeof *times);
+    }
+    if (call->row->operation == OP_UTIME) {
+        struct utimbuf seconds = {0};
+        int result = call_read(call, call->values[0], &seconds, sizeof seconds);
+        times[0] = (struct timespec){.tv_sec = seconds.actime};
+        times[1] = (struct timespec){.tv_sec = seconds.modtime};
+        return result;
+    }
+    struct timeval given[2] = {0};
+    int result = call_read(call, call->values[0], given, sizeof given);
+    for (int i = 0; i < 2; i++) {
+        if (given[i].tv_usec < 0 || given[i].tv_usec >= US_PER_SECOND) {
+            return -EINVAL;
+        }
+        times[i] = (struct timespec){given[i].tv_sec, given[i].tv_usec * NS_PER_US};
+    }
+    return result;
+}
+
+long handle_times(struct call *call) {
+    struct timespec times[2] = {{.tv_nsec = UTIME_NOW}, {.tv_nsec = UTIME_NOW}};
+    int result = call->values[0] ? read_times(call, times) : 0;
+    if (result < 0 || (times[0].tv_nsec == UTIME_OMIT && times[1].tv_nsec == UTIME_OMIT)) {
+        return result;
+    }
+    struct target file;
+    result = find_writable(call, &file);
+    return result < 0 ? result : or_errno(utimensat(AT_FDCWD, handle_link(file.fd).path, times, 0));
+}
+
+long handle_xattr(struct call *call) {
+    const char *name = NULL;
+    int result = call_read_string(call, call->values[0], XATTR_NAME_MAX + 1, &name);
+    if (result < 0 || !name[0]) {
+        return result < 0 && result != -ENAMETOOLONG ? result : -ERANGE;
+    }
+    size_t size = call->values[2];
+    if (size > XATTR_SIZE_MAX) {
+        return -E2BIG;
+    }
+    void *value = arena_alloc(call->arena, size);
+    struct target file;
+    if ((size && (result = call_read(call, call->values[1], value, size)) < 0) ||
+        (result = find_writable(call, &file)) < 0) {
+        return result;
+    }
+    const struct handle_link link = handle_link(file.fd);
+    return or_errno(call->row->operation == OP_REMOVEXATTR ? removexattr(link.path, name)
+                                                           : setxattr(link.path, name, value, size, (int)call->values[3]));
+}
+
+long handle_set_flags(struct call *call) {
+    unsigned request = (unsigned)call->values[0];
+    struct target file;
+    int result = find(call, &file);
+    if (result < 0) {
+        return result;
+    }
+    if ((request != FS_IOC_SETFLAGS && request != FS_IOC_FSSETXATTR) ||
+        (!S_ISREG(file.info.stx_mode) && !S_ISDIR(file.info.stx_mode))) {
+        return -ENOTTY;
+    }
+    struct fsxattr value = {0};
+    if ((result = call_read(call, call->values[1], &value, request == FS_IOC_SETFLAGS ? sizeof(int) : sizeof value)) < 0 ||
+        (result = permit(call, &file, ACCESS_WRITE)) < 0) {
+        return result;
+    }
+    int fd = call_own(call, handle_reopen(call->broker->links, file.fd, O_RDONLY | O_NONBLOCK, 0));
+    return fd < 0 ? fd : or_errno(ioctl(fd, request, &value));
+}

@@ -1,0 +1,93 @@
+#include "supervisor/calls/waivers.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+
+#include "policy/base/path.h"
+#include "policy/base/text.h"
+#include "policy/shell/script.h"
+#include "supervisor/broker/resolve.h"
+#include "supervisor/calls/tree.h"
+
+static bool mentions(const char *const *argv, const char *name) {
+    for (; *argv; argv++) {
+        if (strstr(*argv, name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The typed command comes by way of programs that were told to run it: the shell, timeout, xargs. */
+static bool is_the_typed_command(struct call *call, const struct decision *granted) {
+    const struct shell_script *typed = shell_read(call->arena, granted->value);
+    if (typed->command_count == 0) {
+        return false;
+    }
+    const char *name = path_basename(typed->commands[0].program);
+    for (const struct program *program = call_program(call); program; program = program->parent) {
+        if (!mentions(program->lineage.argv, name)) {
+            return false;
+        }
+    }
+    return call_program(call) || !call->broker->command_started;
+}
+
+static uint64_t mark_of_approval(const struct decision *ask, const struct program *program) {
+    return mark_of_text(program->serial, ask->pattern);
+}
+
+bool waiver_is_approved(struct call *call, const struct decision *ask) {
+    const struct run_plan *plan = &call->broker->plan;
+    for (size_t i = 0; ask->pattern && i < plan->granted_count; i++) {
+        const struct decision *granted = &plan->granted[i];
+        if (granted->access == ACCESS_EXEC && granted->pattern && strcmp(granted->pattern, ask->pattern) == 0 &&
+            is_the_typed_command(call, granted)) {
+            return true;
+        }
+    }
+    const struct program *caller = call_program(call);
+    return caller && marks_has(&call->broker->approved_execs, mark_of_approval(ask, caller));
+}
+
+void waiver_remember(struct call *call, const struct decision *ask, const struct program *program) {
+    if (program) {
+        marks_add(&call->broker->approved_execs, mark_of_approval(ask, program));
+    }
+}
+
+static int require_made(void *context, const char *below, const struct statx *info) {
+    (void)below;
+    return marks_has(context, mark_of_file(FILE_MADE, info)) ? 0 : -EPERM;
+}
+
+static bool is_own_or_absent(struct call *call, const char *path) {
+    struct operand operand = {.present = true, .dirfd = AT_FDCWD, .path = path, .base = -1};
+    struct target file;
+    size_t open_before = call->handle_count;
+    int result = resolve_file(call, &operand, 0, 0, &file);
+    if (result == 0) {
+        result = require_made(&call->broker->made, NULL, &file.info);
+    }
+    if (result == 0 && S_ISDIR(file.info.stx_mode)) {
+        result = tree_visit(file.fd, ".", require_made, &call->broker->made);
+    }
+    call_close_since(call, open_before);
+    return result == 0 || result == -ENOENT || result == -ENOTDIR;
+}
+
+bool waiver_is_own_cleanup(struct call *call, const char *file, const char *const *argv) {
+    if (!word_in(file, "/usr/bin/rm /bin/rm") &&
+        !(path_below(file, "/usr") && argv[0] && strcmp(path_basename(argv[0]), "rm") == 0 &&
+          word_in(path_basename(file), "rm gnurm coreutils busybox"))) {
+        return false;
+    }
+    /* Options are looked up too, since POSIXLY_CORRECT turns those after an operand into names. */
+    for (size_t i = 1; argv[0] && argv[i]; i++) {
+        if (!is_own_or_absent(call, argv[i])) {
+            return false;
+        }
+    }
+    return true;
+}

@@ -1,0 +1,80 @@
+/* The channel of the kernel engine: seccomp user notification. */
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/seccomp.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/ioctl.h>
+
+#include "policy/base/file.h"
+#include "supervisor/channel/channel.h"
+
+/* Linux 6.6: wake the other side on the waker's CPU. */
+#define NOTIF_SET_FLAGS SECCOMP_IOW(4, __u64)
+enum { SYNC_WAKE_UP = 1 };
+/* The kernel's own errno for "restart, or fail with EINTR, as the handler asked". */
+enum { ERESTARTSYS = 512 };
+
+static bool has_hung_up(int listener) {
+    struct pollfd state = {.fd = listener, .events = POLLIN};
+    return poll(&state, 1, 0) > 0 && !(state.revents & POLLIN);
+}
+
+static bool receive(const struct channel *channel, struct request *ret_request) {
+    for (;;) {
+        struct seccomp_notif call = {0};
+        if (ioctl(channel->fd, SECCOMP_IOCTL_NOTIF_RECV, &call) == 0) {
+            *ret_request = (struct request){.id = call.id, .tid = (pid_t)call.pid, .number = call.data.nr};
+            memcpy(ret_request->args, call.data.args, sizeof ret_request->args);
+            return true;
+        }
+        /* ENOENT is routine: a signal took the call back. */
+        if (errno != EINTR && (errno != ENOENT || has_hung_up(channel->fd))) {
+            return false;
+        }
+    }
+}
+
+static bool waiting(const struct channel *channel, const struct request *request) {
+    return TEMP_FAILURE_RETRY(ioctl(channel->fd, SECCOMP_IOCTL_NOTIF_ID_VALID, &request->id)) == 0;
+}
+
+static bool send_result(const struct channel *channel, const struct request *request,
+                        const struct outcome *outcome) {
+    struct seccomp_notif_resp response = {.id = request->id};
+    if (outcome->proceed) {
+        response.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
+    } else if (outcome->result < 0) {
+        response.error = (int32_t)outcome->result;
+    } else {
+        response.val = outcome->result;
+    }
+    return TEMP_FAILURE_RETRY(ioctl(channel->fd, SECCOMP_IOCTL_NOTIF_SEND, &response)) == 0;
+}
+
+static bool reply(const struct channel *channel, const struct request *request, struct outcome *outcome) {
+    if (outcome->fd >= 0) {
+        /* Close a writable file before the caller resumes, or its exec of that file could see ETXTBSY. */
+        struct seccomp_notif_addfd addition = {
+            .id = request->id,
+            .flags = outcome->writable ? 0 : SECCOMP_ADDFD_FLAG_SEND,
+            .srcfd = (uint32_t)outcome->fd,
+            .newfd_flags = outcome->close_on_exec ? O_CLOEXEC : 0,
+        };
+        int installed = ioctl(channel->fd, SECCOMP_IOCTL_NOTIF_ADDFD, &addition);
+        if (installed < 0 && (errno == ENOENT || errno == ESRCH)) {
+            return false;
+        }
+        outcome->result = installed < 0 ? -errno : installed;
+        close_fd(&outcome->fd);
+        if (installed >= 0 && !outcome->writable) {
+            return true;
+        }
+    }
+    return send_result(channel, request, outcome);
+}
+
+struct channel channel_seccomp(int listener, bool killable) {
+    ioctl(listener, NOTIF_SET_FLAGS, SYNC_WAKE_UP);
+    return (struct channel){listener, !killable, -ERESTARTSYS, receive, waiting, reply};
+}

@@ -1,0 +1,139 @@
+#include "supervisor/kernel/handle.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/openat2.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "policy/base/file.h"
+#include "policy/base/text.h"
+
+static const char DELETED[] = " (deleted)";
+
+struct decimal {
+    char digits[12];
+};
+
+/* Runs on every open, where snprintf shows in the profile. */
+static const char *decimal(struct decimal *buffer, int number) {
+    char *at = buffer->digits + sizeof buffer->digits;
+    *--at = '\0';
+    do {
+        *--at = (char)('0' + number % 10);
+    } while ((number /= 10) > 0);
+    return at;
+}
+
+int handle_open(int directory, const char *path, int flags, uint64_t resolve) {
+    const struct open_how how = {.flags = (unsigned)(flags | O_PATH | O_CLOEXEC), .resolve = resolve};
+    long fd = syscall(SYS_openat2, directory, path, &how, sizeof how);
+    return fd < 0 ? -errno : (int)fd;
+}
+
+int handle_reopen(int links, int handle, int flags, mode_t mode) {
+    struct decimal buffer;
+    int fd = openat(links, decimal(&buffer, handle), (flags & ~O_NOFOLLOW) | O_NOCTTY | O_CLOEXEC, mode);
+    return fd < 0 ? -errno : fd;
+}
+
+struct handle_link handle_link(int handle) {
+    struct decimal buffer;
+    struct handle_link link;
+    stpcpy(stpcpy(link.path, "/proc/self/fd/"), decimal(&buffer, handle));
+    return link;
+}
+
+int handle_stat(int handle, const char *name, struct statx *ret_info) {
+    unsigned wanted = STATX_TYPE | STATX_MODE | STATX_NLINK | STATX_UID | STATX_INO | STATX_BTIME | STATX_MNT_ID;
+    int flags = AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT | AT_STATX_DONT_SYNC;
+    return statx(handle, name, flags, wanted, ret_info) < 0 ? -errno : 0;
+}
+
+dev_t device_of(const struct statx *info) {
+    return makedev(info->stx_dev_major, info->stx_dev_minor);
+}
+
+bool same_file(const struct statx *a, const struct statx *b) {
+    return a->stx_ino == b->stx_ino && device_of(a) == device_of(b);
+}
+
+static int read_name(int links, int handle, struct arena *arena, char **ret_name) {
+    struct decimal buffer;
+    char name[PATH_MAX];
+    ssize_t length = readlinkat(links, decimal(&buffer, handle), name, sizeof name);
+    if (length < 0) {
+        return errno == ENAMETOOLONG ? -ENAMETOOLONG : -EACCES;
+    }
+    *ret_name = arena_strndup(arena, name, (size_t)length);
+    return 0;
+}
+
+/* Replaces *folder with its parent, and returns the name that it has there. */
+static const char *climb(int *folder, struct arena *arena) {
+    struct statx own;
+    int parent = handle_stat(*folder, "", &own) < 0 ? -1 : openat(*folder, "..", O_RDONLY | O_CLOEXEC);
+    close_fd(folder);
+    *folder = parent;
+    DIR *entries = parent < 0 ? NULL : fdopendir(fcntl(parent, F_DUPFD_CLOEXEC, 0));
+    if (!entries) {
+        return NULL;
+    }
+    const char *name = NULL;
+    for (const struct dirent *entry; !name && (entry = readdir(entries));) {
+        struct statx info;
+        if (handle_stat(parent, entry->d_name, &info) == 0 && same_file(&info, &own)) {
+            name = arena_strdup(arena, entry->d_name);
+        }
+    }
+    closedir(entries);
+    return name;
+}
+
+/* The kernel names nothing longer than PATH_MAX, yet find and rm work at any depth. */
+static int name_deep_folder(int links, int handle, struct arena *arena, const char **ret_name) {
+    AUTO_FD int folder = fcntl(handle, F_DUPFD_CLOEXEC, 0);
+    const char **names = NULL;
+    size_t count = 0;
+    char *top = NULL;
+    int result = -ENAMETOOLONG;
+    while (result == -ENAMETOOLONG) {
+        const char *name = climb(&folder, arena);
+        if (!name) {
+            return -ENAMETOOLONG;
+        }
+        ARENA_PUSH(arena, names, count, name);
+        result = read_name(links, folder, arena, &top);
+    }
+    if (result < 0) {
+        return result;
+    }
+    struct text path = {0};
+    text_add(&path, top);
+    while (count > 0) {
+        text_addf(&path, "/%s", names[--count]);
+    }
+    *ret_name = arena_strdup(arena, path.data);
+    text_free(&path);
+    return 0;
+}
+
+int handle_name(int links, int handle, const struct statx *info, struct arena *arena, const char **ret_name) {
+    char *name = NULL;
+    int result = read_name(links, handle, arena, &name);
+    if (result < 0) {
+        return result == -ENAMETOOLONG && S_ISDIR(info->stx_mode) ? name_deep_folder(links, handle, arena, ret_name)
+                                                                  : result;
+    }
+    struct statx named;
+    if (ends_with(name, DELETED) && !(handle_stat(AT_FDCWD, name, &named) == 0 && same_file(&named, info))) {
+        name[strlen(name) - strlen(DELETED)] = '\0';
+    }
+    *ret_name = name;
+    return 0;
+}

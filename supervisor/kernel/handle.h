@@ -1,0 +1,26 @@
+/* O_PATH handles: what is judged and then acted on, so that no change of names comes between. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/stat.h>
+
+#include "policy/base/arena.h"
+
+/* A name for one of this process's descriptors, for calls that take only a name. */
+struct handle_link {
+    char path[32];
+};
+
+/* openat2 with O_PATH. Returns the handle or -errno, as do the others. */
+int handle_open(int directory, const char *path, int flags, uint64_t resolve);
+/* Opens the handle's file for real. `links` is a handle on /proc/self/fd. */
+int handle_reopen(int links, int handle, int flags, mode_t mode);
+struct handle_link handle_link(int handle);
+/* Does not follow a symlink. An empty name stands for the handle itself. */
+int handle_stat(int handle, const char *name, struct statx *ret_info);
+/* Its real path, or the last one it had. What never had one, such as a pipe, lacks the leading slash. */
+int handle_name(int links, int handle, const struct statx *info, struct arena *arena, const char **ret_name);
+
+bool same_file(const struct statx *a, const struct statx *b);
+dev_t device_of(const struct statx *info);

@@ -1,0 +1,58 @@
+#include "supervisor/kernel/landlock.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/landlock.h>
+#include <linux/openat2.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "policy/base/file.h"
+
+enum { SCOPE_ABSTRACT_SOCKET = 1 << 0, SCOPE_SIGNAL = 1 << 1 };
+enum { FILE_RIGHTS = FS_RUN | FS_WRITE_FILE | FS_TRUNCATE | FS_IOCTL_DEV | FS_RESOLVE_UNIX };
+
+int landlock_abi(void) {
+    long abi = syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
+    return abi < 0 ? 0 : (int)abi;
+}
+
+static uint64_t known_rights(int abi) {
+    static const uint64_t highest[LANDLOCK_ABI_UNIX + 1] = {
+        0,           FS_MAKE_SYM,  FS_REFER,     FS_TRUNCATE,  FS_TRUNCATE,
+        FS_IOCTL_DEV, FS_IOCTL_DEV, FS_IOCTL_DEV, FS_IOCTL_DEV, FS_RESOLVE_UNIX};
+    return 2 * highest[abi < LANDLOCK_ABI_UNIX ? abi : LANDLOCK_ABI_UNIX] - 1;
+}
+
+int landlock_create(struct landlock *landlock, int abi) {
+    const struct {
+        uint64_t files, network, scopes;
+    } handled = {known_rights(abi), 0, abi >= LANDLOCK_ABI_SCOPES ? SCOPE_ABSTRACT_SOCKET | SCOPE_SIGNAL : 0};
+    long fd = syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0);
+    if (fd < 0) {
+        return -errno;
+    }
+    *landlock = (struct landlock){(int)fd, handled.files};
+    return 0;
+}
+
+void landlock_grant(const struct landlock *landlock, const char *real, uint64_t rights) {
+    const struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
+    AUTO_FD int fd = (int)syscall(SYS_openat2, AT_FDCWD, real, &how, sizeof how);
+    if (fd < 0) {
+        return;
+    }
+    struct landlock_path_beneath_attr rule = {rights & landlock->handled, fd};
+    if (syscall(SYS_landlock_add_rule, landlock->fd, LANDLOCK_RULE_PATH_BENEATH, &rule, 0) < 0) {
+        rule.allowed_access &= FILE_RIGHTS; /* it is not a directory */
+        syscall(SYS_landlock_add_rule, landlock->fd, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
+    }
+}
+
+int landlock_enter(const struct landlock *landlock) {
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 || syscall(SYS_landlock_restrict_self, landlock->fd, 0) < 0) {
+        return -errno;
+    }
+    return 0;
+}

@@ -1,0 +1,225 @@
+#include "supervisor/kernel/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "policy/base/file.h"
+#include "policy/base/text.h"
+
+enum {
+    PAGE = 4096, /* no page is smaller, so a read within one of these succeeds or fails whole */
+    FIRST_READ = 256,
+    MAX_ANCESTORS = 1 << 16,
+    MAX_ARGUMENT = 32 * 65536,
+    MAX_ARGUMENTS = 6 << 20,
+    MAX_STATUS = 1 << 20,
+};
+
+/* Numbered as in proc(5). */
+enum { FIELD_STATE = 3, FIELD_PARENT = 4, FIELD_GROUP = 5, FIELD_TERMINAL = 7, FIELD_STARTED = 22 };
+
+static int open_entry(pid_t pid, const char *name, int flags) {
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
+    int fd = open(path, flags | O_CLOEXEC);
+    return fd < 0 ? -errno : fd;
+}
+
+int process_open(pid_t pid, const char *name) {
+    return open_entry(pid, name, O_PATH);
+}
+
+int process_stat(pid_t pid, struct process_stat *ret_stat) {
+    char text[1024];
+    AUTO_FD int fd = open_entry(pid, "stat", O_RDONLY);
+    ssize_t length = fd < 0 ? -1 : read(fd, text, sizeof text - 1);
+    if (length <= 0) {
+        return -ESRCH;
+    }
+    text[length] = '\0';
+    /* A process chooses its name, and may put anything in it. */
+    const char *name = strchr(text, '(');
+    const char *at = strrchr(text, ')');
+    if (!name || !at) {
+        return -ESRCH;
+    }
+    *ret_stat = (struct process_stat){0};
+    snprintf(ret_stat->name, sizeof ret_stat->name, "%.*s", (int)(at - name - 1), name + 1);
+    uint64_t fields[FIELD_STARTED + 1] = {0};
+    for (int field = FIELD_STATE; field <= FIELD_STARTED && (at = strchr(at + 1, ' ')); field++) {
+        fields[field] = strtoull(at, NULL, 10);
+    }
+    ret_stat->parent = (pid_t)fields[FIELD_PARENT];
+    ret_stat->group = (pid_t)fields[FIELD_GROUP];
+    ret_stat->terminal = (unsigned)fields[FIELD_TERMINAL];
+    ret_stat->started = fields[FIELD_STARTED];
+    return 0;
+}
+
+const char *process_status(struct arena *arena, pid_t pid) {
+    char *text = NULL;
+    return file_read(arena, arena_printf(arena, "/proc/%d/status", pid), MAX_STATUS, &text, NULL) < 0 ? NULL : text;
+}
+
+const char *process_field(const char *status, const char *field) {
+    size_t length = strlen(field);
+    /* The first line holds the name, with its newlines escaped. */
+    for (const char *line = status; line && (line = strchr(line, '\n')); line++) {
+        if (strncmp(line + 1, field, length) == 0 && line[length + 1] == ':') {
+            return line + length + 2;
+        }
+    }
+    return "";
+}
+
+uint64_t process_number(const char *status, const char *field, int base) {
+    return strtoull(process_field(status, field), NULL, base);
+}
+
+pid_t process_of(struct arena *arena, pid_t tid) {
+    /* Signal 0 goes through if the thread leads its process, which costs far less than reading /proc. */
+    if (tgkill(tid, tid, 0) == 0) {
+        return tid;
+    }
+    return (pid_t)process_number(process_status(arena, tid), "Tgid", 10);
+}
+
+/* Looks for an ancestor with this pid, or else with this name. */
+static bool has_ancestor(pid_t start, pid_t wanted, const char *name) {
+    pid_t pid = start;
+    uint64_t child_started = UINT64_MAX;
+    for (int steps = 0; pid > 1 && steps < MAX_ANCESTORS; steps++) {
+        struct process_stat info;
+        if (process_stat(pid, &info) < 0 || info.started > child_started) {
+            if (pid == start) {
+                return false;
+            }
+            pid = start; /* an ancestor has just exited, and its children have a new parent */
+            child_started = UINT64_MAX;
+            continue;
+        }
+        if (name ? pid != start && strcmp(info.name, name) == 0 : info.parent == wanted) {
+            return true;
+        }
+        pid = info.parent;
+        child_started = info.started;
+    }
+    return false;
+}
+
+bool process_in_run(pid_t pid) {
+    return has_ancestor(pid, getpid(), NULL);
+}
+
+bool process_descends_from(pid_t pid, const char *name) {
+    return has_ancestor(pid, 0, name);
+}
+
+int process_read(pid_t pid, uint64_t address, void *buffer, size_t size) {
+    struct iovec local = {buffer, size};
+    struct iovec remote = {(void *)(uintptr_t)address, size};
+    ssize_t length = process_vm_readv(pid, &local, 1, &remote, 1, 0);
+    if (length < 0) {
+        return -errno;
+    }
+    return (size_t)length == size ? 0 : -EFAULT;
+}
+
+/* The piece of a process's memory that was read last. Arguments mostly lie side by side. */
+struct window {
+    pid_t pid;
+    uint64_t start;
+    size_t size;
+    size_t next_size;
+    char bytes[PAGE];
+};
+
+static int show(struct window *window, uint64_t address) {
+    if (address >= window->start && address - window->start < window->size) {
+        return 0;
+    }
+    size_t rest_of_page = PAGE - address % PAGE;
+    window->start = address;
+    window->size = window->next_size < rest_of_page ? window->next_size : rest_of_page;
+    window->next_size = PAGE;
+    return process_read(window->pid, address, window->bytes, window->size);
+}
+
+static void open_window(struct window *window, pid_t pid) {
+    window->pid = pid;
+    window->start = 0;
+    window->size = 0;
+    window->next_size = FIRST_READ;
+}
+
+static int read_string(struct arena *arena, struct window *window, uint64_t address, size_t limit,
+                       const char **ret_text) {
+    struct text gathered = {0};
+    int result = 0;
+    while ((result = show(window, address + gathered.length)) == 0) {
+        size_t offset = address + gathered.length - window->start;
+        size_t length = strnlen(window->bytes + offset, window->size - offset);
+        bool ended = length < window->size - offset;
+        if (gathered.length + length >= limit) {
+            result = -ENAMETOOLONG;
+            break;
+        }
+        if (ended && gathered.length == 0) {
+            *ret_text = arena_strndup(arena, window->bytes + offset, length);
+            break;
+        }
+        text_add_bytes(&gathered, window->bytes + offset, length);
+        if (ended) {
+            *ret_text = arena_strndup(arena, gathered.data, gathered.length);
+            break;
+        }
+    }
+    text_free(&gathered);
+    return result;
+}
+
+int process_read_string(struct arena *arena, pid_t pid, uint64_t address, size_t limit, const char **ret_text) {
+    struct window window;
+    open_window(&window, pid);
+    return read_string(arena, &window, address, limit, ret_text);
+}
+
+int process_read_strings(struct arena *arena, pid_t pid, uint64_t address, const char *const **ret_list) {
+    struct window window;
+    open_window(&window, pid);
+    const char **list = NULL;
+    size_t count = 0;
+    size_t total = 0;
+    uint64_t pointers[32];
+    for (size_t next = 0, have = 0; address; address += sizeof *pointers) {
+        if (next == have) {
+            size_t fit = (PAGE - address % PAGE + sizeof *pointers - 1) / sizeof *pointers;
+            have = address % sizeof *pointers ? 1 : fit < COUNT(pointers) ? fit : COUNT(pointers);
+            next = 0;
+            int result = process_read(pid, address, pointers, have * sizeof *pointers);
+            if (result < 0) {
+                return result;
+            }
+        }
+        const char *text = "";
+        uint64_t pointer = pointers[next++];
+        if (!pointer) {
+            break;
+        }
+        int result = read_string(arena, &window, pointer, MAX_ARGUMENT, &text);
+        total += strlen(text) + 1 + sizeof pointer;
+        if (result < 0 || total > MAX_ARGUMENTS) {
+            return result < 0 && result != -ENAMETOOLONG ? result : -E2BIG;
+        }
+        ARENA_PUSH(arena, list, count, text);
+    }
+    ARENA_PUSH(arena, list, count, NULL);
+    *ret_list = list;
+    return 0;
+}

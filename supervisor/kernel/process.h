@@ -1,0 +1,39 @@
+/* Another process, as /proc shows it. Failures are -errno. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "policy/base/arena.h"
+
+struct process_stat {
+    char name[16];
+    pid_t parent;
+    pid_t group;
+    unsigned terminal; /* a device number, or 0 */
+    uint64_t started;  /* tells two holders of one pid apart */
+};
+
+int process_stat(pid_t pid, struct process_stat *ret_stat);
+/* The text of /proc/PID/status, or NULL. */
+const char *process_status(struct arena *arena, pid_t pid);
+/* What follows "FIELD:" in such a text; "" if it is absent. */
+const char *process_field(const char *status, const char *field);
+uint64_t process_number(const char *status, const char *field, int base);
+/* The process that a thread belongs to, or 0. */
+pid_t process_of(struct arena *arena, pid_t tid);
+/* Opens /proc/PID/NAME as an O_PATH handle, following it if it is a link. */
+int process_open(pid_t pid, const char *name);
+
+/* Whether a process or thread descends from this one. */
+bool process_in_run(pid_t pid);
+/* Whether one of its ancestors has this name. */
+bool process_descends_from(pid_t pid, const char *name);
+
+/* -EFAULT for a bad address, -EPERM for a process that cannot be read. */
+int process_read(pid_t pid, uint64_t address, void *buffer, size_t size);
+/* -ENAMETOOLONG if there is no NUL within `limit` bytes. */
+int process_read_string(struct arena *arena, pid_t pid, uint64_t address, size_t limit, const char **ret_text);
+/* A NULL-terminated list of strings. -E2BIG where exec would say so. */
+int process_read_strings(struct arena *arena, pid_t pid, uint64_t address, const char *const **ret_list);

@@ -1,0 +1,35 @@
+/* All that the shim and the supervisor know of each other. */
+#pragma once
+
+#include <stdint.h>
+
+/* In a sealed run, the filter passes a lane's call whose sixth argument is this. */
+#define LANE_TAG UINT64_C(0x6c616e652d746167)
+
+/*
+ * Set in a sealed run only. It lists where the policy plainly allows, as items that each end with
+ * LANE_END: an item is a kind, the letter r or w for the access, and a text.
+ */
+#define LANE_VARIABLE "PERMWRAP_LANE"
+enum {
+    LANE_END = '\n',
+    LANE_TREE = '+',   /* a folder in which paths are allowed, unless another item matches */
+    LANE_EXCEPT = '-', /* a wildcard for real paths that must go to the supervisor */
+};
+
+/* Set for the preload engine only: the SOCK_SEQPACKET socket that takes one request per connection. */
+#define SOCKET_VARIABLE "PERMWRAP_SOCKET"
+
+/* A syscall, just as the kernel would have reported it. The supervisor reads what its pointers lead to. */
+struct shim_request {
+    int32_t tid;
+    int32_t number;
+    uint64_t args[6];
+};
+
+/* A new descriptor comes along as SCM_RIGHTS. */
+struct shim_reply {
+    int64_t result; /* a value or -errno */
+    uint8_t proceed; /* the shim is to make the call itself */
+    uint8_t close_on_exec;
+};
