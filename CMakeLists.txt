@@ -43,6 +43,7 @@ else()
 endif()
 
 add_subdirectory(policy)
+add_subdirectory(preload)
 add_subdirectory(supervisor)
 if(BUILD_TESTING)
   enable_testing()

@@ -5,6 +5,7 @@ target_link_libraries(supervisor PUBLIC policy Threads::Threads)
 
 add_executable(permwrap main.c)
 target_link_libraries(permwrap PRIVATE supervisor)
+add_dependencies(permwrap shim)
 target_link_options(permwrap PRIVATE -pie -Wl,--gc-sections)
 set_target_properties(permwrap PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PERMWRAP_BIN})
 add_custom_command(TARGET permwrap POST_BUILD

@@ -16,57 +16,56 @@ static const struct {
     const char *names;
 } FIXED[] = {
     {AT_ROOT,
-     {.reach = REACH_TREE, .access = ACCESS_READ},
-     "/usr /bin /sbin /lib /lib32 /lib64 /libx32 /nix/store /gnu/store"},
-    {AT_ROOT,
-     {.reach = REACH_PUBLIC, .access = ACCESS_READ},
-     "/etc /proc /sys /snap /var/lib/dpkg /var/lib/apt/lists /var/lib/rpm /var/lib/sss/mc /var/cache/apt "
+     {.extent = EXTENT_TREE, .access = ACCESS_READ, .runnable = true}, "/usr /bin /sbin /lib /lib32 /lib64 /libx32 /nix/store /gnu/store"},
+    {AT_ROOT, {.extent = EXTENT_PUBLIC, .access = ACCESS_READ, .runnable = true}, "/etc /snap"},
+{AT_ROOT, {.extent = EXTENT_PUBLIC, .access = ACCESS_READ},
+     "/proc /sys /var/lib/dpkg /var/lib/apt/lists /var/lib/rpm /var/lib/sss/mc /var/cache/apt "
      "/var/cache/fontconfig /var/cache/man /run/systemd/resolve /run/systemd/userdb /run/resolvconf "
      "/run/NetworkManager/resolv.conf /run/utmp /mnt/wsl/resolv.conf"},
     {AT_ROOT,
-     {.reach = REACH_ENTRY, .access = READ_WRITE},
+     {.extent = EXTENT_ENTRY, .access = READ_WRITE},
      "/dev/null /dev/zero /dev/full /dev/random /dev/urandom /dev/tty /dev/ptmx /dev/pts/ptmx "
      "/run/nscd/socket /var/lib/sss/pipes/nss /run/systemd/userdb/io.systemd.DynamicUser "
      "/run/systemd/userdb/io.systemd.Multiplexer /run/systemd/userdb/io.systemd.Home "
      "/run/systemd/userdb/io.systemd.Machine"},
-    {AT_ROOT, {.reach = REACH_ENTRY, .access = ACCESS_READ}, "/dev /dev/pts"},
+    {AT_ROOT, {.extent = EXTENT_ENTRY, .access = ACCESS_READ}, "/dev /dev/pts"},
     {AT_HOME,
-     {.reach = REACH_TREE, .access = ACCESS_READ},
+     {.extent = EXTENT_TREE, .access = ACCESS_READ},
      ".gitconfig .gitignore .gitignore_global .gitattributes .cargo/config .cargo/config.toml .inputrc "
      ".terminfo"},
     {AT_CONFIG,
-     {.reach = REACH_TREE, .access = ACCESS_READ},
+     {.extent = EXTENT_TREE, .access = ACCESS_READ},
      "git/config git/ignore git/attributes go/telemetry/mode"},
     {AT_ROOT,
-     {.reach = REACH_ANCESTOR, .access = ACCESS_READ},
+     {.extent = EXTENT_ANCESTOR, .access = ACCESS_READ},
      "package.json node_modules tsconfig.json pnpm-workspace.yaml .nvmrc .node-version .python-version "
      ".ruby-version .tool-versions pyproject.toml setup.cfg tox.ini pytest.ini Cargo.toml .cargo/config "
      ".cargo/config.toml rust-toolchain rust-toolchain.toml rustfmt.toml .rustfmt.toml go.work go.mod "
      ".gitignore .ignore .rgignore .editorconfig .clang-format .clang-tidy"},
     {AT_HOME,
-     {.reach = REACH_TREE, .access = READ_WRITE, .quiet = true},
+     {.extent = EXTENT_TREE, .access = READ_WRITE, .quiet = true},
      ".npmrc .yarnrc .yarnrc.yml .netrc .curlrc .wgetrc .wget-hsts .pip .pydistutils.cfg .gdbinit "
      ".gdb_history "
      ".python_history .node_repl_history .lesshst .bash_history .sqlite_history .psql_history"},
-    {AT_CONFIG, {.reach = REACH_TREE, .access = READ_WRITE, .quiet = true}, "pip go gdb configstore"},
-    {AT_ROOT, {.reach = REACH_ANCESTOR, .access = ACCESS_READ, .quiet = true}, ".npmrc"},
+    {AT_CONFIG, {.extent = EXTENT_TREE, .access = READ_WRITE, .quiet = true}, "pip go gdb configstore"},
+    {AT_ROOT, {.extent = EXTENT_ANCESTOR, .access = ACCESS_READ, .quiet = true}, ".npmrc"},
     {AT_ROOT,
-     {.reach = REACH_ENTRY, .access = READ_WRITE, .quiet = true},
+     {.extent = EXTENT_ENTRY, .access = READ_WRITE, .quiet = true},
      "/dev/log /run/systemd/journal/dev-log"},
-    {AT_ROOT, {.reach = REACH_SHARED, .access = ACCESS_READ}, "/opt"},
+    {AT_ROOT, {.extent = EXTENT_SHARED, .access = ACCESS_READ, .runnable = true}, "/opt"},
 };
 
-static const struct baseline_entry OWN_TREE = {.reach = REACH_TREE, .access = READ_WRITE};
-static const struct baseline_entry READ_TREE = {.reach = REACH_TREE, .access = ACCESS_READ};
-static const struct baseline_entry SCRATCH = {.reach = REACH_MADE, .access = READ_WRITE};
+static const struct baseline_entry OWN_TREE = {.extent = EXTENT_TREE, .access = READ_WRITE, .runnable = true};
+static const struct baseline_entry READ_TREE = {.extent = EXTENT_TREE, .access = ACCESS_READ};
+static const struct baseline_entry SCRATCH = {.extent = EXTENT_MADE, .access = READ_WRITE, .runnable = true};
 /* For probes that no list can name. */
 static const struct baseline_entry PROBE = {.path = "", .access = READ_WRITE, .quiet = true};
 
 static void push(struct baseline *baseline, struct arena *arena, const char *path,
                  struct baseline_entry entry) {
-    for (size_t i = 0; entry.reach == REACH_TREE && i < baseline->count; i++) {
+    for (size_t i = 0; entry.extent == EXTENT_TREE && i < baseline->count; i++) {
         const struct baseline_entry *other = &baseline->entries[i];
-        if (other->reach == entry.reach && other->access == entry.access && strcmp(other->path, path) == 0) {
+        if (other->extent == entry.extent && other->access == entry.access && strcmp(other->path, path) == 0) {
             return;
         }
     }
@@ -102,7 +101,7 @@ void baseline_build(struct baseline *baseline, struct arena *arena, const struct
     *baseline = (struct baseline){.places = places};
     add_fixed(baseline, arena);
     toolchains_add(baseline, arena, environment);
-    push(baseline, arena, places->program, READ_TREE);
+    push(baseline, arena, places->program, (struct baseline_entry){.access = ACCESS_READ, .runnable = true});
     push(baseline, arena, places->lib_dir, READ_TREE);
     push(baseline, arena, places->temp_dir, OWN_TREE);
     push(baseline, arena, places->project_cache, OWN_TREE);
@@ -132,7 +131,7 @@ static bool in_ancestor(const struct baseline_entry *entry, const char *real, co
 }
 
 static bool covers(const struct baseline_entry *entry, const struct places *places, const char *real) {
-    if (entry->reach == REACH_ANCESTOR) {
+    if (entry->extent == EXTENT_ANCESTOR) {
         return in_ancestor(entry, real, places->project);
     }
     const char *below = real[1] == entry->path[1] ? path_below(real, entry->path) : NULL;
@@ -143,10 +142,10 @@ static bool covers(const struct baseline_entry *entry, const struct places *plac
     if (places->home[1] && path_below(real, places->home) && !path_below(entry->path, places->home)) {
         return false;
     }
-    if (entry->reach == REACH_ENTRY || entry->reach == REACH_MADE) {
-        return !below[0] == (entry->reach == REACH_ENTRY);
+    if (entry->extent == EXTENT_ENTRY || entry->extent == EXTENT_MADE) {
+        return !below[0] == (entry->extent == EXTENT_ENTRY);
     }
-    return entry->reach != REACH_PREFIX || toolchains_installs(below);
+    return entry->extent != EXTENT_PREFIX || toolchains_installs(below);
 }
 
 static bool is_probe(const struct baseline *baseline, const char *real, unsigned access) {
@@ -173,18 +172,18 @@ const struct baseline_entry *baseline_find(const struct baseline *baseline, cons
             found = entry;
         }
     }
-    return (!found || found->reach == REACH_MADE) && is_probe(baseline, real, access) ? &PROBE : found;
+    return (!found || found->extent == EXTENT_MADE) && is_probe(baseline, real, access) ? &PROBE : found;
 }
 
 const char *baseline_describe(const struct baseline_entry *entry) {
     static const char *const words[] = {
-        [REACH_TREE] = "and all below",
-        [REACH_ENTRY] = "itself",
-        [REACH_PUBLIC] = "where world-readable",
-        [REACH_SHARED] = "where world-readable, under floating patterns",
-        [REACH_PREFIX] = "its bin, lib, include, share and the like",
-        [REACH_MADE] = "new entries and what the run made",
-        [REACH_ANCESTOR] = "in folders above the project",
+        [EXTENT_TREE] = "and all below",
+        [EXTENT_ENTRY] = "itself",
+        [EXTENT_PUBLIC] = "where world-readable",
+        [EXTENT_SHARED] = "where world-readable, under floating patterns",
+        [EXTENT_PREFIX] = "its bin, lib, include, share and the like",
+        [EXTENT_MADE] = "new entries and what the run made",
+        [EXTENT_ANCESTOR] = "in folders above the project",
     };
-    return words[entry->reach];
+    return words[entry->extent];
 }

@@ -4,22 +4,23 @@
 #include "policy/judge/ruling.h"
 #include "policy/places.h"
 
-enum reach {
-    REACH_TREE,     /* the path and all below it */
-    REACH_ENTRY,    /* the path alone */
-    REACH_PUBLIC,   /* what every user may read below the path */
-    REACH_SHARED,   /* the same, but floating patterns still apply */
-    REACH_PREFIX,   /* the folders that a toolchain installs below the path */
-    REACH_MADE,     /* new entries of the folder, and what this run made there */
-    REACH_ANCESTOR, /* a relative name, in each folder above the project */
+enum extent {
+    EXTENT_TREE,     /* the path and all below it */
+    EXTENT_ENTRY,    /* the path alone */
+    EXTENT_PUBLIC,   /* what every user may read below the path */
+    EXTENT_SHARED,   /* the same, but floating patterns still apply */
+    EXTENT_PREFIX,   /* the folders that a toolchain installs below the path */
+    EXTENT_MADE,     /* new entries of the folder, and what this run made there */
+    EXTENT_ANCESTOR, /* a relative name, in each folder above the project */
 };
 
 struct baseline_entry {
     const char *path;
     size_t length;
-    enum reach reach;
+    enum extent extent;
     unsigned access;
-    bool quiet; /* not granted: refused without a prompt, since programs do without it */
+    bool runnable; /* programs may lie there */
+ bool quiet; /* not granted: refused without a prompt, since programs do without it */
 };
 
 struct baseline {

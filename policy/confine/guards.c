@@ -76,7 +76,15 @@ static void add_own_files(const struct builder *builder, const char *const *poli
     push(builder, SESSIONS, places->runtime_dir);
     push(builder, OWN_FILES, places->config_dir);
     push(builder, OWN_FILES, places->state_dir);
-    push(builder, OWN_FILES, places->log_file);
+    struct guard log = OWN_FILES;
+    log.rotates = true;
+    push(builder, log, places->log_file);
+    if (places->link_dir) {
+        push(builder, OWN_FILES, places->link_dir);
+    }
+    if (places->asker) {
+        add(builder, OWN_FILES, "/", places->asker);
+    }
     /* A copy that is built inside the project is the project's to rebuild. */
     if (!path_below(places->program, places->project)) {
         push(builder, OWN_FILES, places->program);
@@ -145,8 +153,11 @@ static bool covers(const struct guards *guards, const struct guard *guard, const
         return has_component(inside ? inside : real, guard->path, guard->length) &&
                !guards_exempt(guards, real);
     }
-    if (length < guard->length || (real[guard->length] && (guard->exact || real[guard->length] != '/')) ||
-        memcmp(real, guard->path, guard->length) != 0) {
+    if (length < guard->length) {
+        return false;
+    }
+    char next = real[guard->length];
+    if ((next && (guard->exact || next != (guard->rotates ? '.' : '/'))) || memcmp(real, guard->path, guard->length) != 0) {
         return false;
     }
     /* A project that lies in a settings folder, as an agent's work trees do, is there to be written. */

@@ -19,7 +19,8 @@ struct run_plan {
     struct audit *audit;
     struct prompter *prompter;
     struct inherited inherited;
-    unsigned variant;               /* RUN_ facts */
+    const char *typed;
+ unsigned variant;               /* RUN_ facts */
     const char *family;             /* the process name of every supervisor in this project */
     bool starts_shell;              /* the first exec is the shell for text that the gate has judged */
     const struct decision *granted; /* the asks that were approved at the gate */

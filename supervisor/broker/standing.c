@@ -80,17 +80,17 @@ static enum standing standing_by_entry(struct call *call, const struct target *t
         return STANDING_QUIET;
     }
     bool holds = true;
-    if (entry->reach == REACH_PUBLIC || entry->reach == REACH_SHARED) {
+    if (entry->extent == EXTENT_PUBLIC || entry->extent == EXTENT_SHARED) {
         holds = is_world_readable(call, target, entry);
-    } else if (entry->reach == REACH_MADE) {
+    } else if (entry->extent == EXTENT_MADE) {
         holds = is_own_scratch(call, target, entry);
-    } else if (entry->reach == REACH_ENTRY) {
+    } else if (entry->extent == EXTENT_ENTRY) {
         holds = only_uses(call);
     }
     if (!holds) {
         return STANDING_NONE;
     }
-    return entry->reach == REACH_SHARED ? STANDING_SHARED : STANDING_BASELINE;
+    return entry->extent == EXTENT_SHARED ? STANDING_SHARED : STANDING_BASELINE;
 }
 
 enum standing standing_of(struct call *call, const struct target *target, unsigned access) {

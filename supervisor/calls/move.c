@@ -120,7 +120,7 @@ static int permit_move(struct call *call, const struct target *from, const struc
 /* What the run puts into /tmp stays the run's there. */
 static void note_arrival(struct call *call, const struct target *file, const struct target *to) {
     const struct baseline_entry *entry = baseline_find(call->broker->plan.baseline, to->real, ACCESS_WRITE);
-    if (entry && entry->reach == REACH_MADE && !strchr(to->real + entry->length + 1, '/')) {
+    if (entry && entry->extent == EXTENT_MADE && !strchr(to->real + entry->length + 1, '/')) {
         marks_add(&call->broker->made, mark_of_file(FILE_MOVED_TO_SCRATCH, &file->info));
     }
 }

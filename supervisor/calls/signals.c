@@ -1,7 +1,5 @@
 /* Signals and limits for other processes. A run reaches its own, and what earlier runs of the project left. */
-#include <dirent.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "supervisor/calls/handlers.h"
@@ -40,10 +38,10 @@ struct members {
 /* `group` 0 stands for every process. */
 static struct members find_members(struct call *call, pid_t group) {
     struct members members = {0};
-    DIR *all = opendir("/proc");
-    for (const struct dirent *entry; all && (entry = readdir(all));) {
-        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (pid <= 0 || (group ? getpgid(pid) != group : pid == call_pid(call))) {
+    pid_t *all = NULL;
+    for (size_t i = 0, count = process_list(call->arena, &all); i < count; i++) {
+        pid_t pid = all[i];
+        if (group ? getpgid(pid) != group : pid == call_pid(call)) {
             continue;
         }
         bool own = process_in_run(pid);
@@ -54,9 +52,7 @@ static struct members find_members(struct call *call, pid_t group) {
             members.stranger = pid;
         }
     }
-    if (all) {
-        closedir(all);
-    }
+    
     return members;
 }
 

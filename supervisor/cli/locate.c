@@ -92,6 +92,17 @@ static void locate_repository(struct places *places, struct arena *arena) {
     }
 }
 
+/* The name is short because programs make Unix sockets below it. Anyone could have taken it first. */
+static void locate_temp(struct places *places, struct arena *arena) {
+    const char *shared = path_resolve(arena, "/tmp");
+    const char *own = arena_printf(arena, "%s/permwrap-%u", shared, geteuid());
+    struct stat info;
+    bool usable = lstat(own, &info) == 0 ? S_ISDIR(info.st_mode) && info.st_uid == geteuid() && !(info.st_mode & (S_IWGRP | S_IWOTH)) : access(shared, W_OK) == 0;
+    own = usable ? own : path_join(arena, places->cache_dir, "tmp");
+    places->temp_dir = path_join(arena, own, places->project_key);
+    places->link_dir = path_join(arena, own, "links");
+}
+
 static int locate_project(struct places *places, struct arena *arena, const char *option,
                           struct error *error) {
     static const char *const variables[] = {"PERMWRAP_PROJECT", "CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR"};
@@ -111,9 +122,7 @@ static int locate_project(struct places *places, struct arena *arena, const char
     }
     places->project_key = arena_printf(arena, "%016" PRIx64, table_hash(places->project));
     places->project_cache = path_join(arena, places->cache_dir, places->project_key);
-    /* Short, because programs make Unix sockets below it. */
-    places->temp_dir =
-        arena_printf(arena, "%s/permwrap-%u/%s", path_resolve(arena, "/tmp"), getuid(), places->project_key);
+    locate_temp(places, arena);
     return 0;
 }
 
@@ -159,6 +168,7 @@ int locate_places(struct places *places, struct arena *arena, const struct optio
     }
     places->log_file =
         options->log ? path_resolve(arena, options->log) : path_join(arena, places->state_dir, "audit.jsonl");
+    places->asker = options->asker && strchr(options->asker, '/') ? path_join(arena, places->cwd, options->asker) : NULL;
     return locate_project(places, arena, options->project, error);
 }
 

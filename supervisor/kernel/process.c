@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/uio.h>
+#include <dirent.h>
 #include <unistd.h>
 
 #include "policy/base/file.h"
@@ -22,7 +23,7 @@ enum {
 };
 
 /* Numbered as in proc(5). */
-enum { FIELD_STATE = 3, FIELD_PARENT = 4, FIELD_GROUP = 5, FIELD_TERMINAL = 7, FIELD_STARTED = 22 };
+enum { FIELD_STATE = 3, FIELD_PARENT = 4,  FIELD_TERMINAL = 7, FIELD_STARTED = 22 };
 
 static int open_entry(pid_t pid, const char *name, int flags) {
     char path[64];
@@ -33,6 +34,23 @@ static int open_entry(pid_t pid, const char *name, int flags) {
 
 int process_open(pid_t pid, const char *name) {
     return open_entry(pid, name, O_PATH);
+}
+
+size_t process_list(struct arena *arena, pid_t **ret_pids) {
+    size_t count = 0;
+    *ret_pids = NULL;
+    DIR *all = opendir("/proc");
+    if (!all) {
+        return 0;
+    }
+    for (const struct dirent *entry; (entry = readdir(all));) {
+        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (pid > 0) {
+            ARENA_PUSH(arena, *ret_pids, count, pid);
+        }
+    }
+    closedir(all);
+    return count;
 }
 
 int process_stat(pid_t pid, struct process_stat *ret_stat) {
@@ -49,14 +67,14 @@ int process_stat(pid_t pid, struct process_stat *ret_stat) {
     if (!name || !at) {
         return -ESRCH;
     }
-    *ret_stat = (struct process_stat){0};
+    *ret_stat = (struct process_stat){.ended = at[1] && at[2] == 'Z'};
     snprintf(ret_stat->name, sizeof ret_stat->name, "%.*s", (int)(at - name - 1), name + 1);
     uint64_t fields[FIELD_STARTED + 1] = {0};
     for (int field = FIELD_STATE; field <= FIELD_STARTED && (at = strchr(at + 1, ' ')); field++) {
         fields[field] = strtoull(at, NULL, 10);
     }
     ret_stat->parent = (pid_t)fields[FIELD_PARENT];
-    ret_stat->group = (pid_t)fields[FIELD_GROUP];
+    
     ret_stat->terminal = (unsigned)fields[FIELD_TERMINAL];
     ret_stat->started = fields[FIELD_STARTED];
     return 0;

@@ -9,12 +9,15 @@
 
 struct process_stat {
     char name[16];
-    pid_t parent;
-    pid_t group;
+    bool ended; /* it only waits to be collected */
+ pid_t parent;
+    
     unsigned terminal; /* a device number, or 0 */
     uint64_t started;  /* tells two holders of one pid apart */
 };
 
+/* Every process on the machine. */
+size_t process_list(struct arena *arena, pid_t **ret_pids);
 int process_stat(pid_t pid, struct process_stat *ret_stat);
 /* The text of /proc/PID/status, or NULL. */
 const char *process_status(struct arena *arena, pid_t pid);

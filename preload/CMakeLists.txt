@@ -1,0 +1,10 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(shim SHARED ${sources}
+  ${PROJECT_SOURCE_DIR}/policy/base/environment.c ${PROJECT_SOURCE_DIR}/policy/rules/wildcard.c)
+# It is loaded into musl programs too, so it may import nothing that only glibc has.
+target_compile_options(shim PRIVATE -fvisibility=hidden -U_FORTIFY_SOURCE -U_FILE_OFFSET_BITS -U_TIME_BITS
+  -fno-delete-null-pointer-checks "$<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},aarch64>:-mno-outline-atomics>")
+# Fewer segments to map: every process of a run pays for each one.
+target_link_options(shim PRIVATE -Wl,-z,defs,-z,noseparate-code,--gc-sections)
+set_target_properties(shim PROPERTIES OUTPUT_NAME permwrap LIBRARY_OUTPUT_DIRECTORY ${PERMWRAP_LIB})
+install(TARGETS shim DESTINATION lib/permwrap)

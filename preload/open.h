@@ -1,0 +1,10 @@
+/* The funnel for every open. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* As openat. */
+int shim_open(int dirfd, const char *path, int flags, mode_t mode);
+/* Whether the call that just failed was only cut short while it waited for the supervisor. */
+bool open_should_retry(int dirfd, const char *path);

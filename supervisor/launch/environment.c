@@ -1,0 +1,93 @@
+#include "supervisor/launch/environment.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "policy/base/environment.h"
+#include "policy/base/path.h"
+#include "policy/base/text.h"
+#include "policy/rules/wildcard.h"
+
+/* Programs outside the sandbox run code from these caches, so a command must not write the shared ones. */
+static const struct {
+    const char *variable;
+    const char *folder;
+    bool only_if_set; /* its default lies in XDG_CACHE_HOME */
+} CACHES[] = {
+    {"XDG_CACHE_HOME", ".", false},    {"npm_config_cache", "npm", false},
+    {"CARGO_HOME", "cargo", false},    {"GOMODCACHE", "go/pkg/mod", false},
+    {"GRADLE_USER_HOME", "gradle", false}, {"BUN_INSTALL_CACHE_DIR", "bun", false},
+    {"NPM_CONFIG_CACHE", "npm", true}, {"GOCACHE", "go-build", true},
+    {"PIP_CACHE_DIR", "pip", true},    {"UV_CACHE_DIR", "uv", true},
+    {"CCACHE_DIR", "ccache", true},    {"YARN_CACHE_FOLDER", "yarn", true},
+};
+
+static const char *get(const struct environment *environment, const char *name) {
+    return environment_get(environment->entries, name);
+}
+
+static void append(struct environment *environment, const char *entry) {
+    environment->entries[environment->count++] = entry;
+    environment->entries = arena_grow(environment->arena, environment->entries, environment->count, sizeof entry);
+    environment->entries[environment->count] = NULL;
+}
+
+void environment_set(struct environment *environment, const char *name, const char *value) {
+    const char *entry = arena_printf(environment->arena, "%s=%s", name, value);
+    bool found = false;
+    for (size_t i = 0; i < environment->count; i++) {
+        if (environment_value(environment->entries[i], name)) {
+            environment->entries[i] = entry;
+            found = true;
+        }
+    }
+    if (!found) {
+        append(environment, entry);
+    }
+}
+
+static bool is_kept(const struct settings *settings, const char *name) {
+    for (size_t i = settings->env_count; i-- > 0;) {
+        if (wildcard_match(settings->env[i].pattern, name)) {
+            return settings->env[i].keep;
+        }
+    }
+    return true;
+}
+
+struct environment environment_inherit(struct arena *arena, const struct policy *policy) {
+    struct environment environment = {arena, arena_grow(arena, NULL, 0, sizeof(char *)), 0};
+    environment.entries[0] = NULL;
+    for (char **entry = environ; *entry; entry++) {
+        const char *name = arena_strndup(arena, *entry, strcspn(*entry, "="));
+        if (!starts_with(name, "PERMWRAP_") && is_kept(policy_settings(policy), name)) {
+            append(&environment, *entry);
+        }
+    }
+    const char *shell = get(&environment, "SHELL");
+    if (shell && strcmp(path_basename(shell), "permwrap-bash") == 0) {
+        environment_set(&environment, "SHELL", "/bin/bash");
+    }
+    return environment;
+}
+
+void environment_redirect(struct environment *environment, const struct places *places) {
+    environment_set(environment, "TMPDIR", places->temp_dir);
+    for (size_t i = 0; i < COUNT(CACHES); i++) {
+        const char *old = get(environment, CACHES[i].variable);
+        if (old ? old[0] == '/' && !path_below(old, places->project) : !CACHES[i].only_if_set) {
+            environment_set(environment, CACHES[i].variable,
+                            path_join(environment->arena, places->project_cache, CACHES[i].folder));
+        }
+    }
+}
+
+void environment_load_shim(struct environment *environment, const char *shim) {
+    struct arena *arena = environment->arena;
+    /* Last, so that another preload sees the program's calls as it would without permwrap. */
+    const char *others = get(environment, "LD_PRELOAD");
+    environment_set(environment, "LD_PRELOAD", others && others[0] ? arena_printf(arena, "%s:%s", others, shim) : shim);
+    const char *options = get(environment, "ASAN_OPTIONS");
+    environment_set(environment, "ASAN_OPTIONS",
+                    arena_printf(arena, "verify_asan_link_order=0%s%s", options ? ":" : "", options ? options : ""));
+}

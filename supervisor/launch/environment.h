@@ -1,0 +1,19 @@
+/* The environment that the command gets. */
+#pragma once
+
+#include "policy/base/arena.h"
+#include "policy/policy.h"
+
+/* A NULL-terminated list of NAME=VALUE. */
+struct environment {
+    struct arena *arena;
+    const char **entries;
+    size_t count;
+};
+
+/* Copies permwrap's own, without secrets and without what belongs to the session. */
+struct environment environment_inherit(struct arena *arena, const struct policy *policy);
+/* Points TMPDIR and the tools' caches at the project's own. */
+void environment_redirect(struct environment *environment, const struct places *places);
+void environment_load_shim(struct environment *environment, const char *shim);
+void environment_set(struct environment *environment, const char *name, const char *value);

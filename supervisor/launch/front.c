@@ -1,0 +1,67 @@
+/* The process that the agent sees: it passes signals down and the command's ending up. */
+#include <errno.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "policy/base/file.h"
+#include "supervisor/launch/launch.h"
+
+static void pass_on(int signals, int supervisor) {
+    struct signalfd_siginfo info;
+    /* What the terminal sends reaches the command by itself, but for the hang-up of a session's leader. */
+    if (read(signals, &info, sizeof info) == sizeof info && info.ssi_signo != SIGCHLD &&
+        (info.ssi_code != SI_KERNEL || info.ssi_signo == SIGHUP || info.ssi_signo == SIGALRM)) {
+        int number = (int)info.ssi_signo;
+        send(supervisor, &number, sizeof number, MSG_NOSIGNAL);
+    }
+}
+
+static bool await_ending(int supervisor, struct launch_ending *ret_ending) {
+    const sigset_t watched = signals_watched();
+    AUTO_FD int signals = signalfd(-1, &watched, SFD_CLOEXEC);
+    struct pollfd sources[] = {{.fd = supervisor, .events = POLLIN}, {.fd = signals, .events = POLLIN}};
+    while (poll(sources, COUNT(sources), -1) >= 0 || errno == EINTR) {
+        if (sources[0].revents) {
+            /* A signal that the supervisor left unread shows as one ECONNRESET before its last message. */
+            ssize_t size = recv(supervisor, ret_ending, sizeof *ret_ending, 0);
+            if (size >= 0 || errno != ECONNRESET) {
+                return size == sizeof *ret_ending;
+            }
+        } else if (sources[1].revents) {
+            pass_on(signals, supervisor);
+        }
+    }
+    return false;
+}
+
+int launch_front(struct launch *launch) {
+    int ends[2] = {-1, -1};
+    signals_hold(&launch->signals);
+    pid_t supervisor = socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0 ? -1 : fork();
+    if (supervisor < 0) {
+        report("cannot start the supervisor: %s", strerror(errno));
+        return STATUS_FAILURE;
+    }
+    if (supervisor == 0) {
+        close(ends[0]);
+        launch_supervise(launch, ends[1]);
+    }
+    close(ends[1]);
+    inherited_close(&launch->plan.inherited);
+
+    struct launch_ending ending;
+    if (!await_ending(ends[0], &ending)) {
+        waitpid(supervisor, NULL, 0);
+        report("the supervisor died, so what is left of the command can open no more files");
+        return STATUS_FAILURE;
+    }
+    /* In a container there may be no init to collect it. */
+    if (!ending.supervisor_stays) {
+        waitpid(supervisor, NULL, 0);
+    }
+    return signals_end_like(ending.wait_status);
+}

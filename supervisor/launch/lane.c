@@ -1,0 +1,70 @@
+#include "supervisor/launch/lane.h"
+
+#include <string.h>
+
+#include "policy/base/path.h"
+#include "policy/base/text.h"
+#include "policy/confine/guards.h"
+#include "policy/path_rules.h"
+#include "supervisor/protocol.h"
+
+/* The shim tries every exception on every open. Past this, the supervisor's index is faster. */
+enum { MAX_EXCEPTIONS = 400, MAX_BYTES = 64 << 10 };
+
+struct lane {
+    const struct policy *policy;
+    struct arena *arena;
+    const char *project;
+    struct text text;
+    size_t exceptions;
+    bool unusable;
+};
+
+/* A `*` or `?` in a folder's name becomes a wildcard here. That only sends more to the supervisor. */
+static void add(struct lane *lane, char kind, unsigned access, const char *start, const char *end) {
+    lane->unusable |= strchr(start, LANE_END) != NULL;
+    lane->exceptions += kind == LANE_EXCEPT;
+    text_addf(&lane->text, "%c%c%s%s%c", kind, access == ACCESS_READ ? 'r' : 'w', start, end, LANE_END);
+}
+
+static void except_rules(struct lane *lane, unsigned access) {
+    struct path_rule *rules = NULL;
+    size_t count = policy_path_rules(lane->policy, lane->arena, access, &rules);
+    size_t project_length = strlen(lane->project);
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = 0; !rules[i].external && rules[i].action != ACTION_ALLOW && j < rules[i].pattern.count; j++) {
+            const struct form *form = &rules[i].pattern.forms[j];
+            if (strncmp(form->text, lane->project, form->literal < project_length ? form->literal : project_length) == 0) {
+                add(lane, LANE_EXCEPT, access, form->text, "");
+            }
+        }
+    }
+}
+
+static void except_guards(struct lane *lane, unsigned access) {
+    const struct guards *guards = policy_guards(lane->policy);
+    for (size_t i = 0; i < guards->count; i++) {
+        const struct guard *guard = &guards->items[i];
+        if (!(guard->access & access)) {
+            continue;
+        }
+        if (guard->path[0] != '/') {
+            add(lane, LANE_EXCEPT, access, arena_printf(lane->arena, "%s*/%s", lane->project, guard->path), "*");
+        } else if (path_below(guard->path, lane->project) || path_below(lane->project, guard->path)) {
+            add(lane, LANE_EXCEPT, access, guard->path, "*");
+        }
+    }
+}
+
+const char *lane_describe(const struct policy *policy, struct arena *arena) {
+    struct lane lane = {.policy = policy, .arena = arena, .project = policy_places(policy)->project};
+    for (unsigned access = ACCESS_READ; access <= ACCESS_WRITE; access++) {
+        add(&lane, LANE_TREE, access, lane.project, "");
+        except_rules(&lane, access);
+        except_guards(&lane, access);
+    }
+    bool usable = !lane.unusable && lane.exceptions <= MAX_EXCEPTIONS && lane.text.length <= MAX_BYTES;
+    const char *text = usable ? arena_strdup(arena, lane.text.data) : NULL;
+    text_free(&lane.text);
+    return text;
+}

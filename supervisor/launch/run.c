@@ -1,0 +1,184 @@
+#include "supervisor/launch/run.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "policy/base/path.h"
+#include "policy/base/table.h"
+#include "policy/base/text.h"
+#include "policy/confine/sealed.h"
+#include "supervisor/cli/locate.h"
+#include "supervisor/kernel/filter.h"
+#include "supervisor/launch/environment.h"
+#include "supervisor/launch/gate.h"
+#include "supervisor/launch/host.h"
+#include "supervisor/launch/lane.h"
+#include "supervisor/launch/launch.h"
+#include "supervisor/launch/scratch.h"
+#include "policy/base/argv.h"
+#include "supervisor/protocol.h"
+
+struct run {
+    const struct options *options;
+    const struct run_request *request;
+    struct arena arena;
+    struct baseline baseline;
+    struct launch launch;
+    const char *shim;
+};
+
+/* The outer run's supervisor judges all that this one starts, and only it can. */
+static int join_outer_run(const struct options *options, const struct run_request *request) {
+    if (options->sources.config_file || options->sources.agent || options->project) {
+        report("this is inside another permwrap, whose policy applies: --config, --agent and --project do not");
+    }
+    execvp(request->argv[0], as_mutable(request->argv));
+    return launch_report_exec(request->argv[0], errno);
+}
+
+static bool is_login_shell(const struct run_request *request) {
+    for (const char *const *word = request->argv + 1; request->text && *word && (*word)[0] == '-'; word++) {
+        if (strcmp(*word, "--login") == 0 || ((*word)[1] != '-' && strchr(*word, 'l'))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void add_agent_paths(struct run *run, const char *const *paths, unsigned access) {
+    for (; paths && *paths; paths++) {
+        baseline_add(&run->baseline, &run->arena, "/", *paths, (struct baseline_entry){.extent = EXTENT_TREE, .access = access});
+    }
+}
+
+static void build_baseline(struct run *run) {
+    baseline_build(&run->baseline, &run->arena, policy_places(run->launch.plan.policy), as_constant(environ));
+    add_agent_paths(run, run->request->agent_reads, ACCESS_READ);
+    add_agent_paths(run, run->request->agent_writes, ACCESS_READ | ACCESS_WRITE);
+    if (is_login_shell(run->request)) {
+        baseline_add_login(&run->baseline, &run->arena);
+    }
+    run->launch.plan.baseline = &run->baseline;
+}
+
+static const char *typed_text(struct run *run) {
+    if (run->request->text) {
+        return run->request->text;
+    }
+    struct text text = {0};
+    text_add_argv(&text, run->request->argv);
+    const char *typed = arena_strdup(&run->arena, text_string(&text));
+    text_free(&text);
+    return typed;
+}
+
+static int prepare(struct run *run, struct error *error) {
+    struct run_plan *plan = &run->launch.plan;
+    struct policy *policy = NULL;
+    struct host host;
+    inherited_list(&plan->inherited, &run->arena);
+    if (locate_policy(&run->arena, run->options, &policy, error) < 0 ||
+        host_examine(&host, run->options->engine, error) < 0 || audit_open(policy, &plan->audit, error) < 0) {
+        return -EINVAL;
+    }
+    const struct places *places = policy_places(policy);
+    if (scratch_prepare(&run->arena, places, error) < 0 || !(run->shim = scratch_shim(&run->arena, places, error))) {
+        return -EINVAL;
+    }
+    plan->policy = policy;
+    plan->variant = host.variant;
+    plan->typed = typed_text(run);
+    plan->starts_shell = run->request->text != NULL;
+    plan->prompter = prompter_new(policy, run->options, plan->audit, plan->typed);
+    /* A process's name has room for 15 characters. */
+    plan->family = arena_printf(&run->arena, "permwrap%07" PRIx64, (table_hash(places->project) ^ table_hash(places->state_dir)) & 0xfffffff);
+    run->launch.landlock_abi = host.landlock_abi;
+    return 0;
+}
+
+/* Whether the shell gets just the text that was judged, and reads no start-up file. */
+static bool is_plain_shell(const struct run_request *request) {
+    return request->text && request->argv[1] && strcmp(request->argv[1], "-c") == 0 && request->argv[2] &&
+           strcmp(request->argv[2], request->text) == 0;
+}
+
+/* bash would read ~/.bashrc if its input is a socket, as an agent's often is, or if it runs under ssh. */
+static const char *const *without_bashrc(struct arena *arena, const char *const *argv) {
+    const char **words = NULL;
+    size_t count = 0;
+    ARENA_PUSH(arena, words, count, *argv);
+    ARENA_PUSH(arena, words, count, "--norc");
+    do {
+        ARENA_PUSH(arena, words, count, *++argv);
+    } while (*argv);
+    return words;
+}
+
+static const char *lane_if_sealed(struct run *run, const struct shell_script *script, const char *const *environment) {
+    const struct run_request *request = run->request;
+    const struct policy *policy = run->launch.plan.policy;
+    const struct places *places = policy_places(policy);
+    const char *first = NULL;
+    bool sealed = !run->options->no_shortcuts && run->options->engine == ENGINE_KERNEL &&
+                  (!request->text || is_plain_shell(request)) && sealed_fits(&run->arena, places, script, environment) &&
+                  sealed_finds_system_program(&run->arena, places, request->argv[0], environment, &first);
+    return sealed ? lane_describe(policy, &run->arena) : NULL;
+}
+
+static void plan_launch(struct run *run, const struct shell_script *script) {
+    struct launch *launch = &run->launch;
+    const struct places *places = policy_places(launch->plan.policy);
+    struct environment environment = environment_inherit(&run->arena, launch->plan.policy);
+    const char *lane = lane_if_sealed(run, script, environment.entries);
+    environment_redirect(&environment, places);
+    environment_load_shim(&environment, run->shim);
+    if (lane) {
+        launch->plan.variant |= RUN_SEALED;
+        environment_set(&environment, LANE_VARIABLE, lane);
+    }
+    if (launch->plan.variant & RUN_PRELOAD) {
+        launch->socket_path = arena_printf(&run->arena, "%s.%d", places->temp_dir, getpid());
+        environment_set(&environment, SOCKET_VARIABLE, launch->socket_path);
+    }
+    build_baseline(run);
+    const char *const *argv = run->request->argv;
+    bool is_bash = launch->plan.starts_shell && strcmp(path_basename(argv[0]), "bash") == 0;
+    launch->argv = is_bash && !is_login_shell(run->request) ? without_bashrc(&run->arena, argv) : argv;
+    launch->arena = &run->arena;
+    launch->environment = environment.entries;
+    launch->may_ask = run->options->ask != ASK_DENY;
+    launch->timeout_ms = run->request->timeout_ms;
+}
+
+/* A closed standard descriptor would be taken by one of permwrap's own files. The exec closes it again. */
+static void fill_standard_descriptors(void) {
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR | O_CLOEXEC) < 0) {
+            return;
+        }
+    }
+}
+
+int run_command(const struct options *options, const struct run_request *request) {
+    if (filter_present()) {
+        return join_outer_run(options, request);
+    }
+    fill_standard_descriptors();
+    static struct run run; /* the supervisor uses it for as long as it lives */
+    run = (struct run){.options = options, .request = request};
+    struct error error;
+    if (prepare(&run, &error) < 0) {
+        report("%s", error.text);
+        return STATUS_FAILURE;
+    }
+    const struct shell_script *script = NULL;
+    int status = gate_pass(&run.launch.plan, &run.arena, request, &script);
+    if (status != 0) {
+        return status;
+    }
+    plan_launch(&run, script);
+    return launch_front(&run.launch);
+}

@@ -1,0 +1,48 @@
+#include "supervisor/launch/signals.h"
+
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include "policy/base/arena.h"
+
+enum { SIGNAL_STATUS = 128 };
+
+sigset_t signals_watched(void) {
+    static const int numbers[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH, SIGCHLD};
+    sigset_t set;
+    sigemptyset(&set);
+    for (size_t i = 0; i < COUNT(numbers); i++) {
+        sigaddset(&set, numbers[i]);
+    }
+    return set;
+}
+
+void signals_hold(struct signal_state *ret_original) {
+    sigset_t held = signals_watched();
+    sigaddset(&held, SIGPIPE);
+    sigprocmask(SIG_BLOCK, &held, &ret_original->mask);
+    /* Children that are ignored cannot be waited for. */
+    ret_original->ignores_children = signal(SIGCHLD, SIG_DFL) == SIG_IGN;
+}
+
+void signals_restore(const struct signal_state *original) {
+    if (original->ignores_children) {
+        signal(SIGCHLD, SIG_IGN);
+    }
+    sigprocmask(SIG_SETMASK, &original->mask, NULL);
+}
+
+int signals_end_like(int wait_status) {
+    if (!WIFSIGNALED(wait_status)) {
+        return WEXITSTATUS(wait_status);
+    }
+    int number = WTERMSIG(wait_status);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    signal(number, SIG_DFL);
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, number);
+    sigprocmask(SIG_UNBLOCK, &set, NULL);
+    raise(number);
+    return SIGNAL_STATUS + number;
+}

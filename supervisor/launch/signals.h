@@ -1,0 +1,18 @@
+/* permwrap holds signals back for itself, and the command gets the state that permwrap was started with. */
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+
+struct signal_state {
+    sigset_t mask;
+    bool ignores_children;
+};
+
+/* Blocks the signals that are passed on to the command, SIGCHLD and SIGPIPE. */
+void signals_hold(struct signal_state *ret_original);
+void signals_restore(const struct signal_state *original);
+/* The signals that are passed on, and SIGCHLD. */
+sigset_t signals_watched(void);
+/* Returns the exit status for a wait status, or ends this process by the same signal. */
+int signals_end_like(int wait_status);
