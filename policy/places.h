@@ -20,9 +20,9 @@ struct places {
     const char *runtime_dir;   /* $XDG_RUNTIME_DIR/permwrap, else state_dir/run: session sockets */
     const char *project_cache; /* in cache_dir: stands in for the caches of the tools that the project runs */
     const char *temp_dir;      /* the project's private TMPDIR */
-    const char *link_dir; /* beside it: names for the shim that LD_PRELOAD can hold */
- const char *asker; /* --asker as it was named, if by a path; else NULL */
- const char *log_file;
+    const char *link_dir;      /* beside it: names for the shim that LD_PRELOAD can hold */
+    const char *asker;         /* --asker as it was named, if by a path; else NULL */
+    const char *log_file;
     const char *program; /* the permwrap executable */
     const char *lib_dir; /* PREFIX/lib/permwrap: the shim and the agents' adapters */
 

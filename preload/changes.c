@@ -14,21 +14,23 @@
 
 enum { HERE = AT_FDCWD, NOFOLLOW = AT_SYMLINK_NOFOLLOW, SYS_FCHMODAT2 = 452, NS_PER_US = 1000 };
 
-#define REMOTE(number, a, b, c, d, e, ...) remote_call(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e))
+#define REMOTE(number, a, b, c, d, e, ...)                                                                   \
+    remote_call(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e))
 #define AS(...) (shim.socket ? REMOTE(__VA_ARGS__, 0, 0, 0, 0) : LANE_CLOSED)
 /* For a call on a descriptor, which a sealed run makes directly. */
-#define DIRECT(number, fd, b, c) (shim.socket ? REMOTE(number, fd, b, c, 0, 0, 0) : lane_change(number, fd, (long)(b), (long)(c), 0))
+#define DIRECT(number, fd, b, c)                                                                             \
+    (shim.socket ? REMOTE(number, fd, b, c, 0, 0, 0) : lane_change(number, fd, (long)(b), (long)(c), 0))
 
 /* `apart` makes the call without libc where that is needed or faster, and is LANE_CLOSED elsewhere. */
-#define CHANGE(name, parameters, arguments, apart) \
-    DECLARE_NEXT(name); \
-    EXPORT int name parameters { \
-        long result = (apart); \
-        if (result != LANE_CLOSED && result != REMOTE_PROCEED) { \
-            return with_errno(result); \
-        } \
-        UNINTERRUPTED(result, result < 0, NEXT(name) arguments); \
-        return (int)result; \
+#define CHANGE(name, parameters, arguments, apart)                                                           \
+    DECLARE_NEXT(name);                                                                                      \
+    EXPORT int name parameters {                                                                             \
+        long result = (apart);                                                                               \
+        if (result != LANE_CLOSED && result != REMOTE_PROCEED) {                                             \
+            return with_errno(result);                                                                       \
+        }                                                                                                    \
+        UNINTERRUPTED(result, result < 0, NEXT(name) arguments);                                             \
+        return (int)result;                                                                                  \
     }
 
 static const struct timespec *from_timevals(const struct timeval *given, struct timespec times[2]) {

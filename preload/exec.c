@@ -168,7 +168,8 @@ EXPORT int fexecve(int fd, char *const argv[], char *const envp[]) {
 }
 
 EXPORT int execveat(int dirfd, const char *path, char *const argv[], char *const envp[], int flags) {
-    return funnel(&(struct start){.way = BY_DIRECTORY, .dirfd = dirfd, .path = path, .flags = flags, .argv = argv, .envp = envp});
+    return funnel(&(struct start){
+        .way = BY_DIRECTORY, .dirfd = dirfd, .path = path, .flags = flags, .argv = argv, .envp = envp});
 }
 
 static int exec_list(enum way way, const char *path, const char *first, va_list rest, bool has_environment) {
@@ -188,23 +189,23 @@ static int exec_list(enum way way, const char *path, const char *first, va_list 
     return exec(way, path, as_mutable(argv), envp);
 }
 
-#define EXEC_LIST(name, way, has_environment) \
-    EXPORT int name(const char *path, const char *first, ...) { \
-        va_list rest; \
-        va_start(rest, first); \
-        int result = exec_list(way, path, first, rest, has_environment); \
-        va_end(rest); \
-        return result; \
+#define EXEC_LIST(name, way, has_environment)                                                                \
+    EXPORT int name(const char *path, const char *first, ...) {                                              \
+        va_list rest;                                                                                        \
+        va_start(rest, first);                                                                               \
+        int result = exec_list(way, path, first, rest, has_environment);                                     \
+        va_end(rest);                                                                                        \
+        return result;                                                                                       \
     }
 
 EXEC_LIST(execl, BY_NAME, false)
 EXEC_LIST(execle, BY_NAME, true)
 EXEC_LIST(execlp, BY_SEARCH, false)
 
-#define SPAWN(name, way) \
-    EXPORT int name(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions, \
-                    const posix_spawnattr_t *attributes, char *const argv[], char *const envp[]) { \
-        return funnel(&(struct start){way, AT_FDCWD, path, 0, argv, envp, true, pid, actions, attributes}); \
+#define SPAWN(name, way)                                                                                     \
+    EXPORT int name(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,                 \
+                    const posix_spawnattr_t *attributes, char *const argv[], char *const envp[]) {           \
+        return funnel(&(struct start){way, AT_FDCWD, path, 0, argv, envp, true, pid, actions, attributes});  \
     }
 
 SPAWN(posix_spawn, BY_NAME)

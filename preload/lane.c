@@ -52,7 +52,8 @@ static bool is_plainly_allowed(const char *real, char access) {
                 return false;
             }
             size_t size = length - ITEM_TEXT;
-            in_tree |= item[0] == LANE_TREE && strncmp(real, text, size) == 0 && (real[size] == '/' || !real[size]);
+            in_tree |=
+                item[0] == LANE_TREE && strncmp(real, text, size) == 0 && (real[size] == '/' || !real[size]);
         }
         item += length + 1;
     }
@@ -70,7 +71,8 @@ static size_t name_descriptor(int fd, char name[PATH_MAX]) {
     for (int rest = fd; *digit != '/'; rest /= 10) {
         *digit-- = (char)('0' + rest % 10);
     }
-    long length = fd < 0 ? 0 : raw_syscall(SYS_readlinkat, AT_FDCWD, (long)link, (long)name, PATH_MAX - 1, 0, 0);
+    long length =
+        fd < 0 ? 0 : raw_syscall(SYS_readlinkat, AT_FDCWD, (long)link, (long)name, PATH_MAX - 1, 0, 0);
     if (length <= 0 || length == PATH_MAX - 1) {
         return 0;
     }
@@ -127,7 +129,8 @@ static bool name_path(int dirfd, const char *path, char name[PATH_MAX]) {
 
 long lane_open(int dirfd, const char *path, int flags, mode_t mode) {
     char real[PATH_MAX];
-    if (!items.start || !path || (flags & O_PATH) || (flags & O_TMPFILE) == O_TMPFILE || !name_path(dirfd, path, real)) {
+    if (!items.start || !path || (flags & O_PATH) || (flags & O_TMPFILE) == O_TMPFILE ||
+        !name_path(dirfd, path, real)) {
         return LANE_CLOSED;
     }
     bool reads = (flags & O_ACCMODE) != O_WRONLY;

@@ -1,4 +1,5 @@
-/* The direct lane: in a sealed run the shim checks a path itself, and tags the call so that it is not trapped. */
+/* The direct lane: in a sealed run the shim checks a path itself, and tags the call so that it is not
+ * trapped. */
 #pragma once
 
 #include <limits.h>

@@ -16,8 +16,8 @@ DECLARE_NEXT(openat);
 /* Opening a FIFO waits without permwrap too, and a program may count on a signal to end that. */
 bool open_should_retry(int dirfd, const char *path) {
     struct stat info = {0};
-    return errno == EINTR &&
-           (raw_syscall(SYS_newfstatat, dirfd, (long)path, (long)&info, 0, 0, 0) < 0 || !S_ISFIFO(info.st_mode));
+    return errno == EINTR && (raw_syscall(SYS_newfstatat, dirfd, (long)path, (long)&info, 0, 0, 0) < 0 ||
+                              !S_ISFIFO(info.st_mode));
 }
 
 static int open_trapped(int dirfd, const char *path, int flags, mode_t mode) {
@@ -40,7 +40,8 @@ int shim_open(int dirfd, const char *path, int flags, mode_t mode) {
     if (direct != LANE_CLOSED) {
         return with_errno(direct);
     }
-    if (!(flags & O_CREAT) && (flags & O_TMPFILE) != O_TMPFILE && is_missing(dirfd, path, !(flags & O_NOFOLLOW))) {
+    if (!(flags & O_CREAT) && (flags & O_TMPFILE) != O_TMPFILE &&
+        is_missing(dirfd, path, !(flags & O_NOFOLLOW))) {
         return -1;
     }
     int fd = shim.socket ? with_errno(remote_call(SYS_openat, dirfd, (long)path, flags, mode, 0))
@@ -52,11 +53,11 @@ int shim_open(int dirfd, const char *path, int flags, mode_t mode) {
     return fd;
 }
 
-#define OPEN_WITH_MODE(dirfd) \
-    va_list rest; \
-    va_start(rest, flags); \
-    mode_t mode = (flags & O_CREAT) || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(rest, mode_t) : 0; \
-    va_end(rest); \
+#define OPEN_WITH_MODE(dirfd)                                                                                \
+    va_list rest;                                                                                            \
+    va_start(rest, flags);                                                                                   \
+    mode_t mode = (flags & O_CREAT) || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(rest, mode_t) : 0;          \
+    va_end(rest);                                                                                            \
     return shim_open(dirfd, path, flags, mode)
 
 EXPORT int open(const char *path, int flags, ...) {

@@ -21,7 +21,8 @@ static long send_request(long fd, const struct shim_request *request) {
     const char *path = shim.socket + sizeof SOCKET_VARIABLE;
     memcpy(address.sun_path, path, strnlen(path, sizeof address.sun_path - 1));
     long result = patiently(SYS_connect, fd, (long)&address, sizeof address);
-    return result < 0 ? result : raw_syscall(SYS_sendto, fd, (long)request, sizeof *request, MSG_NOSIGNAL, 0, 0);
+    return result < 0 ? result
+                      : raw_syscall(SYS_sendto, fd, (long)request, sizeof *request, MSG_NOSIGNAL, 0, 0);
 }
 
 static long receive_reply(long fd, struct shim_reply *reply, int *ret_fd) {
@@ -30,7 +31,8 @@ static long receive_reply(long fd, struct shim_reply *reply, int *ret_fd) {
         char bytes[CMSG_SPACE(sizeof(int))];
     } control = {.bytes = {0}};
     struct iovec part = {reply, sizeof *reply};
-    struct msghdr message = {.msg_iov = &part, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = sizeof control};
+    struct msghdr message = {
+        .msg_iov = &part, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = sizeof control};
     if (patiently(SYS_recvmsg, fd, (long)&message, MSG_CMSG_CLOEXEC) != sizeof *reply) {
         return -ENOSYS;
     }

@@ -44,7 +44,10 @@ long raw_syscall(long number, long a, long b, long c, long d, long e, long f) {
     register long x3 __asm__("x3") = d;
     register long x4 __asm__("x4") = e;
     register long x5 __asm__("x5") = f;
-    __asm__ volatile("svc 0; mov x5, xzr" : "+r"(x0), "+r"(x5) : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4) : "memory");
+    __asm__ volatile("svc 0; mov x5, xzr"
+                     : "+r"(x0), "+r"(x5)
+                     : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4)
+                     : "memory");
     return x0;
 #endif
 }
@@ -59,7 +62,8 @@ int with_errno(long result) {
 
 bool is_missing(int dirfd, const char *path, bool follow) {
     struct stat info;
-    if (raw_syscall(SYS_newfstatat, dirfd, (long)path, (long)&info, follow ? 0 : AT_SYMLINK_NOFOLLOW, 0, 0) != -ENOENT) {
+    if (raw_syscall(SYS_newfstatat, dirfd, (long)path, (long)&info, follow ? 0 : AT_SYMLINK_NOFOLLOW, 0, 0) !=
+        -ENOENT) {
         return false;
     }
     errno = ENOENT;

@@ -11,13 +11,14 @@
 
 #define EXPORT __attribute__((visibility("default")))
 
-/* A function that the shim stands in front of. All are looked up at load, or on first use if that is sooner. */
+/* A function that the shim stands in front of. All are looked up at load, or on first use if that is sooner.
+ */
 struct next {
     const char *name;
     void (*function)(void);
 };
 
-#define DECLARE_NEXT(symbol) \
+#define DECLARE_NEXT(symbol)                                                                                 \
     static struct next next_##symbol __attribute__((used, section("nexts"), aligned(8))) = {#symbol, 0}
 #define NEXT(symbol) ((__typeof__(&(symbol)))shim_next(&next_##symbol))
 void (*shim_next(struct next *next))(void);
@@ -45,13 +46,13 @@ bool is_missing(int dirfd, const char *path, bool follow);
 uint64_t hold_signals(void);
 void release_signals(uint64_t held);
 
-#define UNINTERRUPTED(result, failed, call) \
-    do { \
-        uint64_t held = hold_signals(); \
-        do { \
-            (result) = (call); \
-        } while ((failed) && errno == EINTR); \
-        release_signals(held); \
+#define UNINTERRUPTED(result, failed, call)                                                                  \
+    do {                                                                                                     \
+        uint64_t held = hold_signals();                                                                      \
+        do {                                                                                                 \
+            (result) = (call);                                                                               \
+        } while ((failed) && errno == EINTR);                                                                \
+        release_signals(held);                                                                               \
     } while (0)
 
 /* On a 64-bit machine the large-file names are the same functions. */

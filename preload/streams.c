@@ -93,13 +93,13 @@ EXPORT DIR *opendir(const char *path) {
 }
 
 /* These cannot be repeated, since they change their template, so no signal may cut them short. */
-#define UNDISTURBED(type, name, parameters, arguments) \
-    DECLARE_NEXT(name); \
-    EXPORT type name parameters { \
-        uint64_t held = hold_signals(); \
-        type result = NEXT(name) arguments; \
-        release_signals(held); \
-        return result; \
+#define UNDISTURBED(type, name, parameters, arguments)                                                       \
+    DECLARE_NEXT(name);                                                                                      \
+    EXPORT type name parameters {                                                                            \
+        uint64_t held = hold_signals();                                                                      \
+        type result = NEXT(name) arguments;                                                                  \
+        release_signals(held);                                                                               \
+        return result;                                                                                       \
     }
 
 typedef int (*entry_filter)(const struct dirent *);

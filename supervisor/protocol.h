@@ -29,7 +29,7 @@ struct shim_request {
 
 /* A new descriptor comes along as SCM_RIGHTS. */
 struct shim_reply {
-    int64_t result; /* a value or -errno */
+    int64_t result;  /* a value or -errno */
     uint8_t proceed; /* the shim is to make the call itself */
     uint8_t close_on_exec;
 };

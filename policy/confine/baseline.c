@@ -16,9 +16,11 @@ static const struct {
     const char *names;
 } FIXED[] = {
     {AT_ROOT,
-     {.extent = EXTENT_TREE, .access = ACCESS_READ, .runnable = true}, "/usr /bin /sbin /lib /lib32 /lib64 /libx32 /nix/store /gnu/store"},
+     {.extent = EXTENT_TREE, .access = ACCESS_READ, .runnable = true},
+     "/usr /bin /sbin /lib /lib32 /lib64 /libx32 /nix/store /gnu/store"},
     {AT_ROOT, {.extent = EXTENT_PUBLIC, .access = ACCESS_READ, .runnable = true}, "/etc /snap"},
-{AT_ROOT, {.extent = EXTENT_PUBLIC, .access = ACCESS_READ},
+    {AT_ROOT,
+     {.extent = EXTENT_PUBLIC, .access = ACCESS_READ},
      "/proc /sys /var/lib/dpkg /var/lib/apt/lists /var/lib/rpm /var/lib/sss/mc /var/cache/apt "
      "/var/cache/fontconfig /var/cache/man /run/systemd/resolve /run/systemd/userdb /run/resolvconf "
      "/run/NetworkManager/resolv.conf /run/utmp /mnt/wsl/resolv.conf"},
@@ -65,7 +67,8 @@ static void push(struct baseline *baseline, struct arena *arena, const char *pat
                  struct baseline_entry entry) {
     for (size_t i = 0; entry.extent == EXTENT_TREE && i < baseline->count; i++) {
         const struct baseline_entry *other = &baseline->entries[i];
-        if (other->extent == entry.extent && other->access == entry.access && strcmp(other->path, path) == 0) {
+        if (other->extent == entry.extent && other->access == entry.access &&
+            strcmp(other->path, path) == 0) {
             return;
         }
     }

@@ -20,7 +20,7 @@ struct baseline_entry {
     enum extent extent;
     unsigned access;
     bool runnable; /* programs may lie there */
- bool quiet; /* not granted: refused without a prompt, since programs do without it */
+    bool quiet;    /* not granted: refused without a prompt, since programs do without it */
 };
 
 struct baseline {

@@ -157,7 +157,8 @@ static bool covers(const struct guards *guards, const struct guard *guard, const
         return false;
     }
     char next = real[guard->length];
-    if ((next && (guard->exact || next != (guard->rotates ? '.' : '/'))) || memcmp(real, guard->path, guard->length) != 0) {
+    if ((next && (guard->exact || next != (guard->rotates ? '.' : '/'))) ||
+        memcmp(real, guard->path, guard->length) != 0) {
         return false;
     }
     /* A project that lies in a settings folder, as an agent's work trees do, is there to be written. */

@@ -9,7 +9,7 @@ struct guard {
     const char *path;
     size_t length;
     bool exact;
- bool rotates; /* it also covers its name followed by a dot and more */
+    bool rotates;       /* it also covers its name followed by a dot and more */
     enum action action; /* deny always holds; ask yields to a user's rule that names the path */
     unsigned access;
     const char *reason;

@@ -49,11 +49,12 @@ static bool form_is_kept(struct arena *arena, const struct form *form, const cha
         return true;
     }
     return !strchr(form->text + form->literal, '?') &&
-           memcmp(positions_after(arena, form, from), positions_after(arena, form, to), strlen(form->text) + 1) == 0;
+           memcmp(positions_after(arena, form, from), positions_after(arena, form, to),
+                  strlen(form->text) + 1) == 0;
 }
 
-static bool rules_are_kept(const struct policy *policy, struct arena *arena, unsigned access, const char *from,
-                           const char *to) {
+static bool rules_are_kept(const struct policy *policy, struct arena *arena, unsigned access,
+                           const char *from, const char *to) {
     struct path_rule *rules = NULL;
     size_t count = policy_path_rules(policy, arena, access, &rules);
     from = arena_printf(arena, "%s/", from);
@@ -91,7 +92,8 @@ static bool share_a_tree(const struct places *places, const char *from, const ch
 }
 
 bool move_keeps_rules(const struct policy *policy, struct arena *arena, const char *from, const char *to) {
-    return share_a_tree(policy_places(policy), from, to) && guards_are_kept(policy_guards(policy), from, to) &&
+    return share_a_tree(policy_places(policy), from, to) &&
+           guards_are_kept(policy_guards(policy), from, to) &&
            rules_are_kept(policy, arena, ACCESS_READ, from, to) &&
            rules_are_kept(policy, arena, ACCESS_WRITE, from, to);
 }

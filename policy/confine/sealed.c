@@ -9,9 +9,10 @@
 
 static const char BUILTINS[] = "cd echo pwd true false :";
 /* No option of these runs other code. */
-static const char INERT_TOOLS[] = "basename cat chmod cksum cmp comm cp cut dirname du grep gzip head ln ls md5sum "
-                                  "mkdir mv nl paste readlink realpath rm rmdir sha1sum sha256sum stat tac tail tee "
-                                  "touch tr uniq wc";
+static const char INERT_TOOLS[] =
+    "basename cat chmod cksum cmp comm cp cut dirname du grep gzip head ln ls md5sum "
+    "mkdir mv nl paste readlink realpath rm rmdir sha1sum sha256sum stat tac tail tee "
+    "touch tr uniq wc";
 /* What tar starts to unpack an archive. */
 static const char UNPACKERS[] = "gzip bzip2 xz zstd lzip lzop lbzip2";
 
@@ -27,8 +28,9 @@ static const struct tool {
     {"tar", "IFM", "--to-c --use --checkpoint --inf --new-v --rs --rm --mu --compr --lzm --a"},
 };
 
-static const char CODE_LOADERS[] = "LD_ BASH_ENV= BASH_FUNC_ ENV= SHELLOPTS= BASHOPTS= PS4= GCONV_PATH= LOCPATH= "
-                                   "GLIBC_TUNABLES= TAR_OPTIONS= TAPE= RIPGREP_CONFIG_PATH=";
+static const char CODE_LOADERS[] =
+    "LD_ BASH_ENV= BASH_FUNC_ ENV= SHELLOPTS= BASHOPTS= PS4= GCONV_PATH= LOCPATH= "
+    "GLIBC_TUNABLES= TAR_OPTIONS= TAPE= RIPGREP_CONFIG_PATH=";
 
 static const struct tool *tool_named(const char *name) {
     for (size_t i = 0; i < COUNT(TOOLS); i++) {
@@ -56,7 +58,8 @@ static bool tar_needs_a_shell(const char *const *argv) {
                    !strpbrk(argv[1], "cruAa") && strpbrk(argv[1], "xt");
     bool plain_create = argv[1] && word_in(argv[1], "cf -cf cvf -cvf");
     for (size_t i = 2; argv[1] && argv[i]; i++) {
-        if (strchr(argv[i], ':') || (plain_create && argv[i][0] == '-' && argv[i][1] && strcmp(argv[i], "-C") != 0)) {
+        if (strchr(argv[i], ':') ||
+            (plain_create && argv[i][0] == '-' && argv[i][1] && strcmp(argv[i], "-C") != 0)) {
             return true;
         }
     }
@@ -82,8 +85,8 @@ static bool is_system_file(const char *real) {
 
 bool sealed_may_run(const char *real) {
     const char *name = path_basename(real);
-    return is_system_file(real) &&
-           (word_in(name, INERT_TOOLS) || word_in(name, BUILTINS) || word_in(name, UNPACKERS) || tool_named(name));
+    return is_system_file(real) && (word_in(name, INERT_TOOLS) || word_in(name, BUILTINS) ||
+                                    word_in(name, UNPACKERS) || tool_named(name));
 }
 
 bool sealed_finds_system_program(struct arena *arena, const struct places *places, const char *name,
@@ -117,8 +120,8 @@ static bool is_inert_command(const struct shell_script *script, const struct she
 
 bool sealed_fits(struct arena *arena, const struct places *places, const struct shell_script *script,
                  const char *const *environment) {
-    if (!script->parsed || !script->literal || !places->has_project || path_below("/usr/bin", places->project) ||
-        path_below(places->lib_dir, places->project)) {
+    if (!script->parsed || !script->literal || !places->has_project ||
+        path_below("/usr/bin", places->project) || path_below(places->lib_dir, places->project)) {
         return false;
     }
     size_t programs = 0;

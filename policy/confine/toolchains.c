@@ -8,7 +8,8 @@
 #include "policy/base/text.h"
 
 static const struct baseline_entry TREE = {.extent = EXTENT_TREE, .access = ACCESS_READ, .runnable = true};
-static const struct baseline_entry PREFIX = {.extent = EXTENT_PREFIX, .access = ACCESS_READ, .runnable = true};
+static const struct baseline_entry PREFIX = {
+    .extent = EXTENT_PREFIX, .access = ACCESS_READ, .runnable = true};
 
 /* A PATH entry at or below `root` in HOME needs these folders of HOME. */
 static const struct {

@@ -20,7 +20,7 @@ struct run_plan {
     struct prompter *prompter;
     struct inherited inherited;
     const char *typed;
- unsigned variant;               /* RUN_ facts */
+    unsigned variant;               /* RUN_ facts */
     const char *family;             /* the process name of every supervisor in this project */
     bool starts_shell;              /* the first exec is the shell for text that the gate has judged */
     const struct decision *granted; /* the asks that were approved at the gate */

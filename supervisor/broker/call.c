@@ -14,7 +14,8 @@ static int checked(struct call *call, int result) {
     if (result != -EPERM && result != -EACCES) {
         return result;
     }
-    call_refuse(call, "the file calls of a non-dumpable process", "permwrap cannot see what it asks for", false);
+    call_refuse(call, "the file calls of a non-dumpable process", "permwrap cannot see what it asks for",
+                false);
     return -EACCES;
 }
 
@@ -113,7 +114,8 @@ void call_note(struct call *call, const struct finding *finding) {
 }
 
 void call_refuse(struct call *call, const char *what, const char *why, bool quiet) {
-    const struct decision decision = {.surface = SYSTEM_SURFACE, .value = what, .origin = "guard", .reason = why};
+    const struct decision decision = {
+        .surface = SYSTEM_SURFACE, .value = what, .origin = "guard", .reason = why};
     call_note(call, &(struct finding){.decision = decision, .refused = true, .quiet = quiet});
 }
 

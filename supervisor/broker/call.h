@@ -37,7 +37,7 @@ struct call {
     struct finding *findings;
     size_t finding_count;
     struct audit_record *exec; /* to be logged before the reply */
-    bool runs_new_text; /* if it starts a shell, the gate has not seen the text */
+    bool runs_new_text;        /* if it starts a shell, the gate has not seen the text */
 
     int *handles; /* closed when the attempt is over */
     size_t handle_count;

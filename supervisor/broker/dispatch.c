@@ -17,30 +17,18 @@ static const struct {
     long (*handle)(struct call *call);
     enum names_use names;
 } HANDLERS[OP_COUNT] = {
-    [OP_REFUSE] = {handle_refused, NAMES_UNUSED},
-    [OP_OPEN] = {handle_open_call, NAMES_READ},
-    [OP_OPENAT2] = {handle_openat2, NAMES_READ},
-    [OP_MKDIR] = {handle_make, NAMES_READ},
-    [OP_MKNOD] = {handle_make, NAMES_READ},
-    [OP_SYMLINK] = {handle_make, NAMES_READ},
-    [OP_UNLINK] = {handle_unlink, NAMES_READ},
-    [OP_RENAME] = {handle_rename, NAMES_CHANGED},
-    [OP_LINK] = {handle_link_call, NAMES_READ},
-    [OP_TRUNCATE] = {handle_truncate, NAMES_READ},
-    [OP_CHMOD] = {handle_chmod, NAMES_READ},
-    [OP_CHOWN] = {handle_chown, NAMES_READ},
-    [OP_UTIME] = {handle_times, NAMES_READ},
-    [OP_UTIMES] = {handle_times, NAMES_READ},
-    [OP_UTIMENS] = {handle_times, NAMES_READ},
-    [OP_SETXATTR] = {handle_xattr, NAMES_READ},
-    [OP_REMOVEXATTR] = {handle_xattr, NAMES_READ},
-    [OP_SET_FLAGS] = {handle_set_flags, NAMES_READ},
-    [OP_EXEC] = {handle_exec, NAMES_READ},
-    [OP_KILL] = {handle_kill, NAMES_UNUSED},
-    [OP_REACH] = {handle_reach, NAMES_UNUSED},
-    [OP_SET_UID] = {handle_set_ids, NAMES_UNUSED},
-    [OP_SET_GID] = {handle_set_ids, NAMES_UNUSED},
-    [OP_SET_RIGHTS] = {handle_set_ids, NAMES_UNUSED},
+    [OP_REFUSE] = {handle_refused, NAMES_UNUSED},  [OP_OPEN] = {handle_open_call, NAMES_READ},
+    [OP_OPENAT2] = {handle_openat2, NAMES_READ},   [OP_MKDIR] = {handle_make, NAMES_READ},
+    [OP_MKNOD] = {handle_make, NAMES_READ},        [OP_SYMLINK] = {handle_make, NAMES_READ},
+    [OP_UNLINK] = {handle_unlink, NAMES_READ},     [OP_RENAME] = {handle_rename, NAMES_CHANGED},
+    [OP_LINK] = {handle_link_call, NAMES_READ},    [OP_TRUNCATE] = {handle_truncate, NAMES_READ},
+    [OP_CHMOD] = {handle_chmod, NAMES_READ},       [OP_CHOWN] = {handle_chown, NAMES_READ},
+    [OP_UTIME] = {handle_times, NAMES_READ},       [OP_UTIMES] = {handle_times, NAMES_READ},
+    [OP_UTIMENS] = {handle_times, NAMES_READ},     [OP_SETXATTR] = {handle_xattr, NAMES_READ},
+    [OP_REMOVEXATTR] = {handle_xattr, NAMES_READ}, [OP_SET_FLAGS] = {handle_set_flags, NAMES_READ},
+    [OP_EXEC] = {handle_exec, NAMES_READ},         [OP_KILL] = {handle_kill, NAMES_UNUSED},
+    [OP_REACH] = {handle_reach, NAMES_UNUSED},     [OP_SET_UID] = {handle_set_ids, NAMES_UNUSED},
+    [OP_SET_GID] = {handle_set_ids, NAMES_UNUSED}, [OP_SET_RIGHTS] = {handle_set_ids, NAMES_UNUSED},
     [OP_SETSID] = {handle_setsid, NAMES_UNUSED},
 };
 
@@ -131,7 +119,8 @@ static bool takes_owed_outcome(struct call *call) {
         return false;
     }
     size_t used = call->row->signature ? strlen(call->row->signature) : 0;
-    bool same = turn->abandoned.number == call->request->number && turn->abandoned_paths == mark_of_paths(call) &&
+    bool same = turn->abandoned.number == call->request->number &&
+                turn->abandoned_paths == mark_of_paths(call) &&
                 memcmp(turn->abandoned.args, call->request->args, used * sizeof *call->request->args) == 0;
     if (same) {
         call->outcome = turn->owed;

@@ -10,8 +10,10 @@
 #include "supervisor/kernel/handle.h"
 
 static void add(struct inherited *inherited, struct arena *arena, int fd) {
-    static const unsigned access_of[] = {
-        [O_RDONLY] = ACCESS_READ, [O_WRONLY] = ACCESS_WRITE, [O_RDWR] = ACCESS_READ | ACCESS_WRITE, [O_ACCMODE] = 0};
+    static const unsigned access_of[] = {[O_RDONLY] = ACCESS_READ,
+                                         [O_WRONLY] = ACCESS_WRITE,
+                                         [O_RDWR] = ACCESS_READ | ACCESS_WRITE,
+                                         [O_ACCMODE] = 0};
     struct inherited_file file = {.fd = fd};
     if (fcntl(fd, F_GETFD) == 0 && handle_stat(fd, "", &file.info) == 0) {
         int flags = fcntl(fd, F_GETFL);

@@ -47,7 +47,8 @@ static void enlarge(struct marks *marks) {
     uint64_t *old = marks->slots;
     size_t old_capacity = marks->capacity;
     marks->capacity = old_capacity ? 2 * old_capacity : 64;
-    marks->slots = memset(must_realloc(NULL, marks->capacity * sizeof *old), 0, marks->capacity * sizeof *old);
+    marks->slots =
+        memset(must_realloc(NULL, marks->capacity * sizeof *old), 0, marks->capacity * sizeof *old);
     for (size_t i = 0; i < old_capacity; i++) {
         if (old[i]) {
             *slot_for(marks, old[i]) = old[i];
@@ -83,7 +84,8 @@ void marks_remove(struct marks *marks, uint64_t mark) {
         *slot = 0;
         marks->count--;
         /* The marks that follow may have been pushed past the gap. */
-        for (size_t at = (size_t)(slot - marks->slots); marks->slots[at = (at + 1) & (marks->capacity - 1)];) {
+        for (size_t at = (size_t)(slot - marks->slots);
+             marks->slots[at = (at + 1) & (marks->capacity - 1)];) {
             uint64_t moved = marks->slots[at];
             marks->slots[at] = 0;
             *slot_for(marks, moved) = moved;

@@ -41,8 +41,9 @@ static bool is_git_reading_its_tree(struct call *call, const struct file_request
         return false;
     }
     const struct program *program = call_program(call);
-    return program && word_in(program->lineage.file, "/usr/bin/git /bin/git /usr/local/bin/git /usr/lib/git-core/git "
-                                                     "/usr/libexec/git-core/git");
+    return program &&
+           word_in(program->lineage.file, "/usr/bin/git /bin/git /usr/local/bin/git /usr/lib/git-core/git "
+                                          "/usr/libexec/git-core/git");
 }
 
 struct verdict permit_weigh(struct call *call, const struct target *target, unsigned access) {
@@ -60,15 +61,18 @@ struct verdict permit_weigh(struct call *call, const struct target *target, unsi
         verdict.quiet = access == ACCESS_READ; /* ps tries every process */
         return verdict;
     }
-    const struct file_request request = {
-        .real = target->real, .called = target->called, .access = access, .baseline = standing == STANDING_BASELINE};
+    const struct file_request request = {.real = target->real,
+                                         .called = target->called,
+                                         .access = access,
+                                         .baseline = standing == STANDING_BASELINE};
     bool shared = standing == STANDING_SHARED;
     verdict.ruling = judged(call, &request, false, shared);
     if (verdict.ruling.deciding.action != ACTION_ALLOW && !settle_is_approved(call, &verdict.ruling)) {
         shared |= is_git_reading_its_tree(call, &request);
         verdict.ruling = judged(call, &request, true, shared);
     }
-    verdict.external = !request.baseline && !shared && !path_below(target->real, call->broker->places->project);
+    verdict.external =
+        !request.baseline && !shared && !path_below(target->real, call->broker->places->project);
     return verdict;
 }
 

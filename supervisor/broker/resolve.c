@@ -20,7 +20,8 @@ struct lookup {
 };
 
 unsigned resolve_how(unsigned at_flags) {
-    return (at_flags & AT_SYMLINK_NOFOLLOW ? 0U : RESOLVE_FOLLOW) | (at_flags & AT_EMPTY_PATH ? RESOLVE_EMPTY : 0U);
+    return (at_flags & AT_SYMLINK_NOFOLLOW ? 0U : RESOLVE_FOLLOW) |
+           (at_flags & AT_EMPTY_PATH ? RESOLVE_EMPTY : 0U);
 }
 
 static int name_of(struct call *call, int handle, const char **ret_name) {
@@ -47,7 +48,8 @@ static int describe(struct call *call, int handle, const char *real, struct targ
 
 static int ask_kernel(const struct lookup *lookup, uint64_t more_limits) {
     int flags = lookup->how & RESOLVE_FOLLOW ? 0 : O_NOFOLLOW;
-    return call_own(lookup->call, handle_open(lookup->base, lookup->path, flags, lookup->limits | more_limits));
+    return call_own(lookup->call,
+                    handle_open(lookup->base, lookup->path, flags, lookup->limits | more_limits));
 }
 
 /* With no symlink and no "..", an absolute path is its own real name. In the project, ask all the same. */

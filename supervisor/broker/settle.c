@@ -21,8 +21,9 @@ static struct question question_of(const struct ruling *ruling) {
 bool settle_is_approved(struct call *call, const struct ruling *ruling) {
     const struct question question = question_of(ruling);
     struct answer answer = {0};
-    return ruling->deciding.action == ACTION_ASK && prompter_recall(call->broker->plan.prompter, &question, &answer) &&
-           answer.allowed && strcmp(answer.word, "auto") != 0;
+    return ruling->deciding.action == ACTION_ASK &&
+           prompter_recall(call->broker->plan.prompter, &question, &answer) && answer.allowed &&
+           strcmp(answer.word, "auto") != 0;
 }
 
 static void note(struct call *call, struct finding finding) {

@@ -12,14 +12,15 @@
 #include "supervisor/kernel/process.h"
 
 /* What ps and its kin show of any process. */
-static const char PUBLIC_PROCESS_FILES[] = "task stat statm status cmdline comm cgroup limits loginuid sessionid "
-                                           "wchan schedstat oom_score oom_score_adj oom_adj cpuset";
+static const char PUBLIC_PROCESS_FILES[] =
+    "task stat statm status cmdline comm cgroup limits loginuid sessionid "
+    "wchan schedstat oom_score oom_score_adj oom_adj cpuset";
 
 /* Using a device or an open file is one thing; removing it or changing its owner is another. */
 static bool only_uses(const struct call *call) {
     enum operation operation = call->row->operation;
-    return operation == OP_OPEN || operation == OP_OPENAT2 || operation == OP_TRUNCATE || operation == OP_UTIME ||
-           operation == OP_UTIMES || operation == OP_UTIMENS || operation == OP_EXEC;
+    return operation == OP_OPEN || operation == OP_OPENAT2 || operation == OP_TRUNCATE ||
+           operation == OP_UTIME || operation == OP_UTIMES || operation == OP_UTIMENS || operation == OP_EXEC;
 }
 
 static bool is_nameless(const struct target *target) {
@@ -39,7 +40,8 @@ static enum standing standing_in_proc(struct call *call, const char *real, pid_t
     return is_public ? STANDING_BASELINE : STANDING_FOREIGN;
 }
 
-static bool is_world_readable(struct call *call, const struct target *target, const struct baseline_entry *entry) {
+static bool is_world_readable(struct call *call, const struct target *target,
+                              const struct baseline_entry *entry) {
     if (!target->exists || !(target->info.stx_mode & S_IROTH)) {
         return false;
     }
@@ -56,11 +58,13 @@ static bool is_world_readable(struct call *call, const struct target *target, co
 
 static bool was_put_here(struct call *call, const struct statx *info) {
     struct marks *made = &call->broker->made;
-    return marks_has(made, mark_of_file(FILE_MADE, info)) || marks_has(made, mark_of_file(FILE_MOVED_TO_SCRATCH, info));
+    return marks_has(made, mark_of_file(FILE_MADE, info)) ||
+           marks_has(made, mark_of_file(FILE_MOVED_TO_SCRATCH, info));
 }
 
 /* In /tmp, all that lies below an entry that the run put there is the run's. */
-static bool is_own_scratch(struct call *call, const struct target *target, const struct baseline_entry *entry) {
+static bool is_own_scratch(struct call *call, const struct target *target,
+                           const struct baseline_entry *entry) {
     if (target->exists && was_put_here(call, &target->info)) {
         return true;
     }
@@ -69,9 +73,11 @@ static bool is_own_scratch(struct call *call, const struct target *target, const
         return !target->exists;
     }
     struct statx top;
-    int result = handle_stat(AT_FDCWD, arena_strndup(call->arena, target->real, (size_t)(end - target->real)), &top);
+    int result =
+        handle_stat(AT_FDCWD, arena_strndup(call->arena, target->real, (size_t)(end - target->real)), &top);
     /* With no top entry yet, this is the name that a file would get from a rename. */
-    return result == 0 ? was_put_here(call, &top) : result == -ENOENT && !target->exists && target->parent < 0;
+    return result == 0 ? was_put_here(call, &top)
+                       : result == -ENOENT && !target->exists && target->parent < 0;
 }
 
 static enum standing standing_by_entry(struct call *call, const struct target *target,
@@ -95,8 +101,8 @@ static enum standing standing_by_entry(struct call *call, const struct target *t
 
 enum standing standing_of(struct call *call, const struct target *target, unsigned access) {
     const struct run_plan *plan = &call->broker->plan;
-    if (is_nameless(target) ||
-        (target->by_descriptor && only_uses(call) && inherited_has(&plan->inherited, &target->info, access))) {
+    if (is_nameless(target) || (target->by_descriptor && only_uses(call) &&
+                                inherited_has(&plan->inherited, &target->info, access))) {
         return STANDING_FREE;
     }
     pid_t pid = walk_proc_pid(target->real);

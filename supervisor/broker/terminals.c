@@ -26,8 +26,8 @@ static bool holds_master(struct arena *arena, pid_t pid, unsigned index) {
         char *text = NULL;
         found = fstatat(dirfd(folder), entry->d_name, &info, 0) == 0 && S_ISCHR(info.st_mode) &&
                 info.st_rdev == makedev(TTYAUX_MAJOR, PTMX_MINOR) &&
-                file_read(arena, arena_printf(arena, "/proc/%d/fdinfo/%s", pid, entry->d_name), MAX_FDINFO, &text,
-                          NULL) == 0 &&
+                file_read(arena, arena_printf(arena, "/proc/%d/fdinfo/%s", pid, entry->d_name), MAX_FDINFO,
+                          &text, NULL) == 0 &&
                 strstr(text, wanted);
     }
     closedir(folder);
@@ -44,7 +44,8 @@ bool terminal_is_own(struct call *call, const struct statx *info) {
     }
     pid_t pid = call_pid(call);
     struct process_stat process;
-    for (int i = 0; i < MAX_ANCESTORS && pid > 1 && pid != getpid() && process_stat(pid, &process) == 0; i++) {
+    for (int i = 0; i < MAX_ANCESTORS && pid > 1 && pid != getpid() && process_stat(pid, &process) == 0;
+         i++) {
         if (process.terminal == makedev(info->stx_rdev_major, info->stx_rdev_minor) ||
             holds_master(call->arena, pid, info->stx_rdev_minor)) {
             return true;
@@ -57,14 +58,16 @@ bool terminal_is_own(struct call *call, const struct statx *info) {
 int terminal_open_controlling(struct call *call, int flags) {
     struct process_stat caller;
     struct process_stat own;
-    if (process_stat(call->request->tid, &caller) < 0 || !caller.terminal || process_stat(getpid(), &own) < 0) {
+    if (process_stat(call->request->tid, &caller) < 0 || !caller.terminal ||
+        process_stat(getpid(), &own) < 0) {
         return -ENXIO;
     }
     if (caller.terminal != own.terminal && major(caller.terminal) != UNIX98_PTY_SLAVE_MAJOR) {
         return -ENXIO;
     }
-    const char *path =
-        caller.terminal == own.terminal ? "/dev/tty" : arena_printf(call->arena, "/dev/pts/%u", minor(caller.terminal));
+    const char *path = caller.terminal == own.terminal
+                           ? "/dev/tty"
+                           : arena_printf(call->arena, "/dev/pts/%u", minor(caller.terminal));
     int fd = open(path, (flags & ~O_CREAT) | O_NOCTTY | O_CLOEXEC, 0);
     return fd < 0 ? -errno : fd;
 }

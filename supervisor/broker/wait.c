@@ -89,8 +89,8 @@ int wait_for_answer(struct call *call) {
     const struct program *program = call_program(call);
     const char *const *own_argv = program ? program->lineage.argv : NULL;
     AUTO_FD int gone = (int)syscall(SYS_pidfd_open, call_pid(call), 0);
-    const struct question question = {call->asks, call->ask_count, call->asking_argv ? call->asking_argv : own_argv,
-                                      call_pid(call), gone};
+    const struct question question = {call->asks, call->ask_count,
+                                      call->asking_argv ? call->asking_argv : own_argv, call_pid(call), gone};
     struct answer answer = {0};
     step_aside(call);
     prompter_ask(call->broker->plan.prompter, &question, &answer);

@@ -58,7 +58,8 @@ static int start_at_root(struct walker *walker) {
     if (walker->limits & RESOLVE_BENEATH) {
         return -EXDEV;
     }
-    return move_to(walker, walker->limits & RESOLVE_IN_ROOT ? copy_of(walker->base) : handle_open(AT_FDCWD, "/", 0, 0));
+    return move_to(walker, walker->limits & RESOLVE_IN_ROOT ? copy_of(walker->base)
+                                                            : handle_open(AT_FDCWD, "/", 0, 0));
 }
 
 static int continue_with(struct walker *walker, const char *text) {
@@ -99,7 +100,8 @@ static int follow_in_proc(struct walker *walker, int link, const struct statx *i
         return continue_with(walker, arena_printf(call->arena, "%d", call_pid(call)));
     }
     if (strcmp(real, "/proc/thread-self") == 0) {
-        return continue_with(walker, arena_printf(call->arena, "%d/task/%d", call_pid(call), call->request->tid));
+        return continue_with(walker,
+                             arena_printf(call->arena, "%d/task/%d", call_pid(call), call->request->tid));
     }
     return walk_proc_pid(real) ? follow_magic(walker, name, real) : follow_text(walker, link);
 }
@@ -167,7 +169,8 @@ static int take_steps(struct walker *walker, unsigned how, struct target *target
     return 0;
 }
 
-int walk(struct call *call, int base, const char *path, unsigned how, uint64_t limits, struct target *target) {
+int walk(struct call *call, int base, const char *path, unsigned how, uint64_t limits,
+         struct target *target) {
     struct walker walker = {.call = call, .base = base, .limits = limits, .here = -1, .rest = path};
     int result = path[0] == '/' ? start_at_root(&walker) : move_to(&walker, copy_of(base));
     if (result == 0) {

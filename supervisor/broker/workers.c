@@ -65,7 +65,8 @@ void workers_run(struct broker *broker) {
 }
 
 void workers_before_wait(struct broker *broker) {
-    if (--broker->pool.running < broker->pool.limit && (broker->pool.idle == 0 || broker->pool.running == 0)) {
+    if (--broker->pool.running < broker->pool.limit &&
+        (broker->pool.idle == 0 || broker->pool.running == 0)) {
         hire(broker);
     }
 }

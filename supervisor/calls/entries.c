@@ -17,16 +17,19 @@ static long make_entry(struct call *call, const struct target *entry, const char
     if (old_umask < 0) {
         return old_umask;
     }
-    long result = or_errno(call->row->operation == OP_MKDIR
-                               ? mkdirat(entry->parent, entry->name, (mode_t)call->values[0])
-                               : syscall(SYS_mknodat, entry->parent, entry->name, call->values[0], call->values[1]));
+    long result =
+        or_errno(call->row->operation == OP_MKDIR
+                     ? mkdirat(entry->parent, entry->name, (mode_t)call->values[0])
+                     : syscall(SYS_mknodat, entry->parent, entry->name, call->values[0], call->values[1]));
     call_leave_umask(call, old_umask);
     return result;
 }
 
 long handle_make(struct call *call) {
     const char *link_text = NULL;
-    long result = call->row->operation == OP_SYMLINK ? call_read_string(call, call->values[0], PATH_MAX, &link_text) : 0;
+    long result = call->row->operation == OP_SYMLINK
+                      ? call_read_string(call, call->values[0], PATH_MAX, &link_text)
+                      : 0;
     if (result < 0 || (link_text && !link_text[0])) {
         return result < 0 ? result : -ENOENT;
     }
@@ -74,7 +77,8 @@ long handle_unlink(struct call *call) {
     if (result == 0 && entry.real) {
         result = cannot_remove(&entry, call->flags & AT_REMOVEDIR);
         if (result == 0) {
-            result = S_ISLNK(entry.info.stx_mode) ? permit_symlink(call, &entry) : permit(call, &entry, ACCESS_WRITE);
+            result = S_ISLNK(entry.info.stx_mode) ? permit_symlink(call, &entry)
+                                                  : permit(call, &entry, ACCESS_WRITE);
         }
     }
     if (result == 0) {

@@ -70,7 +70,8 @@ static const char *const *interpreter_argv(struct arena *arena, char *line, cons
 
 static struct ruling judge_stage(struct call *call, const struct stage *stage, bool scoped) {
     const struct program *caller = call_program(call);
-    const struct exec_request request = {stage->file.real, stage->called, stage->argv, caller ? &caller->lineage : NULL};
+    const struct exec_request request = {stage->file.real, stage->called, stage->argv,
+                                         caller ? &caller->lineage : NULL};
     const struct judge judge = settle_judge(call, scoped);
     struct ruling ruling = RULING_EMPTY;
     judge_exec(&judge, &request, &ruling);
@@ -83,7 +84,8 @@ static int permit_command(struct call *call, const struct stage *stage, struct r
     if (ruling.deciding.action != ACTION_ALLOW) {
         ruling = judge_stage(call, stage, true);
     }
-    if (ruling.deciding.action == ACTION_ALLOW || waiver_is_own_cleanup(call, stage->file.real, stage->argv)) {
+    if (ruling.deciding.action == ACTION_ALLOW ||
+        waiver_is_own_cleanup(call, stage->file.real, stage->argv)) {
         return 0;
     }
     bool approved = ruling.deciding.action == ACTION_ASK && waiver_is_approved(call, &ruling.deciding);
@@ -148,7 +150,8 @@ long handle_exec(struct call *call) {
     struct broker *broker = call->broker;
     struct stage stage;
     int result = find_runnable(call, &call->first, resolve_how(call->flags), &stage);
-    if (result < 0 || (result = process_read_strings(call->arena, call->request->tid, call->values[0], &stage.argv)) < 0) {
+    if (result < 0 ||
+        (result = process_read_strings(call->arena, call->request->tid, call->values[0], &stage.argv)) < 0) {
         return result;
     }
     prepare_record(call, &stage);

@@ -65,7 +65,9 @@ long handle_truncate(struct call *call) {
     if (result < 0) {
         return result;
     }
-    return passes_size_limit(call, &file, (uint64_t)size) ? -EFBIG : or_errno(truncate(handle_link(file.fd).path, size));
+    return passes_size_limit(call, &file, (uint64_t)size)
+               ? -EFBIG
+               : or_errno(truncate(handle_link(file.fd).path, size));
 }
 
 long handle_chmod(struct call *call) {
@@ -74,14 +76,16 @@ long handle_chmod(struct call *call) {
     if (result < 0) {
         return result;
     }
-    return S_ISLNK(file.info.stx_mode) ? -EOPNOTSUPP : or_errno(chmod(handle_link(file.fd).path, (mode_t)call->values[0]));
+    return S_ISLNK(file.info.stx_mode) ? -EOPNOTSUPP
+                                       : or_errno(chmod(handle_link(file.fd).path, (mode_t)call->values[0]));
 }
 
 long handle_chown(struct call *call) {
     struct target file;
     int result = find_writable(call, &file);
     return result < 0 ? result
-                      : or_errno(fchownat(file.fd, "", (uid_t)call->values[0], (gid_t)call->values[1], AT_EMPTY_PATH));
+                      : or_errno(fchownat(file.fd, "", (uid_t)call->values[0], (gid_t)call->values[1],
+                                          AT_EMPTY_PATH));
 }
 
 static int read_times(struct call *call, struct timespec times[2]) {
@@ -134,8 +138,9 @@ long handle_xattr(struct call *call) {
         return result;
     }
     const struct handle_link link = handle_link(file.fd);
-    return or_errno(call->row->operation == OP_REMOVEXATTR ? removexattr(link.path, name)
-                                                           : setxattr(link.path, name, value, size, (int)call->values[3]));
+    return or_errno(call->row->operation == OP_REMOVEXATTR
+                        ? removexattr(link.path, name)
+                        : setxattr(link.path, name, value, size, (int)call->values[3]));
 }
 
 long handle_set_flags(struct call *call) {
@@ -150,7 +155,8 @@ long handle_set_flags(struct call *call) {
         return -ENOTTY;
     }
     struct fsxattr value = {0};
-    if ((result = call_read(call, call->values[1], &value, request == FS_IOC_SETFLAGS ? sizeof(int) : sizeof value)) < 0 ||
+    if ((result = call_read(call, call->values[1], &value,
+                            request == FS_IOC_SETFLAGS ? sizeof(int) : sizeof value)) < 0 ||
         (result = permit(call, &file, ACCESS_WRITE)) < 0) {
         return result;
     }

@@ -40,7 +40,8 @@ static bool opens_up(struct call *call, const struct verdict *old, const struct 
     return !same_rule(old, new) || settle_is_approved(call, &new->ruling);
 }
 
-static int permit_new_name(struct call *call, const struct target *from, const struct target *to, unsigned access) {
+static int permit_new_name(struct call *call, const struct target *from, const struct target *to,
+                           unsigned access) {
     const struct verdict old = permit_weigh(call, from, access);
     if (old.ruling.deciding.action == ACTION_ALLOW) {
         return 0;
@@ -66,7 +67,8 @@ static int permit_inner(struct move *move, const struct target *from, const stru
     const struct verdict new = permit_weigh(call, to, ACCESS_WRITE);
     /* A file that `*.env` covers may go along with its folder, since it is covered there too. */
     const char *pattern = old.ruling.deciding.pattern;
-    if (!(same_rule(&old, &new) && pattern && pattern[0] != '/' && pattern[0] != '~' && !opens_up(call, &old, &new))) {
+    if (!(same_rule(&old, &new) && pattern && pattern[0] != '/' && pattern[0] != '~' &&
+          !opens_up(call, &old, &new))) {
         result = settle_both(result, permit_inner_write(call, from, move->from, &old));
         result = settle_both(result, permit_inner_write(call, to, move->to, &new));
     }
@@ -80,8 +82,11 @@ static int permit_inner(struct move *move, const struct target *from, const stru
 static int visit_moved(void *context, const char *below, const struct statx *info) {
     struct move *move = context;
     struct arena *arena = move->call->arena;
-    const struct target from = {
-        .real = path_join(arena, move->from->real, below), .exists = true, .info = *info, .fd = -1, .parent = -1};
+    const struct target from = {.real = path_join(arena, move->from->real, below),
+                                .exists = true,
+                                .info = *info,
+                                .fd = -1,
+                                .parent = -1};
     const struct target to = {.real = path_join(arena, move->to->real, below), .fd = -1, .parent = -1};
     move->result = settle_both(move->result, permit_inner(move, &from, &to));
     return settle_goes_on(move->result) ? 0 : move->result;
@@ -106,7 +111,8 @@ static int permit_move(struct call *call, const struct target *from, const struc
     bool replaces_link = to->exists && S_ISLNK(to->info.stx_mode);
     int result = is_link ? permit_symlink(call, from) : permit(call, from, ACCESS_WRITE);
     if (settle_goes_on(result)) {
-        result = settle_both(result, is_link || replaces_link ? permit_symlink(call, to) : permit(call, to, ACCESS_WRITE));
+        result = settle_both(result, is_link || replaces_link ? permit_symlink(call, to)
+                                                              : permit(call, to, ACCESS_WRITE));
     }
     if (settle_goes_on(result)) {
         result = settle_both(result, permit_new_name(call, from, to, ACCESS_READ));
@@ -203,7 +209,8 @@ long handle_link_call(struct call *call) {
     if (call->flags & ~(unsigned)(AT_SYMLINK_FOLLOW | AT_EMPTY_PATH)) {
         return -EINVAL;
     }
-    unsigned how = resolve_how(call->flags & AT_SYMLINK_FOLLOW ? call->flags : call->flags | AT_SYMLINK_NOFOLLOW);
+    unsigned how =
+        resolve_how(call->flags & AT_SYMLINK_FOLLOW ? call->flags : call->flags | AT_SYMLINK_NOFOLLOW);
     struct target from;
     struct target to;
     int result = resolve_file(call, &call->first, how, 0, &from);
@@ -219,7 +226,8 @@ long handle_link_call(struct call *call) {
     result = permit_link(call, &from, &to);
     /* By its handle, so that the file that was judged is the one that is linked. */
     if (result == 0) {
-        result = (int)or_errno(linkat(AT_FDCWD, handle_link(from.fd).path, to.parent, to.name, AT_SYMLINK_FOLLOW));
+        result =
+            (int)or_errno(linkat(AT_FDCWD, handle_link(from.fd).path, to.parent, to.name, AT_SYMLINK_FOLLOW));
     }
     if (result == 0) {
         note_arrival(call, &from, &to);

@@ -69,7 +69,8 @@ static long open_existing(struct opening *opening) {
     if (S_ISCHR(info->stx_mode) && info->stx_rdev_major == TTYAUX_MAJOR && info->stx_rdev_minor == 0) {
         return hand_over(opening, terminal_open_controlling(call, opening->flags));
     }
-    bool may_block = S_ISFIFO(info->stx_mode) && !(opening->flags & O_NONBLOCK) && opening->target.real[0] == '/';
+    bool may_block =
+        S_ISFIFO(info->stx_mode) && !(opening->flags & O_NONBLOCK) && opening->target.real[0] == '/';
     return hand_over(opening, may_block ? wait_for_work(call, reopen, opening) : reopen(opening));
 }
 
@@ -81,7 +82,8 @@ static long create(struct opening *opening, const char *name, int more_flags) {
     if (old_umask < 0) {
         return old_umask;
     }
-    long fd = or_errno(openat(opening->target.parent, name, opening->flags | more_flags | O_CLOEXEC, opening->mode));
+    long fd = or_errno(
+        openat(opening->target.parent, name, opening->flags | more_flags | O_CLOEXEC, opening->mode));
     call_leave_umask(call, old_umask);
     if (fd >= 0) {
         call_made(call, (int)fd, "");
@@ -94,8 +96,8 @@ static long create_unnamed(struct opening *opening) {
     if (!S_ISDIR(folder.info.stx_mode)) {
         return -ENOTDIR;
     }
-    opening->target =
-        (struct target){.real = path_join(opening->call->arena, folder.real, "#unnamed"), .fd = -1, .parent = folder.fd};
+    opening->target = (struct target){
+        .real = path_join(opening->call->arena, folder.real, "#unnamed"), .fd = -1, .parent = folder.fd};
     return create(opening, ".", 0);
 }
 
@@ -131,8 +133,8 @@ static long open_file(struct opening *opening) {
         return open_or_create(opening);
     }
     struct call *call = opening->call;
-    int result = resolve_file(call, &call->first, opening->flags & O_NOFOLLOW ? 0 : RESOLVE_FOLLOW, opening->limits,
-                              &opening->target);
+    int result = resolve_file(call, &call->first, opening->flags & O_NOFOLLOW ? 0 : RESOLVE_FOLLOW,
+                              opening->limits, &opening->target);
     if (result < 0) {
         return result;
     }
@@ -152,8 +154,8 @@ long handle_open_call(struct call *call) {
 /* The kernel cannot inject an O_PATH handle. A readable descriptor serves as one; else act like Linux 5.5. */
 static long open_handle(struct opening *opening) {
     struct call *call = opening->call;
-    int result = resolve_file(call, &call->first, opening->flags & O_NOFOLLOW ? 0 : RESOLVE_FOLLOW, opening->limits,
-                              &opening->target);
+    int result = resolve_file(call, &call->first, opening->flags & O_NOFOLLOW ? 0 : RESOLVE_FOLLOW,
+                              opening->limits, &opening->target);
     if (result < 0) {
         return result;
     }
@@ -189,7 +191,9 @@ long handle_openat2(struct call *call) {
     if ((how->resolve & ~known) || how->flags > INT32_MAX) {
         return -EINVAL;
     }
-    struct opening opening = {
-        .call = call, .flags = (int)how->flags, .mode = (mode_t)how->mode, .limits = how->resolve & ~(uint64_t)RESOLVE_CACHED};
+    struct opening opening = {.call = call,
+                              .flags = (int)how->flags,
+                              .mode = (mode_t)how->mode,
+                              .limits = how->resolve & ~(uint64_t)RESOLVE_CACHED};
     return opening.flags & O_PATH ? open_handle(&opening) : open_file(&opening);
 }

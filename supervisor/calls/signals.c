@@ -1,4 +1,5 @@
-/* Signals and limits for other processes. A run reaches its own, and what earlier runs of the project left. */
+/* Signals and limits for other processes. A run reaches its own, and what earlier runs of the project left.
+ */
 #include <signal.h>
 #include <unistd.h>
 
@@ -52,12 +53,14 @@ static struct members find_members(struct call *call, pid_t group) {
             members.stranger = pid;
         }
     }
-    
+
     return members;
 }
 
 static long kill_many(struct call *call, pid_t target, int signal) {
-    pid_t group = target == -1 ? 0 : target == 0 ? getpgid(call->request->tid) : (pid_t)(0U - (unsigned)target);
+    pid_t group = target == -1  ? 0
+                  : target == 0 ? getpgid(call->request->tid)
+                                : (pid_t)(0U - (unsigned)target);
     const struct members members = group < 0 ? (struct members){0} : find_members(call, group);
     if (members.count == 0) {
         return members.stranger && group ? refuse(call, members.stranger) : -ESRCH;
@@ -81,7 +84,8 @@ long handle_kill(struct call *call) {
     }
     unsigned variant = call->broker->plan.variant;
     if (process_in_run(target)) {
-        return (variant & RUN_PRELOAD) && (variant & RUN_UNSCOPED) ? send_for(call, target, signal) : CALL_PROCEED;
+        return (variant & RUN_PRELOAD) && (variant & RUN_UNSCOPED) ? send_for(call, target, signal)
+                                                                   : CALL_PROCEED;
     }
     /* Signal 0 only tells whether a process exists, as /proc does. */
     return signal == 0 || is_of_project(call, target) ? send_for(call, target, signal) : refuse(call, target);

@@ -42,8 +42,8 @@ bool waiver_is_approved(struct call *call, const struct decision *ask) {
     const struct run_plan *plan = &call->broker->plan;
     for (size_t i = 0; ask->pattern && i < plan->granted_count; i++) {
         const struct decision *granted = &plan->granted[i];
-        if (granted->access == ACCESS_EXEC && granted->pattern && strcmp(granted->pattern, ask->pattern) == 0 &&
-            is_the_typed_command(call, granted)) {
+        if (granted->access == ACCESS_EXEC && granted->pattern &&
+            strcmp(granted->pattern, ask->pattern) == 0 && is_the_typed_command(call, granted)) {
             return true;
         }
     }

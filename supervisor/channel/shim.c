@@ -81,7 +81,8 @@ int channel_shim(const char *path, struct channel *ret_channel) {
     memcpy(address.sun_path, path, strlen(path) + 1);
     unlink(path);
     AUTO_FD int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-    if (fd < 0 || bind(fd, (const struct sockaddr *)&address, sizeof address) < 0 || listen(fd, SOMAXCONN) < 0) {
+    if (fd < 0 || bind(fd, (const struct sockaddr *)&address, sizeof address) < 0 ||
+        listen(fd, SOMAXCONN) < 0) {
         return -errno;
     }
     *ret_channel = (struct channel){take_fd(&fd), false, -EINTR, receive, waiting, reply};

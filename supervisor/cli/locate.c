@@ -97,7 +97,9 @@ static void locate_temp(struct places *places, struct arena *arena) {
     const char *shared = path_resolve(arena, "/tmp");
     const char *own = arena_printf(arena, "%s/permwrap-%u", shared, geteuid());
     struct stat info;
-    bool usable = lstat(own, &info) == 0 ? S_ISDIR(info.st_mode) && info.st_uid == geteuid() && !(info.st_mode & (S_IWGRP | S_IWOTH)) : access(shared, W_OK) == 0;
+    bool usable = lstat(own, &info) == 0 ? S_ISDIR(info.st_mode) && info.st_uid == geteuid() &&
+                                               !(info.st_mode & (S_IWGRP | S_IWOTH))
+                                         : access(shared, W_OK) == 0;
     own = usable ? own : path_join(arena, places->cache_dir, "tmp");
     places->temp_dir = path_join(arena, own, places->project_key);
     places->link_dir = path_join(arena, own, "links");
@@ -168,7 +170,8 @@ int locate_places(struct places *places, struct arena *arena, const struct optio
     }
     places->log_file =
         options->log ? path_resolve(arena, options->log) : path_join(arena, places->state_dir, "audit.jsonl");
-    places->asker = options->asker && strchr(options->asker, '/') ? path_join(arena, places->cwd, options->asker) : NULL;
+    places->asker =
+        options->asker && strchr(options->asker, '/') ? path_join(arena, places->cwd, options->asker) : NULL;
     return locate_project(places, arena, options->project, error);
 }
 

@@ -92,7 +92,8 @@ int command_run(int argc, char **argv) {
         return refuse_usage("-l goes with -c");
     }
     if (strcmp(argv[first - 1], "--") != 0) {
-        report("\"%s\" is not a subcommand here: those come first, and a program comes after --", argv[first]);
+        report("\"%s\" is not a subcommand here: those come first, and a program comes after --",
+               argv[first]);
         return STATUS_FAILURE;
     }
     return run_command(&options, &(struct run_request){.argv = as_constant(argv + first)});

@@ -17,7 +17,8 @@ static int install(unsigned variant, unsigned long flags) {
         const struct sock_filter *code;
     } program = {COMPILED_FILTERS[variant].length, COMPILED_FILTERS[variant].code};
     /* SPEC_ALLOW: before Linux 5.16 a filter would otherwise slow the command with extra mitigations. */
-    long result = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags | SECCOMP_FILTER_FLAG_SPEC_ALLOW, &program);
+    long result =
+        syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags | SECCOMP_FILTER_FLAG_SPEC_ALLOW, &program);
     return result < 0 ? -errno : (int)result;
 }
 

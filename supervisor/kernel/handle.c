@@ -50,7 +50,8 @@ struct handle_link handle_link(int handle) {
 }
 
 int handle_stat(int handle, const char *name, struct statx *ret_info) {
-    unsigned wanted = STATX_TYPE | STATX_MODE | STATX_NLINK | STATX_UID | STATX_INO | STATX_BTIME | STATX_MNT_ID;
+    unsigned wanted =
+        STATX_TYPE | STATX_MODE | STATX_NLINK | STATX_UID | STATX_INO | STATX_BTIME | STATX_MNT_ID;
     int flags = AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT | AT_STATX_DONT_SYNC;
     return statx(handle, name, flags, wanted, ret_info) < 0 ? -errno : 0;
 }
@@ -127,8 +128,9 @@ int handle_name(int links, int handle, const struct statx *info, struct arena *a
     char *name = NULL;
     int result = read_name(links, handle, arena, &name);
     if (result < 0) {
-        return result == -ENAMETOOLONG && S_ISDIR(info->stx_mode) ? name_deep_folder(links, handle, arena, ret_name)
-                                                                  : result;
+        return result == -ENAMETOOLONG && S_ISDIR(info->stx_mode)
+                   ? name_deep_folder(links, handle, arena, ret_name)
+                   : result;
     }
     struct statx named;
     if (ends_with(name, DELETED) && !(handle_stat(AT_FDCWD, name, &named) == 0 && same_file(&named, info))) {

@@ -13,13 +13,14 @@
 #define BIT(capability) (UINT64_C(1) << (capability))
 
 /* What root needs for ordinary work. No mounts, modules, devices, raw memory or raw packets. */
-static const uint64_t KEPT = BIT(CAP_CHOWN) | BIT(CAP_DAC_OVERRIDE) | BIT(CAP_DAC_READ_SEARCH) | BIT(CAP_FOWNER) |
-                             BIT(CAP_FSETID) | BIT(CAP_KILL) | BIT(CAP_SETGID) | BIT(CAP_SETUID) |
-                             BIT(CAP_SETPCAP) | BIT(CAP_SETFCAP) | BIT(CAP_NET_BIND_SERVICE) |
-                             BIT(CAP_IPC_LOCK) | BIT(CAP_SYS_PTRACE) | BIT(CAP_SYS_NICE) |
-                             BIT(CAP_SYS_RESOURCE) | BIT(CAP_AUDIT_WRITE);
+static const uint64_t KEPT = BIT(CAP_CHOWN) | BIT(CAP_DAC_OVERRIDE) | BIT(CAP_DAC_READ_SEARCH) |
+                             BIT(CAP_FOWNER) | BIT(CAP_FSETID) | BIT(CAP_KILL) | BIT(CAP_SETGID) |
+                             BIT(CAP_SETUID) | BIT(CAP_SETPCAP) | BIT(CAP_SETFCAP) |
+                             BIT(CAP_NET_BIND_SERVICE) | BIT(CAP_IPC_LOCK) | BIT(CAP_SYS_PTRACE) |
+                             BIT(CAP_SYS_NICE) | BIT(CAP_SYS_RESOURCE) | BIT(CAP_AUDIT_WRITE);
 
-/* Narrows the permitted set to `permitted`, and makes `effective` of it effective. Returns what is permitted. */
+/* Narrows the permitted set to `permitted`, and makes `effective` of it effective. Returns what is permitted.
+ */
 static int64_t set_capabilities(uint64_t permitted, uint64_t effective) {
     struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
     struct __user_cap_data_struct halves[2] = {0};

@@ -19,9 +19,16 @@ int landlock_abi(void) {
 }
 
 static uint64_t known_rights(int abi) {
-    static const uint64_t highest[LANDLOCK_ABI_UNIX + 1] = {
-        0,           FS_MAKE_SYM,  FS_REFER,     FS_TRUNCATE,  FS_TRUNCATE,
-        FS_IOCTL_DEV, FS_IOCTL_DEV, FS_IOCTL_DEV, FS_IOCTL_DEV, FS_RESOLVE_UNIX};
+    static const uint64_t highest[LANDLOCK_ABI_UNIX + 1] = {0,
+                                                            FS_MAKE_SYM,
+                                                            FS_REFER,
+                                                            FS_TRUNCATE,
+                                                            FS_TRUNCATE,
+                                                            FS_IOCTL_DEV,
+                                                            FS_IOCTL_DEV,
+                                                            FS_IOCTL_DEV,
+                                                            FS_IOCTL_DEV,
+                                                            FS_RESOLVE_UNIX};
     return 2 * highest[abi < LANDLOCK_ABI_UNIX ? abi : LANDLOCK_ABI_UNIX] - 1;
 }
 
@@ -51,7 +58,8 @@ void landlock_grant(const struct landlock *landlock, const char *real, uint64_t 
 }
 
 int landlock_enter(const struct landlock *landlock) {
-    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 || syscall(SYS_landlock_restrict_self, landlock->fd, 0) < 0) {
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ||
+        syscall(SYS_landlock_restrict_self, landlock->fd, 0) < 0) {
         return -errno;
     }
     return 0;

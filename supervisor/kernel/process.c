@@ -1,5 +1,6 @@
 #include "supervisor/kernel/process.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -7,7 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/uio.h>
-#include <dirent.h>
 #include <unistd.h>
 
 #include "policy/base/file.h"
@@ -23,7 +23,7 @@ enum {
 };
 
 /* Numbered as in proc(5). */
-enum { FIELD_STATE = 3, FIELD_PARENT = 4,  FIELD_TERMINAL = 7, FIELD_STARTED = 22 };
+enum { FIELD_STATE = 3, FIELD_PARENT = 4, FIELD_TERMINAL = 7, FIELD_STARTED = 22 };
 
 static int open_entry(pid_t pid, const char *name, int flags) {
     char path[64];
@@ -74,7 +74,7 @@ int process_stat(pid_t pid, struct process_stat *ret_stat) {
         fields[field] = strtoull(at, NULL, 10);
     }
     ret_stat->parent = (pid_t)fields[FIELD_PARENT];
-    
+
     ret_stat->terminal = (unsigned)fields[FIELD_TERMINAL];
     ret_stat->started = fields[FIELD_STARTED];
     return 0;
@@ -82,7 +82,8 @@ int process_stat(pid_t pid, struct process_stat *ret_stat) {
 
 const char *process_status(struct arena *arena, pid_t pid) {
     char *text = NULL;
-    return file_read(arena, arena_printf(arena, "/proc/%d/status", pid), MAX_STATUS, &text, NULL) < 0 ? NULL : text;
+    return file_read(arena, arena_printf(arena, "/proc/%d/status", pid), MAX_STATUS, &text, NULL) < 0 ? NULL
+                                                                                                      : text;
 }
 
 const char *process_field(const char *status, const char *field) {
@@ -202,7 +203,8 @@ static int read_string(struct arena *arena, struct window *window, uint64_t addr
     return result;
 }
 
-int process_read_string(struct arena *arena, pid_t pid, uint64_t address, size_t limit, const char **ret_text) {
+int process_read_string(struct arena *arena, pid_t pid, uint64_t address, size_t limit,
+                        const char **ret_text) {
     struct window window;
     open_window(&window, pid);
     return read_string(arena, &window, address, limit, ret_text);

@@ -10,8 +10,8 @@
 struct process_stat {
     char name[16];
     bool ended; /* it only waits to be collected */
- pid_t parent;
-    
+    pid_t parent;
+
     unsigned terminal; /* a device number, or 0 */
     uint64_t started;  /* tells two holders of one pid apart */
 };
@@ -37,6 +37,7 @@ bool process_descends_from(pid_t pid, const char *name);
 /* -EFAULT for a bad address, -EPERM for a process that cannot be read. */
 int process_read(pid_t pid, uint64_t address, void *buffer, size_t size);
 /* -ENAMETOOLONG if there is no NUL within `limit` bytes. */
-int process_read_string(struct arena *arena, pid_t pid, uint64_t address, size_t limit, const char **ret_text);
+int process_read_string(struct arena *arena, pid_t pid, uint64_t address, size_t limit,
+                        const char **ret_text);
 /* A NULL-terminated list of strings. -E2BIG where exec would say so. */
 int process_read_strings(struct arena *arena, pid_t pid, uint64_t address, const char *const **ret_list);

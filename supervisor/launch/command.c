@@ -7,11 +7,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "policy/base/argv.h"
 #include "policy/base/file.h"
 #include "supervisor/broker/workers.h"
 #include "supervisor/kernel/filter.h"
 #include "supervisor/launch/fence.h"
-#include "policy/base/argv.h"
 #include "supervisor/launch/launch.h"
 
 /* execvpe may copy argv onto the stack. */
@@ -71,7 +71,8 @@ static int become_command(void *argument) {
 }
 
 int launch_report_exec(const char *program, int error) {
-    report("%s: %s", program, error == ENOENT && !strchr(program, '/') ? "command not found" : strerror(error));
+    report("%s: %s", program,
+           error == ENOENT && !strchr(program, '/') ? "command not found" : strerror(error));
     return error == ENOENT ? STATUS_NOT_FOUND : STATUS_REFUSED;
 }
 
@@ -85,8 +86,9 @@ static int report_failure(const struct birth *birth) {
     } else if (birth->launch->socket_path) {
         report("cannot install a seccomp filter: %s", strerror(birth->error));
     } else {
-        report("this host gives no seccomp listener (%s); `--engine preload` works without one, but holds less",
-               birth->error == EBUSY ? "another program has taken it" : strerror(birth->error));
+        report(
+            "this host gives no seccomp listener (%s); `--engine preload` works without one, but holds less",
+            birth->error == EBUSY ? "another program has taken it" : strerror(birth->error));
     }
     return STATUS_FAILURE;
 }
@@ -101,7 +103,8 @@ static int prepare(struct birth *birth) {
     sem_init(&birth->listening, 0, 0);
     result = workers_start_thread(serve, birth);
     if (result == 0) {
-        result = fence_build(&birth->landlock, launch->arena, &launch->plan, launch->landlock_abi, launch->may_ask);
+        result = fence_build(&birth->landlock, launch->arena, &launch->plan, launch->landlock_abi,
+                             launch->may_ask);
     }
     if (result < 0) {
         report("cannot set up the sandbox: %s", strerror(-result));
@@ -120,10 +123,11 @@ pid_t launch_command(const struct launch *launch, struct broker *broker) {
     if (prepare(birth) < 0) {
         return -STATUS_FAILURE;
     }
-    char *stack = mmap(NULL, STACK_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK | MAP_NORESERVE, -1, 0);
-    pid_t pid = stack == MAP_FAILED
-                    ? -1
-                    : __clone(become_command, stack + STACK_SIZE, CLONE_VM | CLONE_VFORK | CLONE_FILES | SIGCHLD, birth);
+    char *stack = mmap(NULL, STACK_SIZE, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK | MAP_NORESERVE, -1, 0);
+    pid_t pid = stack == MAP_FAILED ? -1
+                                    : __clone(become_command, stack + STACK_SIZE,
+                                              CLONE_VM | CLONE_VFORK | CLONE_FILES | SIGCHLD, birth);
     if (pid < 0) {
         report("cannot start a process: %s", strerror(errno));
         return -STATUS_FAILURE;

@@ -14,12 +14,12 @@ static const struct {
     const char *folder;
     bool only_if_set; /* its default lies in XDG_CACHE_HOME */
 } CACHES[] = {
-    {"XDG_CACHE_HOME", ".", false},    {"npm_config_cache", "npm", false},
-    {"CARGO_HOME", "cargo", false},    {"GOMODCACHE", "go/pkg/mod", false},
+    {"XDG_CACHE_HOME", ".", false},        {"npm_config_cache", "npm", false},
+    {"CARGO_HOME", "cargo", false},        {"GOMODCACHE", "go/pkg/mod", false},
     {"GRADLE_USER_HOME", "gradle", false}, {"BUN_INSTALL_CACHE_DIR", "bun", false},
-    {"NPM_CONFIG_CACHE", "npm", true}, {"GOCACHE", "go-build", true},
-    {"PIP_CACHE_DIR", "pip", true},    {"UV_CACHE_DIR", "uv", true},
-    {"CCACHE_DIR", "ccache", true},    {"YARN_CACHE_FOLDER", "yarn", true},
+    {"NPM_CONFIG_CACHE", "npm", true},     {"GOCACHE", "go-build", true},
+    {"PIP_CACHE_DIR", "pip", true},        {"UV_CACHE_DIR", "uv", true},
+    {"CCACHE_DIR", "ccache", true},        {"YARN_CACHE_FOLDER", "yarn", true},
 };
 
 static const char *get(const struct environment *environment, const char *name) {
@@ -28,7 +28,8 @@ static const char *get(const struct environment *environment, const char *name) 
 
 static void append(struct environment *environment, const char *entry) {
     environment->entries[environment->count++] = entry;
-    environment->entries = arena_grow(environment->arena, environment->entries, environment->count, sizeof entry);
+    environment->entries =
+        arena_grow(environment->arena, environment->entries, environment->count, sizeof entry);
     environment->entries[environment->count] = NULL;
 }
 
@@ -86,8 +87,10 @@ void environment_load_shim(struct environment *environment, const char *shim) {
     struct arena *arena = environment->arena;
     /* Last, so that another preload sees the program's calls as it would without permwrap. */
     const char *others = get(environment, "LD_PRELOAD");
-    environment_set(environment, "LD_PRELOAD", others && others[0] ? arena_printf(arena, "%s:%s", others, shim) : shim);
+    environment_set(environment, "LD_PRELOAD",
+                    others && others[0] ? arena_printf(arena, "%s:%s", others, shim) : shim);
     const char *options = get(environment, "ASAN_OPTIONS");
-    environment_set(environment, "ASAN_OPTIONS",
-                    arena_printf(arena, "verify_asan_link_order=0%s%s", options ? ":" : "", options ? options : ""));
+    environment_set(
+        environment, "ASAN_OPTIONS",
+        arena_printf(arena, "verify_asan_link_order=0%s%s", options ? ":" : "", options ? options : ""));
 }

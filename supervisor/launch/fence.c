@@ -42,7 +42,8 @@ static void grant_runnable_by_rules(const struct fence *fence, bool may_ask) {
     for (size_t i = first; i < count; i++) {
         const struct path_rule *rule = &rules[i];
         bool can_allow = rule->action == ACTION_ALLOW || (rule->action == ACTION_ASK && may_ask);
-        for (size_t j = 0; rule->external && rule->role != ROLE_TIGHTEN && can_allow && j < rule->pattern.count; j++) {
+        for (size_t j = 0;
+             rule->external && rule->role != ROLE_TIGHTEN && can_allow && j < rule->pattern.count; j++) {
             landlock_grant(fence->landlock, anchor_of(fence->arena, &rule->pattern.forms[j]), FS_RUN);
         }
     }
@@ -93,7 +94,9 @@ static bool has_exception_below(const struct grant_walk *walk, const char *folde
     }
     for (size_t i = 0; i < walk->rule_count; i++) {
         const struct pattern *pattern = &walk->rules[i].pattern;
-        for (size_t j = 0; walk->rules[i].action != ACTION_ALLOW && pattern->shape == SHAPE_ANCHORED && j < pattern->count; j++) {
+        for (size_t j = 0;
+             walk->rules[i].action != ACTION_ALLOW && pattern->shape == SHAPE_ANCHORED && j < pattern->count;
+             j++) {
             if (path_below(anchor_of(walk->fence->arena, &pattern->forms[j]), folder)) {
                 return true;
             }
@@ -103,10 +106,13 @@ static bool has_exception_below(const struct grant_walk *walk, const char *folde
 }
 
 static bool is_allowed(const struct grant_walk *walk, const char *real, const struct stat *info) {
-    const struct judge judge = {.policy = walk->fence->plan->policy, .lookups = &DISK_LOOKUPS, .arena = walk->fence->arena};
+    const struct judge judge = {
+        .policy = walk->fence->plan->policy, .lookups = &DISK_LOOKUPS, .arena = walk->fence->arena};
     struct ruling ruling = RULING_EMPTY;
-    judge_file(&judge, &(struct file_request){.real = real, .access = walk->access, .baseline = true}, &ruling);
-    return ruling.deciding.action == ACTION_ALLOW && (walk->entry->extent != EXTENT_PUBLIC || (info->st_mode & S_IROTH));
+    judge_file(&judge, &(struct file_request){.real = real, .access = walk->access, .baseline = true},
+               &ruling);
+    return ruling.deciding.action == ACTION_ALLOW &&
+           (walk->entry->extent != EXTENT_PUBLIC || (info->st_mode & S_IROTH));
 }
 
 /* Landlock only grants, so a tree with exceptions is granted piece by piece. */
@@ -142,7 +148,8 @@ static void fence_unbrokered(const struct fence *fence) {
         size_t count = policy_path_rules(fence->plan->policy, fence->arena, access, &rules);
         for (size_t i = 0; i < baseline->count; i++) {
             const struct baseline_entry *entry = &baseline->entries[i];
-            bool is_tree = entry->extent == EXTENT_TREE || entry->extent == EXTENT_PUBLIC || entry->extent == EXTENT_PREFIX;
+            bool is_tree = entry->extent == EXTENT_TREE || entry->extent == EXTENT_PUBLIC ||
+                           entry->extent == EXTENT_PREFIX;
             bool is_device = entry->extent == EXTENT_ENTRY && entry->access & ACCESS_WRITE;
             if (!entry->quiet && (entry->access & access) && (is_tree || is_device)) {
                 grant_tree(&(struct grant_walk){fence, entry, access, rules, count}, entry->path, 0);
@@ -151,7 +158,8 @@ static void fence_unbrokered(const struct fence *fence) {
     }
 }
 
-int fence_build(struct landlock *landlock, struct arena *arena, const struct run_plan *plan, int abi, bool may_ask) {
+int fence_build(struct landlock *landlock, struct arena *arena, const struct run_plan *plan, int abi,
+                bool may_ask) {
     int result = landlock_create(landlock, abi);
     if (result < 0) {
         return result;

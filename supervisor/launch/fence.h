@@ -5,4 +5,5 @@
 #include "supervisor/kernel/landlock.h"
 
 /* `may_ask` tells whether anyone could approve an ask. Returns 0 or -errno. */
-int fence_build(struct landlock *landlock, struct arena *arena, const struct run_plan *plan, int abi, bool may_ask);
+int fence_build(struct landlock *landlock, struct arena *arena, const struct run_plan *plan, int abi,
+                bool may_ask);

@@ -8,7 +8,8 @@ static bool is_approved(struct run_plan *plan, struct arena *arena, const struct
     if (ruling->deciding.action == ACTION_DENY) {
         notices_post(&notices, arena, 0, &(struct finding){.decision = ruling->deciding, .refused = true});
     } else {
-        prompter_ask(plan->prompter, &(struct question){.asks = ruling->asks, .count = ruling->ask_count, .gone_fd = -1},
+        prompter_ask(plan->prompter,
+                     &(struct question){.asks = ruling->asks, .count = ruling->ask_count, .gone_fd = -1},
                      &answer);
         for (size_t i = 0; i < ruling->ask_count; i++) {
             notices_post(&notices, arena, 0,

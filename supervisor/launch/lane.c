@@ -32,9 +32,11 @@ static void except_rules(struct lane *lane, unsigned access) {
     size_t count = policy_path_rules(lane->policy, lane->arena, access, &rules);
     size_t project_length = strlen(lane->project);
     for (size_t i = 0; i < count; i++) {
-        for (size_t j = 0; !rules[i].external && rules[i].action != ACTION_ALLOW && j < rules[i].pattern.count; j++) {
+        for (size_t j = 0;
+             !rules[i].external && rules[i].action != ACTION_ALLOW && j < rules[i].pattern.count; j++) {
             const struct form *form = &rules[i].pattern.forms[j];
-            if (strncmp(form->text, lane->project, form->literal < project_length ? form->literal : project_length) == 0) {
+            if (strncmp(form->text, lane->project,
+                        form->literal < project_length ? form->literal : project_length) == 0) {
                 add(lane, LANE_EXCEPT, access, form->text, "");
             }
         }
@@ -49,7 +51,8 @@ static void except_guards(struct lane *lane, unsigned access) {
             continue;
         }
         if (guard->path[0] != '/') {
-            add(lane, LANE_EXCEPT, access, arena_printf(lane->arena, "%s*/%s", lane->project, guard->path), "*");
+            add(lane, LANE_EXCEPT, access, arena_printf(lane->arena, "%s*/%s", lane->project, guard->path),
+                "*");
         } else if (path_below(guard->path, lane->project) || path_below(lane->project, guard->path)) {
             add(lane, LANE_EXCEPT, access, guard->path, "*");
         }

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "policy/base/argv.h"
 #include "policy/base/path.h"
 #include "policy/base/table.h"
 #include "policy/base/text.h"
@@ -18,7 +19,6 @@
 #include "supervisor/launch/lane.h"
 #include "supervisor/launch/launch.h"
 #include "supervisor/launch/scratch.h"
-#include "policy/base/argv.h"
 #include "supervisor/protocol.h"
 
 struct run {
@@ -33,7 +33,8 @@ struct run {
 /* The outer run's supervisor judges all that this one starts, and only it can. */
 static int join_outer_run(const struct options *options, const struct run_request *request) {
     if (options->sources.config_file || options->sources.agent || options->project) {
-        report("this is inside another permwrap, whose policy applies: --config, --agent and --project do not");
+        report(
+            "this is inside another permwrap, whose policy applies: --config, --agent and --project do not");
     }
     execvp(request->argv[0], as_mutable(request->argv));
     return launch_report_exec(request->argv[0], errno);
@@ -50,7 +51,8 @@ static bool is_login_shell(const struct run_request *request) {
 
 static void add_agent_paths(struct run *run, const char *const *paths, unsigned access) {
     for (; paths && *paths; paths++) {
-        baseline_add(&run->baseline, &run->arena, "/", *paths, (struct baseline_entry){.extent = EXTENT_TREE, .access = access});
+        baseline_add(&run->baseline, &run->arena, "/", *paths,
+                     (struct baseline_entry){.extent = EXTENT_TREE, .access = access});
     }
 }
 
@@ -85,7 +87,8 @@ static int prepare(struct run *run, struct error *error) {
         return -EINVAL;
     }
     const struct places *places = policy_places(policy);
-    if (scratch_prepare(&run->arena, places, error) < 0 || !(run->shim = scratch_shim(&run->arena, places, error))) {
+    if (scratch_prepare(&run->arena, places, error) < 0 ||
+        !(run->shim = scratch_shim(&run->arena, places, error))) {
         return -EINVAL;
     }
     plan->policy = policy;
@@ -94,7 +97,8 @@ static int prepare(struct run *run, struct error *error) {
     plan->starts_shell = run->request->text != NULL;
     plan->prompter = prompter_new(policy, run->options, plan->audit, plan->typed);
     /* A process's name has room for 15 characters. */
-    plan->family = arena_printf(&run->arena, "permwrap%07" PRIx64, (table_hash(places->project) ^ table_hash(places->state_dir)) & 0xfffffff);
+    plan->family = arena_printf(&run->arena, "permwrap%07" PRIx64,
+                                (table_hash(places->project) ^ table_hash(places->state_dir)) & 0xfffffff);
     run->launch.landlock_abi = host.landlock_abi;
     return 0;
 }
@@ -117,13 +121,15 @@ static const char *const *without_bashrc(struct arena *arena, const char *const 
     return words;
 }
 
-static const char *lane_if_sealed(struct run *run, const struct shell_script *script, const char *const *environment) {
+static const char *lane_if_sealed(struct run *run, const struct shell_script *script,
+                                  const char *const *environment) {
     const struct run_request *request = run->request;
     const struct policy *policy = run->launch.plan.policy;
     const struct places *places = policy_places(policy);
     const char *first = NULL;
     bool sealed = !run->options->no_shortcuts && run->options->engine == ENGINE_KERNEL &&
-                  (!request->text || is_plain_shell(request)) && sealed_fits(&run->arena, places, script, environment) &&
+                  (!request->text || is_plain_shell(request)) &&
+                  sealed_fits(&run->arena, places, script, environment) &&
                   sealed_finds_system_program(&run->arena, places, request->argv[0], environment, &first);
     return sealed ? lane_describe(policy, &run->arena) : NULL;
 }

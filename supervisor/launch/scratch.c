@@ -28,7 +28,8 @@ static int make_own_folder(const char *path, struct error *error) {
 }
 
 int scratch_prepare(struct arena *arena, const struct places *places, struct error *error) {
-    if (make_own_folder(path_parent(arena, places->temp_dir), error) < 0 || make_own_folder(places->temp_dir, error) < 0) {
+    if (make_own_folder(path_parent(arena, places->temp_dir), error) < 0 ||
+        make_own_folder(places->temp_dir, error) < 0) {
         return -EACCES;
     }
     /* Tools make their own folders below it. Without it they only lose their cache. */
@@ -50,7 +51,8 @@ const char *scratch_shim(struct arena *arena, const struct places *places, struc
     if (make_own_folder(places->link_dir, error) < 0) {
         return NULL;
     }
-    if ((symlink(shim, link) < 0 && errno != EEXIST) || strcmp(path_resolve(arena, link), path_resolve(arena, shim)) != 0) {
+    if ((symlink(shim, link) < 0 && errno != EEXIST) ||
+        strcmp(path_resolve(arena, link), path_resolve(arena, shim)) != 0) {
         error_describe(error, "cannot link %s to the shim", link);
         return NULL;
     }

@@ -8,7 +8,8 @@
 enum { SIGNAL_STATUS = 128 };
 
 sigset_t signals_watched(void) {
-    static const int numbers[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH, SIGCHLD};
+    static const int numbers[] = {SIGHUP,  SIGINT,  SIGQUIT,  SIGTERM, SIGUSR1,
+                                  SIGUSR2, SIGALRM, SIGWINCH, SIGCHLD};
     sigset_t set;
     sigemptyset(&set);
     for (size_t i = 0; i < COUNT(numbers); i++) {

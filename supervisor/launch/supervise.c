@@ -87,7 +87,8 @@ static void hear_signals(struct supervisor *supervisor) {
 
 static void hear_front(struct supervisor *supervisor) {
     int number = 0;
-    if (recv(supervisor->front, &number, sizeof number, 0) != sizeof number || number <= 0 || number >= NSIG) {
+    if (recv(supervisor->front, &number, sizeof number, 0) != sizeof number || number <= 0 ||
+        number >= NSIG) {
         close_fd(&supervisor->front);
         number = SIGKILL; /* the front stands for the command, and it has been killed */
     }
@@ -123,7 +124,8 @@ static int keep_clock(struct supervisor *supervisor) {
     if (!launch->timeout_ms || !supervisor->command || supervisor->timed_out) {
         return -1;
     }
-    long left = launch->timeout_ms - (now_ms() - supervisor->started_ms - prompter_waited_ms(launch->plan.prompter));
+    long left =
+        launch->timeout_ms - (now_ms() - supervisor->started_ms - prompter_waited_ms(launch->plan.prompter));
     if (left <= 0) {
         time_out(supervisor);
         return -1;
@@ -147,7 +149,9 @@ static pid_t start(struct supervisor *supervisor) {
     mallopt(M_ARENA_MAX, 1);
     prctl(PR_SET_NAME, launch->plan.family, 0, 0, 0);
     /* Where Yama allows only ancestors to read a process, orphans must stay descendants. */
-    int result = prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) < 0 ? -errno : broker_init(&supervisor->broker, &launch->plan);
+    int result = prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) < 0
+                     ? -errno
+                     : broker_init(&supervisor->broker, &launch->plan);
     const sigset_t watched = signals_watched();
     if (result < 0 || (supervisor->signals = signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK)) < 0) {
         report("cannot start the supervisor: %s", strerror(result < 0 ? -result : errno));
@@ -171,7 +175,8 @@ _Noreturn void launch_supervise(const struct launch *launch, int front) {
         raise_limit(RLIMIT_FSIZE);
     }
     while (command > 0 && collect(&supervisor)) {
-        struct pollfd sources[] = {{.fd = supervisor.signals, .events = POLLIN}, {.fd = supervisor.front, .events = POLLIN}};
+        struct pollfd sources[] = {{.fd = supervisor.signals, .events = POLLIN},
+                                   {.fd = supervisor.front, .events = POLLIN}};
         poll(sources, COUNT(sources), keep_clock(&supervisor));
         hear_signals(&supervisor);
         if (sources[1].revents) {

@@ -71,7 +71,8 @@ static void add_row(scmp_filter_ctx filter, const struct syscall_row *row, unsig
     if (row->lane && (variant & RUN_SEALED)) {
         tests[count++] = (struct scmp_arg_cmp){TAG_ARGUMENT, SCMP_CMP_NE, LANE_TAG, 0};
     }
-    require(seccomp_rule_add_array(filter, action, number_of(row), count, tests) == 0, "cannot add", row->name);
+    require(seccomp_rule_add_array(filter, action, number_of(row), count, tests) == 0, "cannot add",
+            row->name);
 }
 
 static void print_instruction(const struct sock_filter *instruction) {
@@ -89,13 +90,15 @@ static void print_filter(unsigned variant) {
     };
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
     int code = memfd_create("filter", MFD_CLOEXEC);
-    require(filter && code >= 0 && seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ERRNO(ENOSYS)) == 0 &&
+    require(filter && code >= 0 &&
+                seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ERRNO(ENOSYS)) == 0 &&
                 seccomp_attr_set(filter, SCMP_FLTATR_CTL_OPTIMIZE, BINARY_TREE) == 0,
             "cannot set up", "libseccomp");
     for (size_t i = 0; i < SYSCALL_ROW_COUNT; i++) {
         add_row(filter, &SYSCALL_ROWS[i], variant);
     }
-    require(seccomp_export_bpf(filter, code) == 0 && lseek(code, 0, SEEK_SET) == 0, "cannot export", "the filter");
+    require(seccomp_export_bpf(filter, code) == 0 && lseek(code, 0, SEEK_SET) == 0, "cannot export",
+            "the filter");
 
     printf("static const struct sock_filter FILTER_%u[] = {\n", variant);
     for (size_t i = 0; i < COUNT(unreviewed); i++) {
