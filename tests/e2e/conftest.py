@@ -1,6 +1,7 @@
 """Fixtures for the end-to-end tests, which run the built program on scratch files."""
 
 import os
+from pathlib import Path
 
 import pytest
 
@@ -9,6 +10,7 @@ from world import HERE, World
 
 def pytest_addoption(parser):
     parser.addoption("--permwrap", default=HERE / "../../build/bin/permwrap", help="the program to test")
+    parser.addoption("--tools", default=HERE / "../../build/tests/tools", help="where tests/tools was built")
     parser.addoption("--user", help="run as this user (needs root, and a build that the user can read)")
 
 
@@ -17,7 +19,12 @@ def permwrap(request):
     return os.path.abspath(request.config.getoption("--permwrap"))
 
 
+@pytest.fixture(scope="session")
+def tools(request):
+    return Path(request.config.getoption("--tools")).resolve()
+
+
 @pytest.fixture
-def world(request, permwrap):
-    with World(permwrap, request.config.getoption("--user")) as made:
+def world(request, permwrap, tools):
+    with World(permwrap, request.config.getoption("--user"), tools) as made:
         yield made

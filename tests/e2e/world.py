@@ -18,8 +18,10 @@ SCRATCH = os.environ.get("PERMWRAP_TEST_SCRATCH", "/var/tmp")
 class World:
     """ROOT/home is HOME, ROOT/home/project the working directory, ROOT/outside neither."""
 
-    def __init__(self, permwrap=None, user=None):
+    def __init__(self, permwrap=None, user=None, tools=None):
         self.permwrap = permwrap
+        self.tools = tools
+        self.launcher = []
         self.user = pwd.getpwnam(user) if user else None
         self.root = Path(tempfile.mkdtemp(prefix="permwrap-test-", dir=SCRATCH)).resolve()
         self.project = self.root / "home/project"
@@ -74,7 +76,11 @@ class World:
         return subprocess.CompletedProcess(argv, process.returncode, out, err)
 
     def pw(self, *args, **options):
-        return self.run([self.permwrap, *args], **options)
+        return self.run([*self.launcher, self.permwrap, *args], **options)
+
+    def hide(self, *features):
+        """From now on `pw` starts permwrap on a host that lacks something; tests/tools/hide.c has the names."""
+        self.launcher = [self.tools / "hide", *features, "--"]
 
     def asker(self, answer, delay=0):
         """Options that send each prompt to a program which records it and gives `answer`."""

@@ -1,0 +1,5 @@
+# Programs that the end-to-end tests start.
+add_executable(hide hide.c)
+target_link_libraries(hide PRIVATE PkgConfig::SECCOMP)
+add_library(hide_landlock SHARED hide_landlock.c)
+set_target_properties(hide_landlock PROPERTIES OUTPUT_NAME hide)
