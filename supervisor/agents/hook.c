@@ -74,7 +74,7 @@ static int answer_call(const struct hook_call *call, long deadline_ms, struct er
                                                              : left > 0   ? left
                                                                           : 1};
     struct text refusal = {0};
-    enum settled settled = settle(&settlement, &refusal);
+    enum settled settled = settle_call(&settlement, &refusal);
     const char *decision = settled == SETTLED_ALLOWED ? NULL : "deny";
     if (settled == SETTLED_NOBODY && agent_can_ask(call)) {
         decision = "ask";

@@ -139,7 +139,7 @@ static void add_verdict(struct request *request) {
                                           .summary = event->summary,
                                           .gone_fd = request->cancel_fd};
     struct text refusal = {0};
-    bool allowed = !request->policy || settle(&settlement, &refusal) == SETTLED_ALLOWED;
+    bool allowed = !request->policy || settle_call(&settlement, &refusal) == SETTLED_ALLOWED;
     cJSON_AddBoolToObject(event->reply, "allow", allowed);
     json_add_text(event->reply, "reason", refusal.data);
     text_free(&refusal);

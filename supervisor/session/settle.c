@@ -53,7 +53,7 @@ static enum settled ask(const struct settlement *settlement, struct audit *audit
     return unheard ? SETTLED_NOBODY : SETTLED_REFUSED;
 }
 
-enum settled settle(const struct settlement *settlement, struct text *refusal) {
+enum settled settle_call(const struct settlement *settlement, struct text *refusal) {
     const struct ruling *ruling = settlement->ruling;
     const struct policy *policy = settlement->judge->policy;
     if (!is_noteworthy(ruling) && !settlement->obstacle) {

@@ -18,4 +18,4 @@ struct settlement {
 enum settled { SETTLED_REFUSED, SETTLED_NOBODY, SETTLED_ALLOWED };
 
 /* Unless the call is allowed, adds the line that explains why, ready to be shown. */
-enum settled settle(const struct settlement *settlement, struct text *refusal);
+enum settled settle_call(const struct settlement *settlement, struct text *refusal);
