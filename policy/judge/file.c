@@ -38,7 +38,7 @@ static struct file_names name_file(const struct places *places, const struct fil
                                .external = is_external(places, request->real),
                                .baseline = request->baseline};
     const char *called =
-        request->called && strcmp(request->called, request->real) != 0 ? request->called : NULL;
+        request->called && !same_text(request->called, request->real) ? request->called : NULL;
     if (!request->typed) {
         names.suspects[0] = called;
         return names;
@@ -47,7 +47,7 @@ static struct file_names name_file(const struct places *places, const struct fil
     if (climbs(request->typed, true)) {
         /* `src/../.env` must not pass for something in `src/`. */
         names.suspects[0] = request->typed;
-    } else if (strcmp(request->typed, called ? called : request->real) != 0) {
+    } else if (!same_text(request->typed, called ? called : request->real)) {
         names.spellings[called ? 2 : 1] = request->typed;
     }
     return names;

@@ -10,19 +10,19 @@ struct source {
 };
 
 struct entry {
-    const char *pattern;
+    const char *pattern; /* first, for sorting */
     enum action action;
+    int line;
     const char *reason;
     const struct source *source;
-    int line;
     const struct entry *replaced; /* a weaker scope's entry for the same pattern, or NULL */
 };
 
 struct surface {
-    const char *name;
-    bool is_map; /* if not, it has one entry, for "*" */
-    const struct source *source;
+    const char *name; /* first, for sorting */
+    bool is_map;      /* if not, it has one entry, for "*" */
     int line;
+    const struct source *source;
     struct entry *entries;
     size_t count;
 };
