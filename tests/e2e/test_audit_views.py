@@ -211,7 +211,11 @@ def suggest(world, *lines):
 def test_suggest_covers_a_folder_only_if_all_of_it_was_used(world):
     whole = [world.write(f"outside/top/whole/{name}", "") for name in ("a", "b", "sub/c")]
     part = [world.write(f"outside/part/{name}", "") for name in "abcd"][:3]
-    rules, _ = suggest(world, *map(ask, whole + part), ask(whole[0], access="write"))
+    empty = whole[0].with_name("empty")
+    empty.mkdir()
+    globbed = whole[0].with_name("*.c")
+    rules, notes = suggest(world, *map(ask, [*whole, empty, globbed, *part]), ask(whole[0], access="write"))
+    assert notes == ""
     assert rules == {"external_directory_read": [*map(str, part), f"{world.root}/outside/top/whole/*"],
                      "external_directory_write": [str(whole[0])]}
 
@@ -221,9 +225,11 @@ def test_suggest_leaves_out_the_guarded_the_refused_and_the_inexact(world):
     rules, notes = suggest(
         world, *map(ask, keys), ask(world.root / "home/.bashrc", access="write"), ask("/srv/g", origin="guard"),
         ask("/srv/no", answer="deny"), ask("/srv/no", answer="nobody"), ask("/srv/*"), ask("../x"),
+        line("a", "command", value="eval $X", action="ask", surface="bash", pattern="<opaque>", origin="builtin"),
+        ask("/srv/probe", answer="quiet"),
         ask("rm *.o", "bash", "exec"), ask("make all", "bash", "exec"), ask("a.test:443", "network", "connect"))
     assert rules == {"bash": ["make all"], "network": ["a.test:443"]}
-    assert [notes.count(why) for why in ("guarded", "you refused", "exactly", "not known")] == [5, 1, 2, 1]
+    assert [notes.count(why) for why in ("guarded", "you refused", "exactly", "not known", "allow`")] == [5, 1, 2, 1, 1]
 
 
 PROBE = """<script type=module>

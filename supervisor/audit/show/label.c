@@ -80,7 +80,7 @@ static void add_note(struct text *note, const struct entry *entry, enum tone ton
     struct arena arena = {0};
     const char **paths = json_list(&arena, entry->json, "paths");
     add_real_file(note, entry);
-    if (surface && tone != TONE_PLAIN) {
+    if (surface && tone != TONE_PLAIN && strcmp(surface, "system") != 0) {
         text_addf(next_part(note), pattern ? "%s \"%s\"" : "%s %s", surface, pattern ? pattern : "default");
         text_addf(note, "%s%s", origin ? ", " : "", origin ? origin : "");
     }

@@ -57,10 +57,13 @@ static bool has_only_used_entries(struct cover *cover, const char *path) {
 static bool is_all_used(struct cover *cover, const char *path) {
     const struct table_entry *entry = table_find(&cover->folders, path);
     struct folder *folder = entry ? entry->value : NULL;
-    if (folder && folder->content == UNREAD) {
+    if (!folder) {
+        return table_find(cover->used, path) && has_only_used_entries(cover, path); /* an empty one */
+    }
+    if (folder->content == UNREAD) {
         folder->content = has_only_used_entries(cover, path) ? ALL_USED : HAS_OTHERS;
     }
-    return folder && folder->content == ALL_USED;
+    return folder->content == ALL_USED;
 }
 
 const char *cover_folder(struct cover *cover, const char *path, bool (*may_cover)(const char *, const void *),
@@ -68,8 +71,9 @@ const char *cover_folder(struct cover *cover, const char *path, bool (*may_cover
     const char *highest = NULL;
     while (strcmp(path = path_parent(cover->arena, path), "/") != 0 && may_cover(path, context) &&
            is_all_used(cover, path)) {
-        const struct folder *folder = table_find(&cover->folders, path)->value;
-        highest = folder->paths >= FEWEST_PATHS && folder->branches > 1 ? path : highest;
+        const struct table_entry *entry = table_find(&cover->folders, path);
+        const struct folder *folder = entry ? entry->value : NULL;
+        highest = folder && folder->paths >= FEWEST_PATHS && folder->branches > 1 ? path : highest;
     }
     return highest;
 }

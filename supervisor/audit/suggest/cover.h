@@ -10,6 +10,6 @@ struct cover {
 };
 
 struct cover cover_new(struct arena *arena, const struct table *used);
-/* The highest folder above a used path that holds several used paths and, on disk, nothing else; or NULL. */
+/* The highest folder above a path that holds several used paths and, on disk, nothing else; or NULL. */
 const char *cover_folder(struct cover *cover, const char *path, bool (*may_cover)(const char *, const void *),
                          const void *context);

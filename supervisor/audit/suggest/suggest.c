@@ -11,6 +11,16 @@
 
 enum { MAX_NOTES = 20, NOTE_WIDTH = 200 };
 
+enum objection { NONE, INEXACT, UNPLACED, FLOOR, GUARDED, REFUSED };
+
+static const char *const OBJECTIONS[] = {
+    [INEXACT] = "no rule can name it exactly",
+    [UNPLACED] = "its folder is not known",
+    [FLOOR] = "it asks whatever the rules say, until `permwrap policy allow` approves it",
+    [GUARDED] = "it is guarded",
+    [REFUSED] = "you refused it",
+};
+
 static const struct target {
     const char *key;
     const char *surface;
@@ -28,7 +38,7 @@ static const struct target {
 struct suggester {
     struct arena arena;
     const struct guards *guards;
-    /* Each value asked about, pointing to why it gets no rule, or to NULL. */
+    /* Each value asked about, pointing to its objection. */
     struct table asked[COUNT(TARGETS)];
     size_t notes;
 };
@@ -42,30 +52,32 @@ static bool holds_guard(const struct guards *guards, const char *folder, unsigne
     return false;
 }
 
-static const char *objection_to(const struct suggester *suggester, const struct target *target,
-                                const struct entry *entry, const char *value) {
+static enum objection objection_to(const struct suggester *suggester, const struct target *target,
+                                   const struct entry *entry, const char *value) {
     const char *origin = json_text(entry->json, "origin");
     if (target->access && value[0] != '/') {
-        return "its folder is not known";
+        return UNPLACED;
     }
     if (same_text(origin, "guard") ||
         (target->access && guards_find(suggester->guards, value, target->access))) {
-        return "it is guarded";
+        return GUARDED;
     }
     if (same_text(entry->answer, "deny")) {
-        return "you refused it";
+        return REFUSED;
     }
     if (!value[0] || strpbrk(value, "*?") || (target->access && strstr(value, "\\x")) ||
         cJSON_GetObjectItemCaseSensitive(entry->json, "cut")) {
-        return "no rule can name it exactly";
+        return INEXACT;
     }
-    return NULL;
+    const char *pattern = json_text(entry->json, "pattern");
+    return pattern && pattern[0] == '<' && same_text(origin, "builtin") ? FLOOR : NONE;
 }
 
 static void add_entry(const struct entry *entry, void *context) {
     struct suggester *suggester = context;
     const char *surface = json_text(entry->json, "surface");
-    if (!entry_is_ask(entry) || !surface || entry_is(entry, "prompt")) {
+    /* Nobody was asked about a routine probe, and the program did without. */
+    if (!entry_is_ask(entry) || !surface || entry_is(entry, "prompt") || same_text(entry->answer, "quiet")) {
         return;
     }
     const unsigned access = access_from_name(json_text(entry->json, "access"));
@@ -77,12 +89,18 @@ static void add_entry(const struct entry *entry, void *context) {
             continue;
         }
         struct table_entry *slot = table_put(&suggester->asked[i], &suggester->arena, value);
-        const char *why = objection_to(suggester, target, entry, value);
+        enum objection *kept = slot->value =
+            slot->value ? slot->value : arena_alloc(&suggester->arena, sizeof *kept);
+        const enum objection objection = objection_to(suggester, target, entry, value);
         /* A refusal stands until the user answers otherwise. */
-        if (why || !entry_is_refusal(entry)) {
-            slot->value = why ? arena_strdup(&suggester->arena, why) : NULL;
+        if (objection != NONE || !entry_is_refusal(entry)) {
+            *kept = objection;
         }
     }
+}
+
+static enum objection objection_of(const struct table_entry *ask) {
+    return *(const enum objection *)ask->value;
 }
 
 static void note_left_out(struct suggester *suggester, const struct target *target,
@@ -90,7 +108,7 @@ static void note_left_out(struct suggester *suggester, const struct target *targ
     if (suggester->notes++ < MAX_NOTES) {
         struct text value = {0};
         label_add_clipped(&value, ask->key, NOTE_WIDTH);
-        report("no %s rule for %s: %s", target->key, text_string(&value), (const char *)ask->value);
+        report("no %s rule for %s: %s", target->key, text_string(&value), OBJECTIONS[objection_of(ask)]);
         text_free(&value);
     }
 }
@@ -98,7 +116,7 @@ static void note_left_out(struct suggester *suggester, const struct target *targ
 struct limits {
     const struct guards *guards;
     const struct target *target;
-    const struct table *barred; /* the folders above asks that get no rule */
+    const struct table *barred; /* the folders above what is guarded or was refused */
 };
 
 static bool may_cover(const char *folder, const void *context) {
@@ -113,37 +131,46 @@ static int by_text(const void *left, const void *right) {
     return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
+static void sort_asks(struct arena *arena, const struct table *asked, struct table *used,
+                      struct table *barred) {
+    for (size_t i = 0; i < asked->capacity; i++) {
+        const struct table_entry *ask = &asked->slots[i];
+        if (ask->key && objection_of(ask) == NONE) {
+            table_add(used, arena, ask->key);
+        } else if (ask->key && objection_of(ask) >= GUARDED) {
+            for (const char *path = ask->key; path[0] == '/' && table_add(barred, arena, path);) {
+                path = path_parent(arena, path);
+            }
+        }
+    }
+}
+
 static void add_rules(struct suggester *suggester, size_t index, cJSON *append) {
     const struct target *target = &TARGETS[index];
     const struct table *asked = &suggester->asked[index];
     struct arena *arena = &suggester->arena;
     struct table used = {0};
     struct table barred = {0};
-    for (size_t i = 0; i < asked->capacity; i++) {
-        const struct table_entry *ask = &asked->slots[i];
-        if (ask->key && !ask->value) {
-            table_add(&used, arena, ask->key);
-        } else if (ask->key) {
-            note_left_out(suggester, target, ask);
-            for (const char *path = ask->key; path[0] == '/' && table_add(&barred, arena, path);) {
-                path = path_parent(arena, path);
-            }
-        }
-    }
-    if (used.count == 0) {
-        return;
-    }
+    sort_asks(arena, asked, &used, &barred);
     struct cover cover = target->folders ? cover_new(arena, &used) : (struct cover){0};
     const struct limits limits = {suggester->guards, target, &barred};
-    const char **patterns = arena_alloc(arena, used.count * sizeof *patterns);
+    const char **patterns = arena_alloc(arena, asked->count * sizeof *patterns);
     size_t count = 0;
-    for (size_t i = 0; i < used.capacity; i++) {
-        const char *value = used.slots[i].key;
-        const char *folder =
-            value && target->folders ? cover_folder(&cover, value, may_cover, &limits) : NULL;
-        if (value) {
-            patterns[count++] = folder ? arena_printf(arena, "%s/*", folder) : value;
+    for (const struct table_entry *ask = asked->slots; ask && ask < asked->slots + asked->capacity; ask++) {
+        if (!ask->key) {
+            continue;
         }
+        /* A folder's rule also answers a typed glob in it. */
+        const bool coverable = target->folders && objection_of(ask) <= INEXACT;
+        const char *folder = coverable ? cover_folder(&cover, ask->key, may_cover, &limits) : NULL;
+        if (folder || objection_of(ask) == NONE) {
+            patterns[count++] = folder ? arena_printf(arena, "%s/*", folder) : ask->key;
+        } else {
+            note_left_out(suggester, target, ask);
+        }
+    }
+    if (count == 0) {
+        return;
     }
     qsort(patterns, count, sizeof *patterns, by_text);
     cJSON *rules = cJSON_AddObjectToObject(append, target->key);
