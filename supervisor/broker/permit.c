@@ -11,6 +11,7 @@
 #include "policy/confine/guards.h"
 #include "supervisor/broker/settle.h"
 #include "supervisor/broker/standing.h"
+#include "supervisor/kernel/tree.h"
 
 static bool is_external_catch_all(const struct decision *decision) {
     return strcmp(decision->surface, "external_directory") == 0 &&
@@ -84,7 +85,14 @@ int permit_verdict(struct call *call, const struct verdict *verdict) {
     return settle(call, &verdict->ruling, verdict->quiet);
 }
 
-/* The error that file modes or a read-only mount have in store for the call, or 0. */
+static int stop_at_first(void *context, const char *below, const struct statx *info) {
+    (void)context;
+    (void)below;
+    (void)info;
+    return -ENOTEMPTY;
+}
+
+/* The error that the kernel has in store for the call whatever the policy says, or 0. */
 static int fails_anyway(const struct call *call, const struct target *target, unsigned access) {
     enum operation operation = call->row->operation;
     bool by_mode = operation == OP_OPEN || operation == OP_OPENAT2 || operation == OP_TRUNCATE;
@@ -94,7 +102,14 @@ static int fails_anyway(const struct call *call, const struct target *target, un
     int handle = target->parent >= 0 ? target->parent : target->fd;
     int mode = access == ACCESS_READ ? R_OK : W_OK;
     bool fails = syscall(SYS_faccessat2, handle, "", mode, AT_EMPTY_PATH | AT_EACCESS) < 0;
-    return fails && (errno == EACCES || errno == EROFS) ? -errno : 0;
+    if (fails && (errno == EACCES || errno == EROFS)) {
+        return -errno;
+    }
+    /* git tidies up by trying to remove each folder above a file, .git included. */
+    bool removes_folder = operation == OP_UNLINK && S_ISDIR(target->info.stx_mode);
+    return removes_folder && tree_visit(target->parent, target->name, stop_at_first, NULL) == -ENOTEMPTY
+               ? -ENOTEMPTY
+               : 0;
 }
 
 static int permit_one(struct call *call, const struct target *target, unsigned access) {

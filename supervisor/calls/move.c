@@ -9,8 +9,8 @@
 #include "supervisor/broker/permit.h"
 #include "supervisor/broker/settle.h"
 #include "supervisor/calls/handlers.h"
-#include "supervisor/calls/tree.h"
 #include "supervisor/kernel/handle.h"
+#include "supervisor/kernel/tree.h"
 
 enum { RENAME_FLAGS = RENAME_NOREPLACE | RENAME_EXCHANGE | RENAME_WHITEOUT };
 

@@ -8,7 +8,7 @@
 #include "policy/base/text.h"
 #include "policy/shell/script.h"
 #include "supervisor/broker/resolve.h"
-#include "supervisor/calls/tree.h"
+#include "supervisor/kernel/tree.h"
 
 static bool mentions(const char *const *argv, const char *name) {
     for (; *argv; argv++) {

@@ -35,5 +35,7 @@ struct channel {
 };
 
 struct channel channel_seccomp(int listener, bool killable);
+/* Has each side wake the other on its own CPU. False before Linux 6.6. */
+bool channel_wake_in_step(int listener);
 /* Listens at `path`. Returns 0 or -errno. */
 int channel_shim(const char *path, struct channel *ret_channel);

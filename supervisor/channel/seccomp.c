@@ -10,7 +10,7 @@
 #include "policy/base/file.h"
 #include "supervisor/channel/channel.h"
 
-/* Linux 6.6: wake the other side on the waker's CPU. */
+/* The headers of Linux 6.1 lack these. */
 #define NOTIF_SET_FLAGS SECCOMP_IOW(4, __u64)
 enum { SYNC_WAKE_UP = 1 };
 /* The kernel's own errno for "restart, or fail with EINTR, as the handler asked". */
@@ -75,7 +75,11 @@ static bool reply(const struct channel *channel, const struct request *request, 
     return send_result(channel, request, outcome);
 }
 
+bool channel_wake_in_step(int listener) {
+    return ioctl(listener, NOTIF_SET_FLAGS, SYNC_WAKE_UP) == 0;
+}
+
 struct channel channel_seccomp(int listener, bool killable) {
-    ioctl(listener, NOTIF_SET_FLAGS, SYNC_WAKE_UP);
+    channel_wake_in_step(listener);
     return (struct channel){listener, !killable, -ERESTARTSYS, receive, waiting, reply};
 }

@@ -7,6 +7,7 @@
 #include "policy/base/arena.h"
 #include "policy/base/argv.h"
 #include "supervisor/cli/commands.h"
+#include "supervisor/session/carry.h"
 
 static const char HELP[] =
     "permwrap runs a command under an allow / ask / deny policy.\n"
@@ -49,23 +50,23 @@ static int refuse_usage(const char *what) {
     return STATUS_FAILURE;
 }
 
-static int run_text(const struct options *options, bool login, char **operands) {
-    static struct arena arena;
+static int run_text(struct arena *arena, const struct options *options, bool login, char **operands) {
     const char **argv = NULL;
     size_t count = 0;
-    ARENA_PUSH(&arena, argv, count, "bash");
-    ARENA_PUSH(&arena, argv, count, login ? "-lc" : "-c");
+    ARENA_PUSH(arena, argv, count, "bash");
+    ARENA_PUSH(arena, argv, count, login ? "-lc" : "-c");
     if (operands[0][0] == '-' || operands[0][0] == '+') {
-        ARENA_PUSH(&arena, argv, count, "--");
+        ARENA_PUSH(arena, argv, count, "--");
     }
     for (char **word = operands; *word; word++) {
-        ARENA_PUSH(&arena, argv, count, *word);
+        ARENA_PUSH(arena, argv, count, *word);
     }
-    ARENA_PUSH(&arena, argv, count, NULL);
+    ARENA_PUSH(arena, argv, count, NULL);
     return run_command(options, &(struct run_request){.argv = argv, .text = operands[0]});
 }
 
 int command_run(int argc, char **argv) {
+    static struct arena arena; /* the run uses it for as long as it lasts */
     struct options options = {0};
     bool is_text = false;
     bool login = false;
@@ -73,7 +74,7 @@ int command_run(int argc, char **argv) {
     const struct own_option own[] = {
         {NULL, 'c', .flag = &is_text}, {"login", 'l', .flag = &login}, {"version", .flag = &version}, {0}};
     struct error error;
-    int first = options_parse(&options, own, OPERANDS_END_OPTIONS, argc, argv, &error);
+    int first = carry_parse(&arena, &options, own, OPERANDS_END_OPTIONS, argc, argv, &error);
     if (first < 0) {
         report("%s", error.text);
         return STATUS_FAILURE;
@@ -86,7 +87,7 @@ int command_run(int argc, char **argv) {
         return refuse_usage(is_text ? "-c needs the text to run" : "nothing to run");
     }
     if (is_text) {
-        return run_text(&options, login, argv + first);
+        return run_text(&arena, &options, login, argv + first);
     }
     if (login) {
         return refuse_usage("-l goes with -c");

@@ -1,4 +1,4 @@
-#include "supervisor/calls/tree.h"
+#include "supervisor/kernel/tree.h"
 
 #include <dirent.h>
 #include <errno.h>
