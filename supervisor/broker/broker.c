@@ -8,8 +8,6 @@
 int broker_init(struct broker *broker, const struct run_plan *plan) {
     broker->plan = *plan;
     broker->places = policy_places(plan->policy);
-    broker->notices.policy = plan->policy;
-    broker->notices.audit = plan->audit;
     /* Without a listener, nothing reports a change of ids. */
     broker->ids_differ = (plan->variant & RUN_PRELOAD) && (plan->variant & RUN_PRIVILEGED);
     broker->names = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;

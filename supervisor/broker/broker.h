@@ -17,6 +17,7 @@ struct run_plan {
     const struct policy *policy;
     const struct baseline *baseline;
     struct audit *audit;
+    struct notices *notices;
     struct prompter *prompter;
     struct inherited inherited;
     const char *typed;
@@ -60,7 +61,6 @@ struct broker {
     struct marks made;
     struct marks approved_execs;
     struct ancestry ancestry;
-    struct notices notices;
 };
 
 /* Returns 0 or -errno. The channel is set later. */

@@ -86,9 +86,9 @@ static void tell(struct call *call, long result) {
     struct broker *broker = call->broker;
     bool news = false;
     for (size_t i = 0; i < call->finding_count; i++) {
-        if (notices_is_news(&broker->notices, &call->findings[i])) {
+        if (notices_is_news(broker->plan.notices, &call->findings[i])) {
             news = true;
-            notices_post(&broker->notices, call->arena, call_pid(call), &call->findings[i]);
+            notices_post(broker->plan.notices, call->arena, call_pid(call), &call->findings[i]);
         }
     }
     /* A shell tries a refused command again for each entry of its PATH. */

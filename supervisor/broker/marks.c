@@ -93,8 +93,3 @@ void marks_remove(struct marks *marks, uint64_t mark) {
     }
     pthread_mutex_unlock(&marks->lock);
 }
-
-void marks_free(struct marks *marks) {
-    free(marks->slots);
-    *marks = (struct marks){0};
-}

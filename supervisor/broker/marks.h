@@ -22,4 +22,3 @@ uint64_t mark_of_file(uint64_t kind, const struct statx *info);
 bool marks_add(struct marks *marks, uint64_t mark);
 bool marks_has(struct marks *marks, uint64_t mark);
 void marks_remove(struct marks *marks, uint64_t mark);
-void marks_free(struct marks *marks);

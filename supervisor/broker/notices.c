@@ -46,7 +46,7 @@ static void explain(struct notices *notices, struct arena *arena, const struct f
     if (number > 0 && number <= MAX_LINES) {
         report("%s", text_string(&line));
     } else if (number == MAX_LINES + 1) {
-        report("more was refused; `permwrap audit --action deny` lists it");
+        report("more was refused; `permwrap audit --action refused` lists it");
     }
     text_free(&line);
 }

@@ -3,23 +3,22 @@
 #include <unistd.h>
 
 static bool is_approved(struct run_plan *plan, struct arena *arena, const struct ruling *ruling) {
-    struct notices notices = {.policy = plan->policy, .audit = plan->audit};
     struct answer answer = {0};
     if (ruling->deciding.action == ACTION_DENY) {
-        notices_post(&notices, arena, 0, &(struct finding){.decision = ruling->deciding, .refused = true});
+        notices_post(plan->notices, arena, 0,
+                     &(struct finding){.decision = ruling->deciding, .refused = true});
     } else {
         prompter_ask(plan->prompter,
                      &(struct question){.asks = ruling->asks, .count = ruling->ask_count, .gone_fd = -1},
                      &answer);
         for (size_t i = 0; i < ruling->ask_count; i++) {
-            notices_post(&notices, arena, 0,
+            notices_post(plan->notices, arena, 0,
                          &(struct finding){.decision = ruling->asks[i],
                                            .refused = !answer.allowed,
                                            .answer = answer.word,
                                            .outcome = answer.outcome});
         }
     }
-    marks_free(&notices.seen);
     return answer.allowed;
 }
 

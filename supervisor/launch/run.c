@@ -26,6 +26,7 @@ struct run {
     const struct run_request *request;
     struct arena arena;
     struct baseline baseline;
+    struct notices notices;
     struct launch launch;
     const char *shim;
 };
@@ -92,6 +93,8 @@ static int prepare(struct run *run, struct error *error) {
         return -EINVAL;
     }
     plan->policy = policy;
+    run->notices = (struct notices){.policy = policy, .audit = plan->audit};
+    plan->notices = &run->notices;
     plan->variant = host.variant;
     plan->typed = typed_text(run);
     plan->starts_shell = run->request->text != NULL;

@@ -42,7 +42,7 @@ static void end_command(struct supervisor *supervisor, int wait_status, bool sta
     int status = WIFSIGNALED(wait_status) ? SIGNAL_STATUS + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
     prompter_leave_terminal(plan->prompter);
     if (status != 0) {
-        notices_command_failed(&supervisor->broker.notices);
+        notices_command_failed(plan->notices);
     }
     audit_write(plan->audit, &(struct audit_record){.event = "exit", .status = status});
     if (stays) {
