@@ -43,11 +43,7 @@ static struct reply ask_human(void *context, struct prompt *prompt, const struct
 
 static void export_session(struct arena *arena, const struct session *session,
                            const struct options *options) {
-    cJSON *variables = carry_variables(session->places, options, session->socket);
-    for (const cJSON *variable = variables->child; variable; variable = variable->next) {
-        setenv(variable->string, variable->valuestring, 1);
-    }
-    cJSON_Delete(variables);
+    carry_export(session->places, options, session->socket);
     setenv("SHELL", carry_shell(arena, session->places), 1);
     setenv(CLAUDE_SHELL_VARIABLE, path_join(arena, session->places->lib_dir, CLAUDE_SHELL), 1);
 }

@@ -6,6 +6,8 @@
 
 /* Names a session's socket. Even when empty, it says that an agent started the run. */
 #define SESSION_VARIABLE "PERMWRAP_SESSION"
+/* The asker that the session starts. Its runs are given it only to guard it. */
+#define SESSION_ASKER_VARIABLE "PERMWRAP_ASKER"
 /* In the runtime folder. */
 #define WATCH_SOCKET "watch.sock"
 

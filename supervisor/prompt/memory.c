@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "policy/base/path.h"
 
@@ -12,12 +13,30 @@ struct kept_grant {
 
 static const struct reply REMEMBERED = {.kind = REPLY_REMEMBERED};
 
+/* Whether the shell lists this folder to expand the glob. */
+static bool glob_lists(const char *glob, const char *folder) {
+    struct text start = {0};
+    bool lists = false;
+    for (const char *slash = glob; !lists && (slash = strchr(slash, '/')); slash++) {
+        text_clear(&start);
+        text_add_bytes(&start, glob, slash == glob ? 1 : (size_t)(slash - glob));
+        lists = strcspn(slash + 1, "*?[") < strcspn(slash + 1, "/") &&
+                fnmatch(start.data, folder, FNM_PATHNAME | FNM_PERIOD) == 0;
+    }
+    text_free(&start);
+    struct stat info;
+    return lists && stat(folder, &info) == 0 && S_ISDIR(info.st_mode);
+}
+
 /* Only what the same rule asks about is covered: a `.env` in an approved directory still asks. */
 static bool tree_covers(const struct decision *tree, const struct ask *ask) {
     const struct decision *below = &ask->decision;
-    return !ask_is_guard(ask) && tree->access == below->access && same_rule(tree, below) &&
-           (path_below(below->value, tree->value) ||
-            fnmatch(tree->value, below->value, FNM_PATHNAME | FNM_PERIOD | FNM_LEADING_DIR) == 0);
+    if (ask_is_guard(ask) || tree->access != below->access || !same_rule(tree, below)) {
+        return false;
+    }
+    return path_below(below->value, tree->value) ||
+           fnmatch(tree->value, below->value, FNM_PATHNAME | FNM_PERIOD | FNM_LEADING_DIR) == 0 ||
+           (below->access == ACCESS_READ && glob_lists(tree->value, below->value));
 }
 
 static bool is_covered(const struct memory *memory, const char *project, const struct ask *ask) {
@@ -98,7 +117,8 @@ void memory_keep(struct memory *memory, const struct prompt *prompt, const struc
         if (memory->keeps_once) {
             table_put(&memory->once, &memory->arena, ask_key(&keys, ask))->value = refusal;
         }
-        if (memory->keeps_once && !refusal && ask->tree) {
+        /* An earlier approval may be for the folder alone, so only a human's answer covers what it holds. */
+        if (memory->keeps_once && !refusal && ask->tree && reply->kind != REPLY_REMEMBERED) {
             keep_tree(memory, &ask->decision);
         }
     }

@@ -16,6 +16,7 @@ struct prompter {
     struct audit *audit;
     const char *command;
     const char *session; /* the value of SESSION_VARIABLE */
+    const char *asker;
     long longest_wait_ms;
     struct desk desk;
     struct terminal terminal;
@@ -30,15 +31,18 @@ struct prompter *prompter_new(const struct policy *policy, const struct options 
                               const char *command) {
     struct prompter *prompter = must_realloc(NULL, sizeof *prompter);
     const char *session = getenv(SESSION_VARIABLE);
+    bool left_to_session = session && session[0] && same_text(options->asker, getenv(SESSION_ASKER_VARIABLE));
+    const char *asker = left_to_session ? NULL : options->asker;
     *prompter = (struct prompter){
         .policy = policy,
         .options = options,
         .audit = audit,
         .command = command,
         .session = session,
+        .asker = asker,
         .longest_wait_ms = policy_settings(policy)->prompt_timeout_ms,
         .terminal.pauses_all = true,
-        .desk = {.memory.keeps_once = true, .parallel = session && !options->asker},
+        .desk = {.memory.keeps_once = true, .parallel = session && !asker},
     };
     return prompter;
 }
@@ -53,8 +57,8 @@ void prompter_limit_wait(struct prompter *prompter, long ms) {
 static struct reply route(void *context, struct prompt *prompt, const struct patience *patience) {
     struct prompter *prompter = context;
     const struct places *places = policy_places(prompter->policy);
-    if (prompter->options->asker) {
-        return asker_ask(prompter->options->asker, prompt, patience);
+    if (prompter->asker) {
+        return asker_ask(prompter->asker, prompt, patience);
     }
     struct reply reply = prompter->session ? channel_ask(prompter->session, prompt, false, patience)
                                            : terminal_ask(&prompter->terminal, places, prompt, patience);

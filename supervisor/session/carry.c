@@ -19,7 +19,11 @@ static void add_option(cJSON *words, const char *name, const char *value) {
     }
 }
 
-/* Paths become absolute, since runs start anywhere. The asker stays behind: the session runs it. */
+const char *carry_asker(const struct places *places, const struct options *options) {
+    return places->asker ? places->asker : options->asker;
+}
+
+/* Paths become absolute, since runs start anywhere. */
 static cJSON *list_options(const struct places *places, const struct options *options) {
     struct arena arena = {0};
     const char *config = options->sources.config_file;
@@ -27,6 +31,7 @@ static cJSON *list_options(const struct places *places, const struct options *op
     add_option(words, "--agent", options->sources.agent);
     add_option(words, "--config", config ? path_join(&arena, places->cwd, config) : NULL);
     add_option(words, "--project", options->project ? places->project : NULL);
+    add_option(words, "--asker", carry_asker(places, options));
     add_option(words, "--log", options->log ? places->log_file : NULL);
     add_option(words, "--ask", options->ask == ASK_AUTO ? NULL : options->ask == ASK_DENY ? "deny" : "allow");
     add_option(words, "--engine", options->engine == ENGINE_PRELOAD ? "preload" : NULL);
@@ -49,9 +54,20 @@ cJSON *carry_variables(const struct places *places, const struct options *option
     cJSON_AddStringToObject(variables, "PERMWRAP_PROJECT",
                             places->has_project ? places->project : places->home);
     cJSON_AddStringToObject(variables, OPTIONS_VARIABLE, listed);
+    if (options->asker) {
+        cJSON_AddStringToObject(variables, SESSION_ASKER_VARIABLE, carry_asker(places, options));
+    }
     cJSON_free(listed);
     cJSON_Delete(words);
     return variables;
+}
+
+void carry_export(const struct places *places, const struct options *options, const char *socket) {
+    cJSON *variables = carry_variables(places, options, socket);
+    for (const cJSON *variable = variables->child; variable; variable = variable->next) {
+        setenv(variable->string, variable->valuestring, 1);
+    }
+    cJSON_Delete(variables);
 }
 
 static int inherit(struct arena *arena, struct options *options, const char *listed, struct error *error) {

@@ -43,9 +43,11 @@ static const char *wanted_names(struct arena *arena, const char *glob) {
     return wanted;
 }
 
+/* Not where an approval would be for the folder alone, as for HOME or a guard. */
 static bool is_asked_of_root(const struct search *search, const struct decision *ask) {
     for (size_t i = 0; i < search->root.ask_count; i++) {
-        if (same_rule(&search->root.asks[i], ask)) {
+        if (same_rule(&search->root.asks[i], ask) &&
+            !grant_suggest(search->judge, &search->root.asks[i]).exact) {
             return true;
         }
     }

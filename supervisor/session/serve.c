@@ -111,9 +111,7 @@ static void send_reply(struct request *request) {
     cJSON_AddItemToObject(request->event.reply, "id", id ? cJSON_Duplicate(id, true) : cJSON_CreateNull());
     cJSON_AddNumberToObject(request->event.reply, "version", PROTOCOL_VERSION);
     adapter_send(&request->server->adapter, "reply", request->event.reply);
-    if (request->policy) {
-        policy_free(request->policy);
-    }
+    policy_free(request->policy);
     cJSON_Delete(request->message);
     arena_free(&request->arena);
     close_fd(&request->cancel_fd);
@@ -239,15 +237,15 @@ static void read_lines(struct server *server) {
 }
 
 static int serve(struct server *server, struct arena *arena, struct error *error) {
-    /* Tool calls ask through the session like any run, so it alone starts the asker. */
     server->session = (struct session){
         .places = &server->places, .asker = server->options.asker, .front = {ask_human, server}};
-    server->options.asker = NULL;
     if (locate_places(&server->places, arena, &server->options, error) < 0 ||
         session_open(&server->session, arena, NULL, error) < 0) {
         return -EIO;
     }
-    setenv(SESSION_VARIABLE, server->session.socket, 1);
+    /* Tool calls ask through the session, like any run. */
+    server->options.asker = carry_asker(&server->places, &server->options);
+    carry_export(&server->places, &server->options, server->session.socket);
     signal(SIGPIPE, SIG_IGN);
     read_lines(server);
     cancel(server, NULL);

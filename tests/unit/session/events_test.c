@@ -52,9 +52,7 @@ static void save(const char *name, const char *text) {
 static void clear_event(void) {
     cJSON_Delete(request);
     cJSON_Delete(event.reply);
-    if (policy) {
-        policy_free(policy);
-    }
+    policy_free(policy);
     policy = NULL;
 }
 
