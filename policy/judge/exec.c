@@ -46,6 +46,21 @@ static struct spellings true_names(const struct judge *judge, const char *file, 
     return names;
 }
 
+/* git takes its subcommand from a dashed argv[0], so `git-push a` must never pass for `git a`. */
+static const char *const *effective_argv(struct arena *arena, const char *file, const char *const *argv) {
+    if (!argv[0] || strcmp(path_basename(file), "git") != 0 || !starts_with(path_basename(argv[0]), "git-")) {
+        return argv;
+    }
+    const char **result = NULL;
+    size_t count = 0;
+    ARENA_PUSH(arena, result, count, "git");
+    ARENA_PUSH(arena, result, count, path_basename(argv[0]) + strlen("git-"));
+    do {
+        ARENA_PUSH(arena, result, count, *++argv);
+    } while (*argv);
+    return result;
+}
+
 static const char *const *spell(const struct judge *judge, struct spellings names, const char *const *argv) {
     struct spellings list = {0};
     for (size_t i = 0; i < names.count; i++) {
@@ -55,7 +70,8 @@ static const char *const *spell(const struct judge *judge, struct spellings name
 }
 
 const char *const *command_spellings(const struct judge *judge, const struct lineage *program) {
-    return spell(judge, true_names(judge, program->file, program->argv), program->argv);
+    const char *const *argv = effective_argv(judge->arena, program->file, program->argv);
+    return spell(judge, true_names(judge, program->file, argv), argv);
 }
 
 static const char *const *suspects_of(const struct judge *judge, const struct exec_request *request) {
@@ -92,9 +108,7 @@ static const char *git_subcommand(const struct judge *judge, const char *file, c
     if (!is_git || !is_installed(judge, file)) {
         return NULL;
     }
-    /* git takes its subcommand from a dashed argv[0]. */
-    bool dashed = argv[0] && starts_with(path_basename(argv[0]), "git-");
-    return subcommand_of_call(judge->arena, dashed ? path_basename(argv[0]) : name, argv);
+    return subcommand_of_call(judge->arena, name, effective_argv(judge->arena, file, argv));
 }
 
 /*
@@ -138,9 +152,14 @@ static bool is_helper(const struct exec_request *request) {
 
 static bool is_waived(const struct judge *judge, const struct exec_request *request, enum action action) {
     const struct lineage *caller = request->caller;
-    const char *outer = git_subcommand(judge, caller->file, caller->argv);
-    const char *inner = outer ? git_subcommand(judge, request->file, request->argv) : NULL;
-    if (!inner) {
+    const char *inner = git_subcommand(judge, request->file, request->argv);
+    /* git starts the far side of a local transfer through a shell. */
+    if (inner && word_in(inner, "upload-pack receive-pack upload-archive") && caller->parent &&
+        tool_find(path_basename(caller->file))->operands == OPERANDS_SHELL) {
+        caller = caller->parent;
+    }
+    const char *outer = inner ? git_subcommand(judge, caller->file, caller->argv) : NULL;
+    if (!outer) {
         return action == ACTION_ASK && (is_helper(request) || continues_script(judge, request));
     }
     bool fills_worktree = strcmp(outer, "worktree") == 0 && strcmp(inner, "reset") == 0;
@@ -151,11 +170,12 @@ void judge_exec(const struct judge *judge, const struct exec_request *request, s
     if (!surface_has_specific(judge, "bash")) {
         return;
     }
-    struct spellings names = true_names(judge, request->file, request->argv);
+    const char *const *argv = effective_argv(judge->arena, request->file, request->argv);
+    struct spellings names = true_names(judge, request->file, argv);
     struct subject subject = {.surface = "bash",
                               .access = ACCESS_EXEC,
-                              .value = command_text(judge->arena, names.texts[0], request->argv),
-                              .spellings = spell(judge, names, request->argv),
+                              .value = command_text(judge->arena, names.texts[0], argv),
+                              .spellings = spell(judge, names, argv),
                               .suspects = suspects_of(judge, request),
                               .reach = REACH_SPECIFIC};
     struct decision decision;

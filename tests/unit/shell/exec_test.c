@@ -84,6 +84,7 @@ Test(exec, exceptions_written_for_typed_text_keep_working) {
     EXPECT(ACTION_ALLOW, NULL, PROJECT "/scripts/a.sh", "./a.sh");
     EXPECT(ACTION_DENY, NULL, PROJECT "/b.sh", "./scripts/../b.sh");
     EXPECT(ACTION_DENY, NULL, GIT, "git", "log");
+    EXPECT(ACTION_DENY, NULL, GIT, "git-push", "status");
 }
 
 Test(exec, the_value_names_the_real_program) {
