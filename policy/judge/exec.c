@@ -117,12 +117,11 @@ static const char *git_subcommand(const struct judge *judge, const char *file, c
  */
 static bool is_git_helper(const char *outer, const char *inner) {
     static const char with_helpers[] =
-        "add am archive bisect bisect--helper bundle checkout cherry-pick clone commit describe diff "
-        "difftool "
-        "fetch fetch-pack fsck gc grep ls-remote maintenance merge multi-pack-index mv notes pull push "
-        "range-diff rebase receive-pack remote remote-http remote-https repack reset restore revert rm "
-        "send-pack sparse-checkout stash status submodule submodule--helper switch upload-archive "
-        "upload-pack "
+        "add am archive bisect bisect--helper blame bundle cat-file checkout cherry-pick clone commit "
+        "describe diff difftool fetch fetch-pack fsck gc grep index-pack log ls-remote maintenance merge "
+        "multi-pack-index mv notes pack-objects pull push range-diff rebase receive-pack remote "
+        "remote-http remote-https repack reset restore rev-list revert rm send-pack show sparse-checkout "
+        "stash status submodule submodule--helper switch unpack-objects upload-archive upload-pack "
         "worktree";
     return strcmp(outer, inner) == 0 || (word_in(outer, with_helpers) && strcmp(inner, "push") != 0);
 }
