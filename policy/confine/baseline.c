@@ -63,8 +63,8 @@ static const struct baseline_entry SCRATCH = {.extent = EXTENT_MADE, .access = R
 /* For probes that no list can name. */
 static const struct baseline_entry PROBE = {.path = "", .access = READ_WRITE, .quiet = true};
 
-static void push(struct baseline *baseline, struct arena *arena, const char *path,
-                 struct baseline_entry entry) {
+void baseline_add_real(struct baseline *baseline, struct arena *arena, const char *path,
+                       struct baseline_entry entry) {
     for (size_t i = 0; entry.extent == EXTENT_TREE && i < baseline->count; i++) {
         const struct baseline_entry *other = &baseline->entries[i];
         if (other->extent == entry.extent && other->access == entry.access &&
@@ -81,7 +81,7 @@ void baseline_add(struct baseline *baseline, struct arena *arena, const char *re
                   struct baseline_entry entry) {
     const char *real = path_resolve_from(arena, real_base, name, baseline->places->project);
     if (real && !path_below(baseline->places->home, real)) {
-        push(baseline, arena, real, entry);
+        baseline_add_real(baseline, arena, real, entry);
     }
 }
 
@@ -91,7 +91,7 @@ static void add_fixed(struct baseline *baseline, struct arena *arena) {
         const char *names = FIXED[i].names;
         for (const char *name; (name = next_word(arena, &names));) {
             if (FIXED[i].base == AT_ROOT) {
-                push(baseline, arena, name, FIXED[i].entry);
+                baseline_add_real(baseline, arena, name, FIXED[i].entry);
             } else {
                 baseline_add(baseline, arena, bases[FIXED[i].base], name, FIXED[i].entry);
             }
@@ -104,16 +104,17 @@ void baseline_build(struct baseline *baseline, struct arena *arena, const struct
     *baseline = (struct baseline){.places = places};
     add_fixed(baseline, arena);
     toolchains_add(baseline, arena, environment);
-    push(baseline, arena, places->program, (struct baseline_entry){.access = ACCESS_READ, .runnable = true});
-    push(baseline, arena, places->lib_dir, READ_TREE);
-    push(baseline, arena, places->temp_dir, OWN_TREE);
-    push(baseline, arena, places->project_cache, OWN_TREE);
+    baseline_add_real(baseline, arena, places->program,
+                      (struct baseline_entry){.access = ACCESS_READ, .runnable = true});
+    baseline_add_real(baseline, arena, places->lib_dir, READ_TREE);
+    baseline_add_real(baseline, arena, places->temp_dir, OWN_TREE);
+    baseline_add_real(baseline, arena, places->project_cache, OWN_TREE);
     if (places->git_common_dir) {
-        push(baseline, arena, places->git_common_dir, OWN_TREE);
-        push(baseline, arena, path_join(arena, places->work_tree, ".git"), READ_TREE);
+        baseline_add_real(baseline, arena, places->git_common_dir, OWN_TREE);
+        baseline_add_real(baseline, arena, path_join(arena, places->work_tree, ".git"), READ_TREE);
     }
-    push(baseline, arena, "/tmp", SCRATCH);
-    push(baseline, arena, "/dev/shm", SCRATCH);
+    baseline_add_real(baseline, arena, "/tmp", SCRATCH);
+    baseline_add_real(baseline, arena, "/dev/shm", SCRATCH);
 }
 
 void baseline_add_login(struct baseline *baseline, struct arena *arena) {

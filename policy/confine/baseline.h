@@ -32,6 +32,8 @@ struct baseline {
 /* `environment` is the one that permwrap was started with: its PATH names the toolchains. */
 void baseline_build(struct baseline *baseline, struct arena *arena, const struct places *places,
                     const char *const *environment);
+void baseline_add_real(struct baseline *baseline, struct arena *arena, const char *path,
+                       struct baseline_entry entry);
 /* Adds a path relative to a real directory, unless the project could have bent it with a symlink. */
 void baseline_add(struct baseline *baseline, struct arena *arena, const char *real_base, const char *name,
                   struct baseline_entry entry);

@@ -50,10 +50,11 @@ static bool is_login_shell(const struct run_request *request) {
     return false;
 }
 
+/* The command can write these, so they are taken as they are: one that has become a symlink leads nowhere. */
 static void add_agent_paths(struct run *run, const char *const *paths, unsigned access) {
     for (; paths && *paths; paths++) {
-        baseline_add(&run->baseline, &run->arena, "/", *paths,
-                     (struct baseline_entry){.extent = EXTENT_TREE, .access = access});
+        baseline_add_real(&run->baseline, &run->arena, *paths,
+                          (struct baseline_entry){.access = access, .runnable = true});
     }
 }
 
