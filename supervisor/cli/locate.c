@@ -9,11 +9,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "policy/base/file.h"
 #include "policy/base/path.h"
 #include "policy/base/table.h"
 #include "policy/base/text.h"
-#include "policy/confine/git_controls.h"
+#include "supervisor/cli/repository.h"
 
 static const char *absolute_variable(const char *name) {
     const char *value = getenv(name);
@@ -32,64 +31,6 @@ static const char *own_dir(struct arena *arena, const char *base) {
 static bool is_directory(const char *path) {
     struct stat info;
     return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
-}
-
-/* The real path that a one-line file of git's points to, or NULL. */
-static const char *read_pointer(struct arena *arena, const char *directory, const char *name,
-                                const char *prefix) {
-    char *text = NULL;
-    if (file_read(arena, path_join(arena, directory, name), PATH_MAX, &text, NULL) < 0 ||
-        !starts_with(text, prefix)) {
-        return NULL;
-    }
-    text += strlen(prefix);
-    text[strcspn(text, "\r\n")] = '\0';
-    return path_resolve(arena, path_join(arena, directory, text));
-}
-
-/* A submodule's git directory names its work tree in `core.worktree`. */
-static bool is_submodule_of(struct arena *arena, const char *git_dir, const char *tree) {
-    const char *value = strstr(git_dir, ".git/") && strstr(git_dir, "/modules/")
-                            ? git_config_value(arena, git_dir, "worktree")
-                            : NULL;
-    return value && strcmp(path_resolve_from(arena, git_dir, value, NULL), tree) == 0;
-}
-
-/* The project can write a `.git` file, so its target counts only if that points back. */
-static void follow_git_file(struct places *places, struct arena *arena, const char *tree) {
-    const char *git_dir = read_pointer(arena, tree, ".git", "gitdir: ");
-    if (!git_dir) {
-        return;
-    }
-    const char *back = read_pointer(arena, git_dir, "gitdir", "");
-    const char *common = read_pointer(arena, git_dir, "commondir", "");
-    const char *below = common ? path_below(git_dir, common) : NULL;
-    if (back && strcmp(back, path_join(arena, tree, ".git")) == 0 && below &&
-        starts_with(below, "worktrees/")) {
-        places->git_dir = git_dir;
-        places->git_common_dir = common;
-    } else if (path_below(git_dir, places->project) || is_submodule_of(arena, git_dir, tree)) {
-        places->git_dir = places->git_common_dir = git_dir;
-    }
-}
-
-static void locate_repository(struct places *places, struct arena *arena) {
-    /* A repository at HOME or above (dotfiles) is not the project's to use. */
-    for (const char *tree = places->project; !path_below(places->home, tree);
-         tree = path_parent(arena, tree)) {
-        const char *dot_git = path_join(arena, tree, ".git");
-        struct stat info;
-        if (lstat(dot_git, &info) < 0) {
-            continue;
-        }
-        places->work_tree = tree;
-        if (S_ISDIR(info.st_mode)) {
-            places->git_dir = places->git_common_dir = dot_git;
-        } else if (S_ISREG(info.st_mode)) {
-            follow_git_file(places, arena, tree);
-        }
-        return;
-    }
 }
 
 /* The name is short because programs make Unix sockets below it. Anyone could have taken it first. */
