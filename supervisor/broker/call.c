@@ -114,9 +114,8 @@ void call_note(struct call *call, const struct finding *finding) {
 }
 
 void call_refuse(struct call *call, const char *what, const char *why, bool quiet) {
-    const struct decision decision = {
-        .surface = SYSTEM_SURFACE, .value = what, .origin = "guard", .reason = why};
-    call_note(call, &(struct finding){.decision = decision, .refused = true, .quiet = quiet});
+    call_note(call,
+              &(struct finding){.decision = system_refusal(what, 0, why), .refused = true, .quiet = quiet});
 }
 
 void call_release_names(struct call *call) {

@@ -8,6 +8,11 @@
 /* Models read stderr, and a search through a refused tree must not drown their context. */
 enum { MAX_LINES = 50 };
 
+struct decision system_refusal(const char *what, unsigned access, const char *why) {
+    return (struct decision){
+        .access = access, .surface = SYSTEM_SURFACE, .value = what, .origin = "guard", .reason = why};
+}
+
 static uint64_t mark_of(const struct finding *finding) {
     const struct decision *decision = &finding->decision;
     uint64_t kind = decision->access << 2 | (unsigned)finding->refused << 1 | finding->quiet;

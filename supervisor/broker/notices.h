@@ -7,6 +7,8 @@
 /* The surface of refusals that no rule is behind, such as a mount. */
 #define SYSTEM_SURFACE "system"
 
+struct decision system_refusal(const char *what, unsigned access, const char *why);
+
 struct finding {
     struct decision decision;
     bool refused;

@@ -8,6 +8,7 @@
 
 #include "policy/base/path.h"
 #include "policy/base/text.h"
+#include "policy/confine/folding.h"
 #include "policy/confine/guards.h"
 #include "supervisor/broker/settle.h"
 #include "supervisor/broker/standing.h"
@@ -54,12 +55,19 @@ struct verdict permit_weigh(struct call *call, const struct target *target, unsi
         return verdict;
     }
     if (standing == STANDING_FOREIGN) {
-        verdict.ruling.deciding = (struct decision){.access = access,
-                                                    .surface = SYSTEM_SURFACE,
-                                                    .value = target->real,
-                                                    .origin = "guard",
-                                                    .reason = "it belongs to a process outside this run"};
+        verdict.ruling.deciding =
+            system_refusal(target->real, access, "it belongs to a process outside this run");
         verdict.quiet = access == ACCESS_READ; /* ps tries every process */
+        return verdict;
+    }
+    const char *escaped = target->may_ignore_case
+                              ? folding_escaped(call->broker->plan.policy, call->arena, target->real, access)
+                              : NULL;
+    if (escaped) {
+        verdict.ruling.deciding = system_refusal(
+            target->real, access,
+            arena_printf(call->arena, "this disk may ignore case, and spelt another way the name matches %s",
+                         escaped));
         return verdict;
     }
     const struct file_request request = {.real = target->real,

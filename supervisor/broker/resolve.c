@@ -39,11 +39,13 @@ static int describe(struct call *call, int handle, const char *real, struct targ
     if (result == 0 && !real) {
         result = handle_name(call->broker->links, handle, &target->info, call->arena, &target->real);
     }
-    /* A second mount of procfs would show processes under names that no guard knows. */
-    if (result == 0 && !path_below(target->real, "/proc") && walk_on_procfs(handle, &target->info)) {
-        return -EACCES;
+    if (result < 0) {
+        return result;
     }
-    return result;
+    enum filesystem filesystem = handle_filesystem(handle, &target->info);
+    target->may_ignore_case = filesystem == FILESYSTEM_MAY_IGNORE_CASE;
+    /* A second mount of procfs would show processes under names that no guard knows. */
+    return filesystem == FILESYSTEM_PROC && !path_below(target->real, "/proc") ? -EACCES : 0;
 }
 
 static int ask_kernel(const struct lookup *lookup, uint64_t more_limits) {
@@ -71,8 +73,8 @@ static const char *called_name(const struct lookup *lookup) {
     return path_below(called, "/proc") || path_below(called, "/dev") ? NULL : called;
 }
 
-/* Completes a target of which `parent` and `name` are set. */
-static int describe_entry(struct call *call, const char *folder, struct target *target) {
+/* Turns a target that describes `parent` into one for `name` in it. */
+static int describe_entry(struct call *call, struct target *target) {
     const char *bare = arena_strndup(call->arena, target->name, strcspn(target->name, "/"));
     target->fd = -1;
     if (!bare[0] || word_in(bare, ". ..")) {
@@ -82,7 +84,7 @@ static int describe_entry(struct call *call, const char *folder, struct target *
     }
     int result = handle_stat(target->parent, bare, &target->info);
     target->exists = result == 0;
-    target->real = path_join(call->arena, folder, bare);
+    target->real = path_join(call->arena, target->real, bare);
     return result == -ENOENT ? 0 : result;
 }
 
@@ -99,9 +101,8 @@ static int look_up_through_links(const struct lookup *lookup, struct target *tar
     if (result < 0 || target->fd >= 0) {
         return result < 0 ? result : describe(call, target->fd, NULL, target);
     }
-    const char *folder = NULL;
-    result = name_of(call, target->parent, &folder);
-    return result < 0 ? result : describe_entry(call, folder, target);
+    result = describe(call, target->parent, NULL, target);
+    return result < 0 ? result : describe_entry(call, target);
 }
 
 static int look_up(const struct lookup *lookup, struct target *target) {
@@ -143,7 +144,7 @@ int resolve_entry(struct call *call, struct operand *operand, uint64_t limits, s
     ret_target->name = name;
     ret_target->by_descriptor = false;
     ret_target->called = ret_target->called ? path_join(call->arena, ret_target->called, name) : NULL;
-    return describe_entry(call, ret_target->real, ret_target);
+    return describe_entry(call, ret_target);
 }
 
 int resolve_file(struct call *call, struct operand *operand, unsigned how, uint64_t limits,

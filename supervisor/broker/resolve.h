@@ -8,7 +8,8 @@ struct target {
     const char *real;   /* NULL for "/" and names that end in "." or "..", on which entry calls only fail */
     const char *called; /* the absolute name as given, if a symlink made it differ */
     bool exists;
-    struct statx info;  /* if it exists */
+    struct statx info; /* if it exists */
+    bool may_ignore_case;
     bool by_descriptor; /* it was reached through one that the caller holds */
     int fd;             /* a handle on the file, or -1 */
     int parent;         /* a handle on its folder, or -1 */

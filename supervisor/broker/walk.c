@@ -3,12 +3,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/magic.h>
 #include <linux/openat2.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/fsuid.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "policy/base/file.h"
@@ -32,11 +30,6 @@ struct walker {
 pid_t walk_proc_pid(const char *real) {
     const char *below = path_below(real, "/proc");
     return below && *below >= '1' && *below <= '9' ? (pid_t)strtol(below, NULL, 10) : 0;
-}
-
-bool walk_on_procfs(int handle, const struct statx *info) {
-    struct statfs system;
-    return info->stx_dev_major == 0 && fstatfs(handle, &system) == 0 && system.f_type == PROC_SUPER_MAGIC;
 }
 
 static int move_to(struct walker *walker, int fd) {
@@ -120,7 +113,8 @@ static int follow(struct walker *walker, int link, const struct statx *info, con
     if (is_planted(walker, info)) {
         return -EACCES;
     }
-    return walk_on_procfs(link, info) ? follow_in_proc(walker, link, info, name) : follow_text(walker, link);
+    return handle_filesystem(link, info) == FILESYSTEM_PROC ? follow_in_proc(walker, link, info, name)
+                                                            : follow_text(walker, link);
 }
 
 static int step(struct walker *walker, const char *name, bool follows) {

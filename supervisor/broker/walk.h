@@ -7,5 +7,3 @@
 int walk(struct call *call, int base, const char *path, unsigned how, uint64_t limits, struct target *target);
 /* The number in a real path of the form /proc/PID or /proc/PID/..., else 0. */
 pid_t walk_proc_pid(const char *real);
-/* Whether a handle is on some procfs, wherever that is mounted. */
-bool walk_on_procfs(int handle, const struct statx *info);

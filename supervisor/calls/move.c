@@ -79,21 +79,27 @@ static int permit_inner(struct move *move, const struct target *from, const stru
     return result;
 }
 
+static struct target inside(struct arena *arena, const struct target *folder, const char *below) {
+    return (struct target){.real = path_join(arena, folder->real, below),
+                           .may_ignore_case = folder->may_ignore_case,
+                           .fd = -1,
+                           .parent = -1};
+}
+
 static int visit_moved(void *context, const char *below, const struct statx *info) {
     struct move *move = context;
     struct arena *arena = move->call->arena;
-    const struct target from = {.real = path_join(arena, move->from->real, below),
-                                .exists = true,
-                                .info = *info,
-                                .fd = -1,
-                                .parent = -1};
-    const struct target to = {.real = path_join(arena, move->to->real, below), .fd = -1, .parent = -1};
+    struct target from = inside(arena, move->from, below);
+    const struct target to = inside(arena, move->to, below);
+    from.exists = true;
+    from.info = *info;
     move->result = settle_both(move->result, permit_inner(move, &from, &to));
     return settle_goes_on(move->result) ? 0 : move->result;
 }
 
 static int permit_contents(struct call *call, const struct target *from, const struct target *to) {
-    if (move_keeps_rules(call->broker->plan.policy, call->arena, from->real, to->real)) {
+    if (!from->may_ignore_case &&
+        move_keeps_rules(call->broker->plan.policy, call->arena, from->real, to->real)) {
         return 0;
     }
     struct move move = {call, from, to, 0};

@@ -4,15 +4,28 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/magic.h>
 #include <linux/openat2.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
+#include <sys/vfs.h>
+
 #include <unistd.h>
 
 #include "policy/base/file.h"
 #include "policy/base/text.h"
+
+/* The headers of Linux 5.15 lack these. */
+#define FUSE_MAGIC 0x65735546
+#define EXFAT_MAGIC 0x2011bab0
+#define NTFS_MAGIC 0x5346544e
+#define NTFS3_MAGIC 0x7366746e
+#define CIFS_MAGIC 0xff534d42
+#define SMB2_MAGIC 0xfe534d42
+#define HFSPLUS_MAGIC 0x482b
+#define VBOXSF_MAGIC 0x786f4256
 
 static const char DELETED[] = " (deleted)";
 
@@ -138,4 +151,26 @@ int handle_name(int links, int handle, const struct statx *info, struct arena *a
     }
     *ret_name = name;
     return 0;
+}
+
+enum filesystem handle_filesystem(int handle, const struct statx *info) {
+    /* 9p and FUSE carry the disks of Windows and macOS into WSL and Docker. */
+    static const unsigned long may_ignore_case[] = {
+        V9FS_MAGIC,  FUSE_MAGIC, MSDOS_SUPER_MAGIC, EXFAT_MAGIC,   NTFS_MAGIC,
+        NTFS3_MAGIC, CIFS_MAGIC, SMB2_MAGIC,        HFSPLUS_MAGIC, VBOXSF_MAGIC};
+    static _Atomic dev_t last_plain; /* most runs touch one disk */
+    struct statfs system;
+    if (device_of(info) == last_plain || fstatfs(handle, &system) < 0) {
+        return FILESYSTEM_PLAIN;
+    }
+    for (size_t i = 0; i < COUNT(may_ignore_case); i++) {
+        if ((unsigned long)system.f_type == may_ignore_case[i]) {
+            return FILESYSTEM_MAY_IGNORE_CASE;
+        }
+    }
+    if (system.f_type == PROC_SUPER_MAGIC) {
+        return FILESYSTEM_PROC;
+    }
+    last_plain = device_of(info);
+    return FILESYSTEM_PLAIN;
 }

@@ -24,3 +24,6 @@ int handle_name(int links, int handle, const struct statx *info, struct arena *a
 
 bool same_file(const struct statx *a, const struct statx *b);
 dev_t device_of(const struct statx *info);
+
+enum filesystem { FILESYSTEM_PLAIN, FILESYSTEM_PROC, FILESYSTEM_MAY_IGNORE_CASE };
+enum filesystem handle_filesystem(int handle, const struct statx *info);

@@ -1,11 +1,14 @@
 #include "supervisor/launch/lane.h"
 
+#include <fcntl.h>
 #include <string.h>
 
+#include "policy/base/file.h"
 #include "policy/base/path.h"
 #include "policy/base/text.h"
 #include "policy/confine/guards.h"
 #include "policy/path_rules.h"
+#include "supervisor/kernel/handle.h"
 #include "supervisor/protocol.h"
 
 /* The shim tries every exception on every open. Past this, the supervisor's index is faster. */
@@ -59,6 +62,13 @@ static void except_guards(struct lane *lane, unsigned access) {
     }
 }
 
+static bool is_on_plain_disk(const char *folder) {
+    AUTO_FD int handle = handle_open(AT_FDCWD, folder, 0, 0);
+    struct statx info;
+    return handle >= 0 && handle_stat(handle, "", &info) == 0 &&
+           handle_filesystem(handle, &info) == FILESYSTEM_PLAIN;
+}
+
 const char *lane_describe(const struct policy *policy, struct arena *arena) {
     struct lane lane = {.policy = policy, .arena = arena, .project = policy_places(policy)->project};
     for (unsigned access = ACCESS_READ; access <= ACCESS_WRITE; access++) {
@@ -66,7 +76,8 @@ const char *lane_describe(const struct policy *policy, struct arena *arena) {
         except_rules(&lane, access);
         except_guards(&lane, access);
     }
-    bool usable = !lane.unusable && lane.exceptions <= MAX_EXCEPTIONS && lane.text.length <= MAX_BYTES;
+    bool usable = is_on_plain_disk(lane.project) && !lane.unusable && lane.exceptions <= MAX_EXCEPTIONS &&
+                  lane.text.length <= MAX_BYTES;
     const char *text = usable ? arena_strdup(arena, lane.text.data) : NULL;
     text_free(&lane.text);
     return text;

@@ -2,6 +2,7 @@
 
 #include "policy/base/text.h"
 #include "policy/confine/baseline.h"
+#include "policy/confine/folding.h"
 #include "policy/confine/guards.h"
 #include "policy/confine/moves.h"
 #include "tests/unit/policy/scratch.h"
@@ -151,4 +152,22 @@ Test(confine, an_ordinary_move_needs_no_walk) {
                                scratch_path("home/project/lib/old")));
     cr_expect_not(move_keeps_rules(judge.policy, &scratch.arena, scratch_path("home/project/node_modules/p"),
                                    scratch_path("home/project/p")));
+}
+
+Test(confine, another_case_does_not_escape_a_rule) {
+    const struct judge judge = scratch_judge("{'permission': {'path': {'Secrets/*': 'deny'}}}");
+    const char *names =
+        "project/.ENV project/secrets/key PROJECT/Secrets/key .\u017fsh/id project/sub/.Envrc";
+    for (const char *name; (name = next_word(&scratch.arena, &names));) {
+        cr_expect_not_null(folding_escaped(judge.policy, &scratch.arena,
+                                           path_join(&scratch.arena, scratch_path("home"), name),
+                                           ACCESS_WRITE),
+                           "%s", name);
+    }
+    names = "project/.env project/Secrets/key project/README.md project/.envrc project/ENV";
+    for (const char *name; (name = next_word(&scratch.arena, &names));) {
+        cr_expect_null(folding_escaped(judge.policy, &scratch.arena,
+                                       path_join(&scratch.arena, scratch_path("home"), name), ACCESS_WRITE),
+                       "%s", name);
+    }
 }
