@@ -1,0 +1,80 @@
+# shellcheck shell=bash
+# What the scripts in this folder share. Sourcing it moves to the top of the repository.
+
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+# The end-to-end tests run with this PATH, so a tool counts as installed only if it is found there.
+SYSTEM_PATH=/usr/local/bin:/usr/bin:/bin:/usr/sbin
+BUILD_PACKAGES=(gcc libc6-dev make cmake pkg-config:pkg-config libseccomp-dev libcjson-dev)
+
+step() {
+    printf '\n== %s\n' "$*"
+}
+
+fail() {
+    printf '%s: %s\n' "$0" "$*" >&2
+    exit 1
+}
+
+is_installed() {
+    [[ $1 == *:* && -n $(PATH=$SYSTEM_PATH type -P "${1#*:}") ]] ||
+        dpkg-query -W -f '${db:Status-Status}\n' "${1%:*}" 2>/dev/null | grep -x installed >/dev/null
+}
+
+# need PACKAGE[:COMMAND]...: installs each Debian package, unless it or its command is there.
+need() {
+    local package missing=() as_root=()
+    for package; do
+        is_installed "$package" || missing+=("${package%:*}")
+    done
+    ((${#missing[@]})) || return 0
+    if ! type -P apt-get >/dev/null; then
+        echo "No apt-get here: going on as if the equivalents of these are installed: ${missing[*]}" >&2
+        return 0
+    fi
+    if ((EUID != 0)); then
+        type -P sudo >/dev/null || fail "no sudo here; as root, run: apt-get install ${missing[*]}"
+        as_root=(sudo)
+    fi
+    step "Installing ${missing[*]}"
+    local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=120 -o Acquire::Retries=3)
+    "${apt[@]}" update || echo "Some package lists are out of date; trying with what there is." >&2
+    "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# configure FOLDER [CMAKE OPTION]...
+configure() {
+    cmake -S . -B "$@" --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF >/dev/null
+}
+
+# build FOLDER [CMAKE OPTION]...
+build() {
+    step "Building in $1"
+    configure "$@"
+    cmake --build "$1" --parallel "$(nproc)"
+}
+
+# Sets $scratch to a new folder that every user can read, and removes it when the script ends.
+make_scratch() {
+    scratch=$(mktemp -d /var/tmp/permwrap.XXXXXX)
+    trap 'rm -rf --one-file-system "$scratch"' EXIT
+    chmod 755 "$scratch"
+}
+
+# stage FOLDER: installs that build and its test tools in $scratch, since other users may not see the checkout.
+stage() {
+    cmake --install "$1" --prefix "$scratch/prefix" >/dev/null
+    cp -r "$1/tests/tools" "$scratch/tools"
+    chmod -R a+rX "$scratch"
+}
+
+# Runs pytest on the staged copy.
+end_to_end() {
+    /usr/bin/python3 -B -m pytest -c tests/e2e/pytest.ini --permwrap="$scratch/prefix/bin/permwrap" --tools="$scratch/tools" "$@"
+}
+
+need_for_tests() {
+    need "${BUILD_PACKAGES[@]}" libcriterion-dev python3-pytest python3-venv python3-jsonschema \
+        git:git curl:curl procps:ps tmux:tmux ripgrep:rg shfmt:shfmt strace:strace
+}
