@@ -7,6 +7,8 @@ import pytest
 
 from world import HERE, World
 
+pytest.register_assert_rewrite("kinds")
+
 
 def pytest_addoption(parser):
     parser.addoption("--permwrap", default=HERE / "../../build/bin/permwrap", help="the program to test")

@@ -46,7 +46,10 @@ class World:
             except ProcessLookupError:
                 pass
             process.wait()
-        shutil.rmtree(self.root, ignore_errors=True)
+        # Each project that ran has a private TMPDIR, named as its cache is.
+        for cache in (self.root / "home/.cache/permwrap").glob("*"):
+            remove_tree(f"/tmp/permwrap-{self.user.pw_uid if self.user else os.geteuid()}/{cache.name}")
+        remove_tree(self.root)
 
     def write(self, name, content, mode=None):
         path = self.root / name
@@ -92,6 +95,13 @@ class World:
 
     def audit(self):
         return read_lines(self.root / "home/.local/state/permwrap/audit.jsonl")
+
+
+def remove_tree(path):
+    shutil.rmtree(path, ignore_errors=True)
+    if os.path.exists(path):  # It holds read-only folders, or is too deep for Python.
+        subprocess.run(["chmod", "-R", "u+rwX", path], stderr=subprocess.DEVNULL)
+        subprocess.run(["rm", "-rf", path], stderr=subprocess.DEVNULL)
 
 
 def read_lines(path):

@@ -5,3 +5,10 @@ add_library(hide_landlock SHARED hide_landlock.c)
 set_target_properties(hide_landlock PROPERTIES OUTPUT_NAME hide)
 add_executable(forge forge.c)
 target_link_options(forge PRIVATE -static)
+
+# No shim can be loaded into the static ones.
+foreach(name probe random_calls stress)
+  add_executable(${name} ${name}.c)
+  target_link_libraries(${name} PRIVATE Threads::Threads -static)
+endforeach()
+add_executable(random_calls_dynamic random_calls.c)

@@ -1,0 +1,71 @@
+"""Many callers at once, and deaths at random moments. scripts/stress runs these at full size."""
+
+import os
+import random
+import signal
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from asking import eventually
+from kinds import PROTECTED, add_tool, fingerprint, furnish, wrapper
+
+CALLS = int(os.environ.get("PERMWRAP_TEST_CALLS", "30000"))
+KILLS = int(os.environ.get("PERMWRAP_TEST_KILLS", "8"))
+SANITIZED = bool(os.environ.get("PERMWRAP_TEST_SANITIZED"))
+
+
+def status(pid, name):
+    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+    return int(next(line for line in lines if line.startswith(name + ":")).split()[1])
+
+
+def living(session):
+    """Maps each running process of a session that the test started to its parent."""
+    found = {}
+    for entry in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            state, parent, _, its_session = (entry / "stat").read_bytes().rpartition(b")")[2].split()[:4]
+            if int(its_session) == session and state != b"Z":
+                found[int(entry.name)] = int(parent)
+    return found
+
+
+@pytest.mark.parametrize("mode", ["default", "linux-5.15", "docker"])
+def test_many_callers_get_right_answers(world, mode):
+    furnish(world)
+    add_tool(world, "stress")
+    world.write("home/project/t.sh", f"echo $PPID; ./stress 64 {CALLS} .env; echo $?; read")
+    process = world.start([*wrapper(world, mode), "--", "bash", "t.sh"])
+    supervisor = int(process.stdout.readline())
+    assert process.stdout.readline() == "0\n"
+    peak_kb, descriptor_slots = status(supervisor, "VmHWM"), status(supervisor, "FDSize")
+    print(f"{CALLS} calls: the supervisor peaked at {peak_kb} kB, with room for {descriptor_slots} descriptors")
+    errors = process.communicate("\n", timeout=60)[1].splitlines()
+    assert process.returncode == 0 and errors and all(line.startswith("permwrap: denied") for line in errors)
+    assert descriptor_slots <= 512
+    assert SANITIZED or peak_kb < 16 * 1024
+
+
+@pytest.mark.parametrize("victim", ["permwrap", "supervisor", "command", "caller"])
+def test_a_death_leaves_nothing_open_and_nobody_behind(world, victim):
+    furnish(world)
+    add_tool(world, "stress")
+    world.write("home/project/t.sh", "./stress 4 1000 .env & ./stress 4 1000 $OUT/file; cat .env $OUT/file; wait")
+    before = fingerprint(world, PROTECTED)
+    chance = random.Random(victim)
+    for _ in range(KILLS):
+        process = world.start([world.permwrap, "--ask", "deny", "--", "bash", "t.sh"])
+        time.sleep(chance.choice([0.002, 0.01, 0.05]) * chance.random())
+        generation = [process.pid]
+        parents = living(process.pid)
+        for _ in range({"permwrap": 0, "supervisor": 1, "command": 2, "caller": 4}[victim]):
+            generation = [pid for pid, parent in parents.items() if parent in generation] or generation
+        with suppress(ProcessLookupError):
+            os.kill(chance.choice(generation), signal.SIGKILL)
+        output = "".join(process.communicate(timeout=60))
+        assert "BREACH" not in output and "SECRET" not in output and "Sanitizer" not in output
+        eventually(lambda: not living(process.pid))
+        assert fingerprint(world, PROTECTED) == before
