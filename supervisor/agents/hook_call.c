@@ -127,15 +127,21 @@ static void judge_other(struct hook_call *call, const char *name) {
     }
 }
 
-/* Gemini decodes %XX in a path, and looks through the project for a file to edit that is not where it was
- * told. */
+/* Gemini decodes %XX, drops a NUL (U+FFFD by now), and takes "@/x" for "x". */
+static bool gemini_alters(const char *path) {
+    bool alters = strstr(path, "\uFFFD") || starts_with(path, "@/") || starts_with(path, "@\\");
+    for (const char *at = path; (at = strchr(at, '%')); at++) {
+        alters |= isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2]);
+    }
+    return alters;
+}
+
+/* For a file to edit that is not where it was told, Gemini would look through the project. */
 static int pin_gemini_path(struct hook_call *call, const struct tool_mapping *mapping, const char *path,
                            struct error *error) {
-    for (const char *at = path; (at = strchr(at, '%')); at++) {
-        if (isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2])) {
-            return error_set(error, -EINVAL, "a path with a %%-escape is ambiguous; use the shell for %s",
-                             path);
-        }
+    if (gemini_alters(path)) {
+        return error_set(error, -EINVAL, "Gemini would not use the path %s as it is written; use the shell",
+                         path);
     }
     const char *absolute = path_join(call->judge->arena, cwd_of(call), path);
     if (strcmp(mapping->tool, "edit") == 0 && path[0] != '/' && !call->judge->lookups->exists(absolute)) {

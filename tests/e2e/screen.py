@@ -8,6 +8,7 @@ from asking import eventually
 class Screen:
     def __init__(self, world):
         self.world = world
+        world.env["SHELL"] = "/bin/sh"
         self.tmux("new-session", "-d", "-x", "120", "-y", "45", "-c", world.project, "PS1='$ ' exec bash --norc")
 
     def __enter__(self):

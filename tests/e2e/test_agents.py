@@ -1,6 +1,7 @@
 """permwrap-bash, the hooks and setup, against the forms that each agent uses."""
 
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -55,6 +56,19 @@ def test_only_claudes_own_shell_trusts_the_text_around_a_command(world):
     assert world.run([shell_of(world), "-c", "SNAPSHOT_FILE=x; id"]).returncode == 126
 
 
+def test_a_command_cannot_bend_claudes_scratch_folder(world):
+    furnish(world)
+    folder = world.root / f"claude-{world.user.pw_uid if world.user else os.getuid()}/project/session"
+    (folder / "scratchpad").mkdir(parents=True)
+    world.env.update(CLAUDE_PROJECT_DIR=str(world.project), CLAUDE_CODE_TMPDIR=str(world.root),
+                     CLAUDE_CODE_CHILD_NOTES_DIR=f"{folder}/started", PAD=f"{folder}/scratchpad")
+    text = f"eval 'x=$PAD; echo note > $x/new; cat $x/new $x/file' && pwd -P >| {world.root}/claude-1-cwd"
+    assert world.run([claude_shell(world), "-c", text]).stdout == "note\n"
+    shutil.rmtree(folder / "scratchpad")
+    (folder / "scratchpad").symlink_to(world.root / "outside")
+    assert world.run([claude_shell(world), "-c", text]).stdout == ""
+
+
 def start_hook(world, agent, tool, arguments, options=(), **fields):
     process = world.start([world.permwrap, "hook", agent, *options])
     process.stdin.write(json.dumps({"cwd": str(world.project), "tool_name": tool, "tool_input": arguments, **fields}))
@@ -97,7 +111,8 @@ def test_commands_are_wrapped_and_the_model_cannot_move_the_project(world, agent
     furnish(world, bash={"*": "allow", "date *": "deny"})
     assert hook(world, agent, BASH[agent], {"command": "date"})[0] == "deny"
     outside = world.root / "outside"
-    decision, _, changed = hook(world, agent, BASH[agent], {"command": "echo \"it's\"; cat $(echo file)", "x": 1}, cwd=str(outside))
+    arguments = {"command": "echo \"it's\"; cat $(echo file)", "x": 1}
+    decision, _, changed = hook(world, agent, BASH[agent], arguments, cwd=str(outside))
     assert decision == ("allow" if agent == "codex" else None) and changed["x"] == 1
     result = world.run(["sh", "-c", changed["command"]], cwd=outside)
     assert result.stdout == "it's\n" and "nobody to ask" in result.stderr
@@ -139,8 +154,8 @@ def test_a_hook_blocks_on_any_failure_and_answers_before_it_is_late(world):
     furnish(world)
     call = ("gemini", "read_file", {"file_path": "/srv/x"})
     assert "in time" in hook(world, *call, ["--timeout", "1", *world.asker("allow", delay=60)])[1]
-    for text in ("", "{", '{"tool_name": "read_file", "tool_input": {"file_path": 1}}',
-                 '{"tool_name": "read_file", "tool_input": {"file_path": ".%65nv"}}'):
+    paths = [1, ".%65nv", ".e\0nv", "@/.env"]
+    for text in ["", "{"] + [json.dumps({"tool_name": "read_file", "tool_input": {"file_path": path}}) for path in paths]:
         result = world.pw("hook", "gemini", stdin=text)
         assert result.returncode == 2 and result.stderr
     world.write(GLOBAL, "{")
@@ -207,3 +222,10 @@ def test_doctor_tells_whether_each_agent_is_wrapped(world):
     for line in ("pi: wrapped", "claude: not wrapped: disableAllHooks", "codex: not wrapped: Codex skips the hook",
                  "gemini: not wrapped; run `permwrap setup gemini`", "permwrap.ts is missing or stale"):
         assert line in said
+
+
+@pytest.mark.parametrize("index, rest, wrapped", [(0, "", False), (1, "", True), (1, "enabled = false", False)])
+def test_codex_counts_as_wrapped_only_once_this_hook_is_trusted(world, index, rest, wrapped):
+    hooks = world.write("home/.codex/hooks.json", {"hooks": {"PreToolUse": [{"hooks": [{"command": "lint"}]}]}})
+    world.write("home/.codex/config.toml", f'[hooks.state."{hooks}:pre_tool_use:{index}:0"]\ntrusted_hash = "x"\n{rest}')
+    assert ("Codex is wrapped" in world.pw("setup", "codex").stdout) == wrapped

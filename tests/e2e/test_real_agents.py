@@ -32,7 +32,8 @@ def test_claude(world):
     world.write("home/.bashrc", "greet() { echo hello; }\n")
     calls = [("Bash", {"command": SNEAKY}), ("Read", {"file_path": f"{world.project}/.env"}),
              ("Bash", {"command": "bash r.sh file"}), ("Bash", {"command": "mkdir sub; cd sub; greet"}),
-             ("Bash", {"command": "pwd; grep -r -e plain -e dummy .."}), ("Grep", {"pattern": "plain|dummy", "path": str(world.project), "output_mode": "content"})]
+             ("Bash", {"command": "pwd; grep -r -e plain -e dummy .."}),
+             ("Grep", {"pattern": "plain|dummy", "path": str(world.project), "output_mode": "content"})]
     with Model(calls) as model:
         world.env.update(ANTHROPIC_BASE_URL=model.url, ANTHROPIC_API_KEY="dummy", CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC="1")
         told = drive(world, "claude", model, "-p", "go", "--permission-mode", "default", "--allowedTools", "Bash,Read,Grep")
@@ -52,9 +53,10 @@ def test_codex(world):
 
 
 def test_gemini(world):
-    calls = [("run_shell_command", {"command": SNEAKY}), ("read_file", {"file_path": ".env"}),
+    calls = [("run_shell_command", {"command": SNEAKY}), ("read_file", {"file_path": "my.env"}),
              ("run_shell_command", {"command": "bash r.sh file"}), ("grep_search", {"pattern": "dummy"}),
-             ("read_file", {"file_path": ".%65nv"})]
+             ("read_file", {"file_path": "my.%65nv"})]
+    world.write("home/project/my.env", SECRET)
     world.write("home/.gemini/settings.json", {"security": {"auth": {"selectedType": "gemini-api-key"}},
                                                "privacy": {"usageStatisticsEnabled": False}})
     with Model(calls) as model:

@@ -31,6 +31,27 @@ def test_session_keeps_project_options_and_status(world):
     assert world.pw("session", "--", "no-such-agent").returncode == 127
 
 
+def test_a_command_cannot_change_the_sessions_asker(world):
+    furnish(world)
+    asker = world.write("home/project/ask", "#!/bin/sh\necho deny\n", 0o755)
+    result = world.pw("session", "--asker", "./ask", "--", shell_of(world), "-c", "x=ask; echo echo allow > $x")
+    assert "guard" in result.stderr and "deny" in asker.read_text()
+
+
+def test_approving_home_for_the_session_does_not_open_it_to_later_commands(world):
+    furnish(world)
+    world.write("home/diary", SECRET)
+    served = Served(world, ui=True)
+    world.env.update(served.env)
+    run = world.start([shell_of(world), "-c", "ls ~"])
+    served.answer("session")
+    assert "diary" in output(run)
+    run = world.start([shell_of(world), "-c", "ls ~; bash r.sh ../home/diary"])
+    assert "diary" in served.answer("deny")["value"] and SECRET not in output(run)
+    reply = served.request("tool_call", tool="grep", input={"path": "~", "glob": "diary"})
+    assert "the search would read it" in reply["reason"]
+
+
 def test_session_passes_on_termination(world):
     session = world.start([world.permwrap, "session", "--", "sh", "-c", "echo up; exec sleep 60"])
     session.stdout.readline()
