@@ -13,7 +13,7 @@ from world import GLOBAL
 SAMPLES = int(os.environ.get("PERMWRAP_SHELL_SAMPLES", "300"))
 TEXTS = [Sampler(seed).text() for seed in range(SAMPLES)]
 # No program can be found, and each one that bash looks for is recorded.
-PRELUDE = 'command_not_found_handle() { echo "$1" >> "$HOME/ran"; }; PATH=/nonexistent; : > "$HOME/ran"\n'
+PRELUDE = 'command_not_found_handle() { echo "$1" >> "$0"; }; PATH=/nonexistent; : > "$0"\n'
 
 
 def read(world, texts):
@@ -48,10 +48,11 @@ def shfmt_programs(node):
 
 def test_every_program_that_bash_runs_is_found(world):
     compared = 0
-    for text, answer in read(world, TEXTS):
+    for number, (text, answer) in enumerate(read(world, TEXTS)):
         if answer["parsed"]:
-            world.run(["/bin/bash", "--norc", "-c", PRELUDE + text])
-            ran = {name for name in (world.root / "home/ran").read_text().split() if name.startswith("p")}
+            log = world.root / f"ran-{number}"  # a process substitution may outlive its sample
+            world.run(["/bin/bash", "--norc", "-c", PRELUDE + text, log])
+            ran = {name for name in log.read_text().split() if name.startswith("p")}
             assert ran <= programs(answer), text
             compared += len(ran)
     assert compared > SAMPLES
