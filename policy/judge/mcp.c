@@ -31,8 +31,8 @@ static void add_qualified(const struct targets *targets, struct names *names, co
 /* A tool without a server belongs to the configured one that its name starts or ends with. */
 static void add_by_configured_servers(struct targets *targets, const char *tool) {
     const struct mcp_servers *servers = &targets->judge->policy->servers;
-    for (const struct mcp_server *server = servers->items; server < servers->items + servers->count;
-         server++) {
+    for (size_t i = 0; i < servers->count; i++) {
+        const struct mcp_server *server = &servers->items[i];
         struct names *names = server->trusted ? &targets->sure : &targets->doubtful;
         size_t length = strlen(server->name);
         if (starts_with(tool, server->name) && tool[length] == '_') {
