@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(shim SHARED ${sources}
   ${PROJECT_SOURCE_DIR}/policy/base/environment.c ${PROJECT_SOURCE_DIR}/policy/rules/wildcard.c)
 # It is loaded into musl programs too, so it may import nothing that only glibc has.

@@ -8,7 +8,7 @@
 #include <unistd.h>
 #include <utime.h>
 
-#include "preload/lane.h"
+#include "preload/lane/lane.h"
 #include "preload/remote.h"
 #include "preload/shim.h"
 
@@ -17,9 +17,12 @@ enum { HERE = AT_FDCWD, NOFOLLOW = AT_SYMLINK_NOFOLLOW, SYS_FCHMODAT2 = 452, NS_
 #define REMOTE(number, a, b, c, d, e, ...)                                                                   \
     remote_call(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e))
 #define AS(...) (shim.socket ? REMOTE(__VA_ARGS__, 0, 0, 0, 0) : LANE_CLOSED)
-/* For a call on a descriptor, which a sealed run makes directly. */
+/* For the calls on a descriptor or an entry that a sealed run makes directly. */
 #define DIRECT(number, fd, b, c)                                                                             \
     (shim.socket ? REMOTE(number, fd, b, c, 0, 0, 0) : lane_change(number, fd, (long)(b), (long)(c), 0))
+
+#define ENTRY(number, dir, path, c)                                                                          \
+    (shim.socket ? REMOTE(number, dir, path, c, 0, 0, 0) : lane_entry(number, dir, path, c))
 
 /* `apart` makes the call without libc where that is needed or faster, and is LANE_CLOSED elsewhere. */
 #define CHANGE(name, parameters, arguments, apart)                                                           \
@@ -52,8 +55,8 @@ static long remove_remotely(const char *path) {
 #define TIMES(given) from_timevals(given, (struct timespec[2]){0})
 
 // clang-format off
-CHANGE(mkdir, (const char *path, mode_t mode), (path, mode), AS(SYS_mkdirat, HERE, path, mode))
-CHANGE(mkdirat, (int dir, const char *path, mode_t mode), (dir, path, mode), AS(SYS_mkdirat, dir, path, mode))
+CHANGE(mkdir, (const char *path, mode_t mode), (path, mode), ENTRY(SYS_mkdirat, HERE, path, mode))
+CHANGE(mkdirat, (int dir, const char *path, mode_t mode), (dir, path, mode), ENTRY(SYS_mkdirat, dir, path, mode))
 CHANGE(mknod, (const char *path, mode_t mode, dev_t device), (path, mode, device),
        AS(SYS_mknodat, HERE, path, mode, device))
 CHANGE(mknodat, (int dir, const char *path, mode_t mode, dev_t device), (dir, path, mode, device),
@@ -65,9 +68,10 @@ CHANGE(symlink, (const char *text, const char *path), (text, path), AS(SYS_symli
 CHANGE(symlinkat, (const char *text, int dir, const char *path), (text, dir, path),
        AS(SYS_symlinkat, text, dir, path))
 
-CHANGE(unlink, (const char *path), (path), AS(SYS_unlinkat, HERE, path))
-CHANGE(unlinkat, (int dir, const char *path, int flags), (dir, path, flags), AS(SYS_unlinkat, dir, path, flags))
-CHANGE(rmdir, (const char *path), (path), AS(SYS_unlinkat, HERE, path, AT_REMOVEDIR))
+CHANGE(unlink, (const char *path), (path), ENTRY(SYS_unlinkat, HERE, path, 0))
+CHANGE(unlinkat, (int dir, const char *path, int flags), (dir, path, flags),
+       ENTRY(SYS_unlinkat, dir, path, flags))
+CHANGE(rmdir, (const char *path), (path), ENTRY(SYS_unlinkat, HERE, path, AT_REMOVEDIR))
 CHANGE(remove, (const char *path), (path), remove_remotely(path))
 
 CHANGE(rename, (const char *from, const char *to), (from, to), AS(SYS_renameat2, HERE, from, HERE, to))

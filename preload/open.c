@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
-#include "preload/lane.h"
+#include "preload/lane/lane.h"
 #include "preload/remote.h"
 #include "preload/shim.h"
 

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "policy/base/environment.h"
-#include "preload/lane.h"
+#include "preload/lane/lane.h"
 #include "supervisor/protocol.h"
 
 struct shim_settings shim;

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "preload/lane.h"
+#include "preload/lane/lane.h"
 #include "preload/open.h"
 #include "preload/shim.h"
 

@@ -71,6 +71,22 @@ static void add_list(const struct builder *builder, struct guard guard, const ch
     }
 }
 
+/* The longest start of an absolute path that is known to hold no symlink, so that it need not be looked up.
+ */
+static const char *known_real_part(struct arena *arena, const struct places *places, const char *path) {
+    const char *known[] = {places->config_dir, places->state_dir, places->agent_dir};
+    for (size_t i = 0; i < COUNT(known); i++) {
+        if (path_below(path, known[i])) {
+            return known[i];
+        }
+    }
+    const char *folder = places->project;
+    while (!path_below(path, folder) && folder[1]) {
+        folder = path_parent(arena, folder);
+    }
+    return folder;
+}
+
 static void add_own_files(const struct builder *builder, const char *const *policy_files) {
     const struct places *places = builder->guards->places;
     push(builder, SESSIONS, places->runtime_dir);
@@ -94,7 +110,8 @@ static void add_own_files(const struct builder *builder, const char *const *poli
     add_list(builder, OWN_FILES, places->agent_dir, "extensions/pi-permission-system agents");
     add_list(builder, OWN_FILES, places->project, ".pi/extensions/pi-permission-system .pi/agents");
     for (; *policy_files; policy_files++) {
-        add(builder, OWN_FILES, "/", *policy_files);
+        const char *base = known_real_part(builder->arena, places, *policy_files);
+        add(builder, OWN_FILES, base, path_below(*policy_files, base));
     }
 }
 

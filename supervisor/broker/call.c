@@ -98,7 +98,7 @@ pid_t call_pid(struct call *call) {
 }
 
 struct program *call_program(struct call *call) {
-    if (!call->program_sought) {
+    if (!call->program_sought && call->broker->command_started) {
         call->program = ancestry_find(&call->broker->ancestry, call_pid(call));
         call->program_sought = true;
     }

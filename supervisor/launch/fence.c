@@ -29,8 +29,9 @@ static const char *anchor_of(struct arena *arena, const struct form *form) {
     return form->text[form->literal] ? path_parent(arena, literal) : literal;
 }
 
-/* A ruleset can never be widened, so whatever a prompt could later allow to run is granted now. */
-static void grant_runnable_by_rules(const struct fence *fence, bool may_ask) {
+/* A ruleset can never be widened, so whatever a prompt could later allow to run is granted now. Returns
+ * whether that is the whole disk. */
+static bool grant_runnable_by_rules(const struct fence *fence, bool may_ask) {
     struct path_rule *rules = NULL;
     size_t count = policy_path_rules(fence->plan->policy, fence->arena, ACCESS_READ, &rules);
     size_t first = 0;
@@ -44,14 +45,22 @@ static void grant_runnable_by_rules(const struct fence *fence, bool may_ask) {
         bool can_allow = rule->action == ACTION_ALLOW || (rule->action == ACTION_ASK && may_ask);
         for (size_t j = 0;
              rule->external && rule->role != ROLE_TIGHTEN && can_allow && j < rule->pattern.count; j++) {
-            landlock_grant(fence->landlock, anchor_of(fence->arena, &rule->pattern.forms[j]), FS_RUN);
+            const char *anchor = anchor_of(fence->arena, &rule->pattern.forms[j]);
+            landlock_grant(fence->landlock, anchor, FS_RUN);
+            if (strcmp(anchor, "/") == 0) {
+                return true;
+            }
         }
     }
+    return false;
 }
 
 /* The broker opens every file, so a process needs no right but to run programs. */
 static void fence_brokered(const struct fence *fence, bool may_ask) {
     const struct baseline *baseline = fence->plan->baseline;
+    if (grant_runnable_by_rules(fence, may_ask)) {
+        return;
+    }
     landlock_grant(fence->landlock, fence->places->project, FS_RUN);
     for (size_t i = 0; i < baseline->count; i++) {
         const struct baseline_entry *entry = &baseline->entries[i];
@@ -63,7 +72,6 @@ static void fence_brokered(const struct fence *fence, bool may_ask) {
         folder = path_parent(fence->arena, folder);
         landlock_grant(fence->landlock, path_join(fence->arena, folder, "node_modules"), FS_RUN);
     }
-    grant_runnable_by_rules(fence, may_ask);
 }
 
 static void fence_sealed(const struct fence *fence) {

@@ -11,22 +11,20 @@
 #include "supervisor/kernel/handle.h"
 #include "supervisor/protocol.h"
 
-/* The shim tries every exception on every open. Past this, the supervisor's index is faster. */
-enum { MAX_EXCEPTIONS = 400, MAX_BYTES = 64 << 10 };
+/* The kernel takes no longer variable than 128 KiB. */
+enum { MAX_BYTES = 120 << 10 };
 
 struct lane {
     const struct policy *policy;
     struct arena *arena;
     const char *project;
     struct text text;
-    size_t exceptions;
     bool unusable;
 };
 
 /* A `*` or `?` in a folder's name becomes a wildcard here. That only sends more to the supervisor. */
 static void add(struct lane *lane, char kind, unsigned access, const char *start, const char *end) {
     lane->unusable |= strchr(start, LANE_END) != NULL;
-    lane->exceptions += kind == LANE_EXCEPT;
     text_addf(&lane->text, "%c%c%s%s%c", kind, access == ACCESS_READ ? 'r' : 'w', start, end, LANE_END);
 }
 
@@ -46,6 +44,15 @@ static void except_rules(struct lane *lane, unsigned access) {
     }
 }
 
+/* Any of them may be a symlink, and to remove that is to change what the guarded name leads to. */
+static void except_folders_above(struct lane *lane, const char *path, unsigned access) {
+    for (const char *below;
+         access == ACCESS_WRITE && (below = path_below(path, lane->project)) && strchr(below, '/');) {
+        path = path_parent(lane->arena, path);
+        add(lane, LANE_EXCEPT, access, path, "");
+    }
+}
+
 static void except_guards(struct lane *lane, unsigned access) {
     const struct guards *guards = policy_guards(lane->policy);
     for (size_t i = 0; i < guards->count; i++) {
@@ -58,6 +65,7 @@ static void except_guards(struct lane *lane, unsigned access) {
                 "*");
         } else if (path_below(guard->path, lane->project) || path_below(lane->project, guard->path)) {
             add(lane, LANE_EXCEPT, access, guard->path, "*");
+            except_folders_above(lane, guard->path, access);
         }
     }
 }
@@ -76,8 +84,7 @@ const char *lane_describe(const struct policy *policy, struct arena *arena) {
         except_rules(&lane, access);
         except_guards(&lane, access);
     }
-    bool usable = is_on_plain_disk(lane.project) && !lane.unusable && lane.exceptions <= MAX_EXCEPTIONS &&
-                  lane.text.length <= MAX_BYTES;
+    bool usable = is_on_plain_disk(lane.project) && !lane.unusable && lane.text.length <= MAX_BYTES;
     const char *text = usable ? arena_strdup(arena, lane.text.data) : NULL;
     text_free(&lane.text);
     return text;

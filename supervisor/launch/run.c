@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <malloc.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -177,7 +178,8 @@ int run_command(const struct options *options, const struct run_request *request
         return join_outer_run(options, request);
     }
     fill_standard_descriptors();
-    static struct run run; /* the supervisor uses it for as long as it lives */
+    mallopt(M_ARENA_MAX, 1); /* a heap for each worker would cost start-up time and memory */
+    static struct run run;   /* the supervisor uses it for as long as it lives */
     run = (struct run){.options = options, .request = request};
     struct error error;
     if (prepare(&run, &error) < 0) {

@@ -1,7 +1,6 @@
 /* The supervisor's first thread: it collects the run's processes and keeps the command's clock. */
 #include <errno.h>
 #include <limits.h>
-#include <malloc.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -146,7 +145,6 @@ static pid_t start(struct supervisor *supervisor) {
     sigset_t all;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, NULL);
-    mallopt(M_ARENA_MAX, 1);
     prctl(PR_SET_NAME, launch->plan.family, 0, 0, 0);
     /* Where Yama allows only ancestors to read a process, orphans must stay descendants. */
     int result = prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) < 0

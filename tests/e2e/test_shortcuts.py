@@ -15,7 +15,7 @@ POLICY = {
     "external_directory": {"*": "ask", "/proc/*": "allow"},
 }
 SHOW = "cat /proc/self/environ"
-FORGED = ["read", "openat", "create", "chmod", "chown", "times", "unlink"]
+FORGED = ["read", "openat", "create", "chmod", "chown", "times", "mkdir", "unlink"]
 
 
 def furnish(world):
@@ -52,6 +52,8 @@ def snapshot(world):
     "tar xf t.tgz --no-same-owner",
     "tar cf - deep | wc -c",
     "rm -r deep",
+    "rm -rf frozen secrets to-plain deep/er/plain",
+    "mkdir -p one/two deep/er/three one/x.env/four",
     "chmod -R 700 .",
     "cd deep && cat er/../er/plain absent",
     "sort plain > sorted; cat to-plain >> sorted; head -c 9 sorted",

@@ -29,6 +29,7 @@ int main(int argc, char **argv) {
     attempt("chmod", SYS_fchmod, fd, S_IRWXU, 0, 0);
     attempt("chown", SYS_fchown, fd, getuid(), getgid(), 0);
     attempt("times", SYS_utimensat, fd, 0, 0, 0);
+    attempt("mkdir", SYS_mkdirat, AT_FDCWD, (long)"folder.env", S_IRWXU, 0);
     attempt("unlink", SYS_unlinkat, AT_FDCWD, (long)argv[2], 0, 0);
     return fd < 0;
 }

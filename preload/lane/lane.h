@@ -13,3 +13,5 @@ void lane_load(const char *description);
 long lane_open(int dirfd, const char *path, int flags, mode_t mode);
 /* Makes a syscall that changes the file behind `fd`, its first argument. */
 long lane_change(long number, int fd, long b, long c, long d);
+/* Makes a syscall that makes or removes the entry named by its first two arguments. */
+long lane_entry(long number, int dirfd, const char *path, long c);

@@ -1,0 +1,73 @@
+#include "preload/lane/lane.h"
+
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "preload/lane/names.h"
+#include "preload/lane/rules.h"
+#include "preload/shim.h"
+#include "supervisor/protocol.h"
+
+static bool is_open;
+
+void lane_load(const char *description) {
+    is_open = rules_load(description);
+}
+
+/* With no symlink on the way, the name that was checked is the file's real one. */
+static long open_by_real_name(int dirfd, const char *path, int flags, mode_t mode) {
+    const struct open_how how = {(unsigned)flags, flags & O_CREAT ? mode & ALLPERMS : 0, RESOLVE_NO_SYMLINKS};
+    return raw_syscall(SYS_openat2, dirfd, (long)path, (long)&how, sizeof how, 0, (long)LANE_TAG);
+}
+
+long lane_open(int dirfd, const char *path, int flags, mode_t mode) {
+    if (!is_open || !path || (flags & O_PATH) || (flags & O_TMPFILE) == O_TMPFILE) {
+        return LANE_CLOSED;
+    }
+    char real[PATH_MAX];
+    size_t length = name_path(dirfd, path, real);
+    bool reads = (flags & O_ACCMODE) != O_WRONLY;
+    bool writes = flags & (O_ACCMODE | O_CREAT | O_TRUNC);
+    if ((reads && !rules_allow(real, length, 'r')) || (writes && !rules_allow(real, length, 'w'))) {
+        return LANE_CLOSED;
+    }
+    long result = open_by_real_name(dirfd, path, flags, mode);
+    if (result >= 0 && (flags & O_DIRECTORY) && dirfd != AT_FDCWD) {
+        name_remember((int)result, real, length);
+    }
+    return result >= 0 || result == -ENOENT || result == -EEXIST || result == -EINTR ? result : LANE_CLOSED;
+}
+
+long lane_change(long number, int fd, long b, long c, long d) {
+    char real[PATH_MAX];
+    if (!is_open || !rules_allow(real, name_descriptor(fd, real), 'w')) {
+        return LANE_CLOSED;
+    }
+    return raw_syscall(number, fd, b, c, d, 0, (long)LANE_TAG);
+}
+
+long lane_entry(long number, int dirfd, const char *path, long c) {
+    char name[PATH_MAX];
+    if (!is_open || !path || !rules_allow(name, name_path(dirfd, path, name), 'w')) {
+        return LANE_CLOSED;
+    }
+    const char *slash = strrchr(path, '/');
+    if (!slash) {
+        return raw_syscall(number, dirfd, (long)path, c, 0, 0, (long)LANE_TAG);
+    }
+    size_t length = (size_t)(slash - path);
+    if (length == 0 || length >= sizeof name || !slash[1]) {
+        return LANE_CLOSED;
+    }
+    *(char *)mempcpy(name, path, length) = '\0';
+    long parent = open_by_real_name(dirfd, name, O_PATH | O_DIRECTORY | O_CLOEXEC, 0);
+    if (parent < 0) {
+        return LANE_CLOSED;
+    }
+    long result = raw_syscall(number, parent, (long)(slash + 1), c, 0, 0, (long)LANE_TAG);
+    raw_syscall(SYS_close, parent, 0, 0, 0, 0, 0);
+    return result;
+}

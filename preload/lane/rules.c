@@ -1,0 +1,75 @@
+#include "preload/lane/rules.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+#include "policy/rules/wildcard.h"
+#include "supervisor/protocol.h"
+
+enum { ITEM_TEXT = 2 };
+
+/* With hundreds of rules, nearly all are ruled out by the two bytes that stand at known places. */
+struct item {
+    const char *text;
+    unsigned literal; /* how many bytes every match starts with */
+    char last_literal;
+    char last; /* of every match, or 0 */
+    bool is_tree;
+};
+
+static struct list {
+    struct item *items;
+    size_t count;
+} reads, writes;
+
+static void add_item(const char *line, size_t length) {
+    struct list *list = line[1] == 'r' ? &reads : &writes;
+    struct item item = {.text = line + ITEM_TEXT, .is_tree = line[0] == LANE_TREE};
+    item.literal = (unsigned)(item.is_tree ? length - ITEM_TEXT : wildcard_literal_length(item.text));
+    item.last_literal = line[ITEM_TEXT + item.literal - 1];
+    if (!item.is_tree && !strchr("*?", line[length - 1])) {
+        item.last = line[length - 1];
+    }
+    list->items[list->count++] = item;
+}
+
+bool rules_load(const char *description) {
+    size_t count = 0;
+    for (const char *end = description; (end = strchr(end, LANE_END)); end++) {
+        count++;
+    }
+    size_t size = strlen(description) + 1;
+    struct item *memory = mmap(NULL, 2 * count * sizeof *memory + size, PROT_READ | PROT_WRITE,
+                               MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED) {
+        return false;
+    }
+    reads = (struct list){memory, 0};
+    writes = (struct list){memory + count, 0};
+    char *line = memcpy(memory + 2 * count, description, size);
+    for (char *end; (end = strchr(line, LANE_END)); line = end + 1) {
+        *end = '\0';
+        if (end - line > ITEM_TEXT) {
+            add_item(line, (size_t)(end - line));
+        }
+    }
+    return true;
+}
+
+bool rules_allow(const char *real, size_t length, char access) {
+    const struct list *list = access == 'r' ? &reads : &writes;
+    bool in_tree = false;
+    for (const struct item *item = list->items; length > 0 && item < list->items + list->count; item++) {
+        if (item->literal > length || (item->literal && real[item->literal - 1] != item->last_literal) ||
+            (item->last && real[length - 1] != item->last)) {
+            continue;
+        }
+        if (item->is_tree) {
+            in_tree |= memcmp(real, item->text, item->literal) == 0 &&
+                       (item->literal == length || real[item->literal] == '/');
+        } else if (wildcard_match(item->text, real)) {
+            return false;
+        }
+    }
+    return in_tree;
+}

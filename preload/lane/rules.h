@@ -1,0 +1,10 @@
+/* Where the policy plainly allows, as the supervisor has described it in LANE_VARIABLE. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* False if there is no memory for it. */
+bool rules_load(const char *description);
+/* `access` is 'r' or 'w'. */
+bool rules_allow(const char *real, size_t length, char access);
