@@ -47,7 +47,7 @@ def snapshot(world):
     "grep -R . . | sort",
     "find . -type f | sort",
     "ls -R",
-    "cp -r . copy",
+    "mkdir o; cp -r deep frozen o",
     "cp -pRL deep copy; du -a copy | sort -k2 | cut -f2",
     "tar xf t.tgz --no-same-owner",
     "tar cf - deep | wc -c",
