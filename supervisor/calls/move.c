@@ -226,10 +226,9 @@ long handle_link_call(struct call *call) {
     if (to.exists || strchr(to.name, '/')) {
         return to.exists ? -EEXIST : -ENOENT;
     }
-    if (!on_one_mount(&from, &to) || S_ISDIR(from.info.stx_mode)) {
-        return on_one_mount(&from, &to) ? -EPERM : -EXDEV;
-    }
-    result = permit_link(call, &from, &to);
+    /* The kernel refuses these whatever the policy says, and knows best with which error. */
+    bool is_doomed = !on_one_mount(&from, &to) || S_ISDIR(from.info.stx_mode);
+    result = is_doomed ? 0 : permit_link(call, &from, &to);
     /* By its handle, so that the file that was judged is the one that is linked. */
     if (result == 0) {
         result =
