@@ -2,11 +2,14 @@
 
 #include <string.h>
 
+#include "policy/base/file.h"
 #include "policy/base/path.h"
 #include "policy/base/text.h"
+#include "policy/confine/git_controls.h"
 #include "policy/confine/toolchains.h"
 
 enum { READ_WRITE = ACCESS_READ | ACCESS_WRITE };
+enum { MAX_CONFIG_BYTES = 1 << 20, MAX_INCLUDE_DEPTH = 3 };
 enum base { AT_ROOT, AT_HOME, AT_CONFIG };
 
 /* The first entry that matches decides, so the quiet ones come before the trees that hold them. */
@@ -33,17 +36,20 @@ static const struct {
     {AT_ROOT, {.extent = EXTENT_ENTRY, .access = ACCESS_READ}, "/dev /dev/pts"},
     {AT_HOME,
      {.extent = EXTENT_TREE, .access = ACCESS_READ},
-     ".gitconfig .gitignore .gitignore_global .gitattributes .cargo/config .cargo/config.toml .inputrc "
-     ".terminfo"},
+     ".gitignore .gitattributes .inputrc .terminfo .local/lib .cmake/packages"},
     {AT_CONFIG,
      {.extent = EXTENT_TREE, .access = ACCESS_READ},
-     "git/config git/ignore git/attributes go/telemetry/mode"},
+     "git/ignore git/attributes go/telemetry/mode fd/ignore rustfmt ruff ccache"},
     {AT_ROOT,
      {.extent = EXTENT_ANCESTOR, .access = ACCESS_READ},
      "package.json node_modules tsconfig.json pnpm-workspace.yaml .nvmrc .node-version .python-version "
      ".ruby-version .tool-versions pyproject.toml setup.cfg tox.ini pytest.ini Cargo.toml .cargo/config "
      ".cargo/config.toml rust-toolchain rust-toolchain.toml rustfmt.toml .rustfmt.toml go.work go.mod "
-     ".gitignore .ignore .rgignore .editorconfig .clang-format .clang-tidy"},
+     ".gitignore .ignore .rgignore .fdignore .editorconfig .clang-format .clang-tidy .go-version "
+     ".java-version "
+     "mise.toml .mise.toml clippy.toml .clippy.toml ruff.toml .ruff.toml .flake8 mypy.ini .mypy.ini "
+     ".shellcheckrc "
+     ".prettierrc .prettierrc.json .eslintrc.json .browserslistrc"},
     {AT_HOME,
      {.extent = EXTENT_TREE, .access = READ_WRITE, .quiet = true},
      ".npmrc .yarnrc .yarnrc.yml .netrc .curlrc .wgetrc .wget-hsts .pip .pydistutils.cfg .gdbinit "
@@ -59,6 +65,8 @@ static const struct {
 
 static const struct baseline_entry OWN_TREE = {.extent = EXTENT_TREE, .access = READ_WRITE, .runnable = true};
 static const struct baseline_entry READ_TREE = {.extent = EXTENT_TREE, .access = ACCESS_READ};
+static const struct baseline_entry TOOL_TREE = {
+    .extent = EXTENT_TREE, .access = ACCESS_READ, .runnable = true};
 static const struct baseline_entry SCRATCH = {.extent = EXTENT_MADE, .access = READ_WRITE, .runnable = true};
 /* For probes that no list can name. */
 static const struct baseline_entry PROBE = {.path = "", .access = READ_WRITE, .quiet = true};
@@ -99,13 +107,46 @@ static void add_fixed(struct baseline *baseline, struct arena *arena) {
     }
 }
 
+/* git stops if it cannot read a file that its config names. */
+static void add_git_config(struct baseline *baseline, struct arena *arena, const char *folder,
+                           const char *name, int depth) {
+    const struct places *places = baseline->places;
+    if (starts_with(name, "~/")) {
+        folder = places->home;
+        name += 2;
+    }
+    const char *real = path_resolve_from(arena, folder, name, places->project);
+    char *text = NULL;
+    /* What the project can write must not name more files. */
+    if (!real || path_below(real, places->project) ||
+        file_read(arena, real, MAX_CONFIG_BYTES, &text, NULL) < 0) {
+        return;
+    }
+    baseline_add_real(baseline, arena, real, READ_TREE);
+    folder = path_parent(arena, path_join(arena, folder, name));
+    const char *cursor = text;
+    for (const char *value; depth < MAX_INCLUDE_DEPTH && (value = git_config_next(arena, &cursor, "path"));) {
+        add_git_config(baseline, arena, path_resolve(arena, folder), value, depth + 1);
+    }
+    const char *keys = "excludesFile attributesFile template templateDir hooksPath";
+    for (const char *key; (key = next_word(arena, &keys));) {
+        cursor = text;
+        for (const char *value; (value = git_config_next(arena, &cursor, key));) {
+            if (value[0] == '/' || starts_with(value, "~/")) {
+                baseline_add(baseline, arena, places->home, value[0] == '~' ? value + 2 : value, TOOL_TREE);
+            }
+        }
+    }
+}
+
 void baseline_build(struct baseline *baseline, struct arena *arena, const struct places *places,
                     const char *const *environment) {
     *baseline = (struct baseline){.places = places};
     add_fixed(baseline, arena);
+    add_git_config(baseline, arena, places->home, ".gitconfig", 0);
+    add_git_config(baseline, arena, places->config_home, "git/config", 0);
     toolchains_add(baseline, arena, environment);
-    baseline_add_real(baseline, arena, places->program,
-                      (struct baseline_entry){.access = ACCESS_READ, .runnable = true});
+    baseline_add_real(baseline, arena, places->program, TOOL_TREE);
     baseline_add_real(baseline, arena, places->lib_dir, READ_TREE);
     baseline_add_real(baseline, arena, places->temp_dir, OWN_TREE);
     baseline_add_real(baseline, arena, places->project_cache, OWN_TREE);

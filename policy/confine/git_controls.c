@@ -17,8 +17,7 @@ struct search {
     size_t count;
 };
 
-/* Finds the next `key = value` line at or after *cursor. */
-static const char *next_value(struct arena *arena, const char **cursor, const char *key) {
+const char *git_config_next(struct arena *arena, const char **cursor, const char *key) {
     while (**cursor) {
         const char *line = *cursor + strspn(*cursor, " \t\r\n");
         *cursor = strchrnul(line, '\n');
@@ -49,7 +48,7 @@ static const char *read_config(struct arena *arena, const char *git_dir) {
 const char *git_config_value(struct arena *arena, const char *git_dir, const char *key) {
     const char *cursor = read_config(arena, git_dir);
     const char *last = NULL;
-    for (const char *value; (value = next_value(arena, &cursor, key));) {
+    for (const char *value; (value = git_config_next(arena, &cursor, key));) {
         last = value;
     }
     return last;
@@ -64,7 +63,7 @@ static void add(struct search *search, const char *directory, const char *name, 
 }
 
 static void add_values(struct search *search, const char *config, const char *key, const char *directory) {
-    for (const char *value; (value = next_value(search->arena, &config, key));) {
+    for (const char *value; (value = git_config_next(search->arena, &config, key));) {
         if (value[0] && strcmp(value, "/dev/null") != 0) {
             add(search, directory, value, false);
         }

@@ -13,3 +13,5 @@ struct git_control {
 size_t git_controls(struct arena *arena, const struct places *places, struct git_control **ret_controls);
 /* The last value of a key in a git directory's config, whatever its section; or NULL. */
 const char *git_config_value(struct arena *arena, const char *git_dir, const char *key);
+/* The value of the next `key = value` line of a config's text, or NULL. Moves *cursor past it. */
+const char *git_config_next(struct arena *arena, const char **cursor, const char *key);

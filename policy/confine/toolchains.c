@@ -28,10 +28,16 @@ static const struct {
     {".opam", ".opam"},
     {".elan", ".elan"},
     {".dotnet", ".dotnet"},
+    {".rvm", ".rvm"},
+    {".jenv", ".jenv"},
+    {".bun", ".bun/bin .bun/install/global"},
+    {".gem", ".gem/ruby"},
+    {".local/share/gem", ".local/share/gem/ruby"},
+    {".local/share/fnm", ".local/share/fnm"},
     {".cargo", ".cargo/bin .rustup"},
     {".local/share/mise", ".local/share/mise .config/mise/config.toml"},
     {".local/share/pnpm", ".local/share/pnpm"},
-    {".local/bin", ".local/bin .local/lib .local/share/uv/python .local/share/uv/tools .local/share/pipx "
+    {".local/bin", ".local/bin .local/share/uv/python .local/share/uv/tools .local/share/pipx "
                    ".local/pipx"},
 };
 
@@ -98,7 +104,39 @@ static void add_path_entry(struct baseline *baseline, struct arena *arena, const
     baseline_add(baseline, arena, folder, ".", TREE);
 }
 
+static const char *folder_named(struct arena *arena, const char *const *environment, const char *variable) {
+    const char *list = environment_get(environment, variable);
+    return list && list[0] == '/' ? next_field(arena, &list, ':') : NULL;
+}
+
+const char *toolchains_cargo_home(struct arena *arena, const struct places *places,
+                                  const char *const *environment) {
+    const char *named = folder_named(arena, environment, "CARGO_HOME");
+    return named ? named : path_join(arena, places->home, ".cargo");
+}
+
+const char *toolchains_go_modules(struct arena *arena, const struct places *places,
+                                  const char *const *environment) {
+    const char *named = folder_named(arena, environment, "GOMODCACHE");
+    const char *go_path = folder_named(arena, environment, "GOPATH");
+    return named ? named
+                 : path_join(arena, go_path ? go_path : places->home, go_path ? "pkg/mod" : "go/pkg/mod");
+}
+
+/* The settings and downloads that the project's own cache starts from. */
+static void add_downloads(struct baseline *baseline, struct arena *arena, const char *folder,
+                          const char *names) {
+    const char *real = access(folder, F_OK) == 0 ? trusted_folder(baseline->places, arena, folder) : NULL;
+    for (const char *name; real && (name = next_word(arena, &names));) {
+        baseline_add(baseline, arena, real, name,
+                     (struct baseline_entry){.extent = EXTENT_TREE, .access = ACCESS_READ});
+    }
+}
+
 void toolchains_add(struct baseline *baseline, struct arena *arena, const char *const *environment) {
+    add_downloads(baseline, arena, toolchains_cargo_home(arena, baseline->places, environment),
+                  CARGO_SETTINGS " " CARGO_DOWNLOADS);
+    add_downloads(baseline, arena, toolchains_go_modules(arena, baseline->places, environment), GO_DOWNLOADS);
     const char *path = environment_get(environment, "PATH");
     for (const char *entry; path && (entry = next_field(arena, &path, ':'));) {
         add_path_entry(baseline, arena, entry);

@@ -80,7 +80,7 @@ static int describe_entry(struct call *call, struct target *target) {
     if (!bare[0] || word_in(bare, ". ..")) {
         target->real = NULL;
         target->exists = true;
-        return 0;
+        return handle_stat(target->parent, bare[0] ? "." : "", &target->info); /* the folder may be closed */
     }
     int result = handle_stat(target->parent, bare, &target->info);
     target->exists = result == 0;

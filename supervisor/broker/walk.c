@@ -143,6 +143,9 @@ static int take_steps(struct walker *walker, unsigned how, struct target *target
         walker->rest = strchrnul(start, '/');
         bool last = !walker->rest[strspn(walker->rest, "/")];
         needs_folder = *walker->rest == '/';
+        if (last && needs_folder && (how & RESOLVE_CREATING)) {
+            return -EISDIR;
+        }
         const char *name = arena_strndup(walker->call->arena, start, (size_t)(walker->rest - start));
         int result = step(walker, name, needs_folder || (how & RESOLVE_FOLLOW));
         if (result == -ENOENT && last && (how & RESOLVE_CREATING)) {

@@ -9,6 +9,7 @@
 #include "policy/confine/sealed.h"
 #include "supervisor/broker/permit.h"
 #include "supervisor/broker/settle.h"
+#include "supervisor/caches/caches.h"
 #include "supervisor/calls/handlers.h"
 #include "supervisor/calls/waivers.h"
 #include "supervisor/kernel/handle.h"
@@ -168,6 +169,8 @@ long handle_exec(struct call *call) {
         waiver_remember(call, &passed.asks[i], program);
     }
     ancestry_release(&broker->ancestry, program);
+    call_release_names(call);
+    caches_fill_for(broker->plan.policy, broker->plan.baseline, record.file);
     call->runs_new_text = atomic_exchange(&broker->command_started, true);
     return CALL_PROCEED;
 }

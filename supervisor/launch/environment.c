@@ -7,20 +7,7 @@
 #include "policy/base/path.h"
 #include "policy/base/text.h"
 #include "policy/rules/wildcard.h"
-
-/* Programs outside the sandbox run code from these caches, so a command must not write the shared ones. */
-static const struct {
-    const char *variable;
-    const char *folder;
-    bool only_if_set; /* its default lies in XDG_CACHE_HOME */
-} CACHES[] = {
-    {"XDG_CACHE_HOME", ".", false},        {"npm_config_cache", "npm", false},
-    {"CARGO_HOME", "cargo", false},        {"GOMODCACHE", "go/pkg/mod", false},
-    {"GRADLE_USER_HOME", "gradle", false}, {"BUN_INSTALL_CACHE_DIR", "bun", false},
-    {"NPM_CONFIG_CACHE", "npm", true},     {"GOCACHE", "go-build", true},
-    {"PIP_CACHE_DIR", "pip", true},        {"UV_CACHE_DIR", "uv", true},
-    {"CCACHE_DIR", "ccache", true},        {"YARN_CACHE_FOLDER", "yarn", true},
-};
+#include "supervisor/caches/caches.h"
 
 static const char *get(const struct environment *environment, const char *name) {
     return environment_get(environment->entries, name);
@@ -74,11 +61,11 @@ struct environment environment_inherit(struct arena *arena, const struct policy 
 
 void environment_redirect(struct environment *environment, const struct places *places) {
     environment_set(environment, "TMPDIR", places->temp_dir);
-    for (size_t i = 0; i < COUNT(CACHES); i++) {
-        const char *old = get(environment, CACHES[i].variable);
-        if (old ? old[0] == '/' && !path_below(old, places->project) : !CACHES[i].only_if_set) {
-            environment_set(environment, CACHES[i].variable,
-                            path_join(environment->arena, places->project_cache, CACHES[i].folder));
+    for (const struct cache *cache = CACHES; cache->variable; cache++) {
+        const char *old = get(environment, cache->variable);
+        if (old && old[0] ? old[0] == '/' && !path_below(old, places->project) : !cache->only_if_set) {
+            environment_set(environment, cache->variable,
+                            path_join(environment->arena, places->project_cache, cache->folder));
         }
     }
 }

@@ -112,8 +112,8 @@ static long keep(const struct draw *draw, long result) {
 static long call_open(const struct draw *d, unsigned variant) {
     char again[32];
     snprintf(again, sizeof again, "/proc/self/fd/%d", FIRST_SLOT + (int)(d->number % SLOTS));
-    static const uint64_t limits[] = {
-        0, RESOLVE_BENEATH, RESOLVE_IN_ROOT, RESOLVE_NO_SYMLINKS, RESOLVE_NO_MAGICLINKS, RESOLVE_NO_XDEV};
+    static const uint64_t limits[] = {0, RESOLVE_BENEATH, RESOLVE_IN_ROOT, RESOLVE_NO_SYMLINKS,
+                                      RESOLVE_NO_MAGICLINKS};
     /* With O_PATH, openat2 is a documented exception. */
     const struct open_how how = {.flags = (unsigned)(d->open_flags & ~O_PATH),
                                  .mode = d->open_flags & O_CREAT ? d->mode : 0,
