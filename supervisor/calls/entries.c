@@ -76,7 +76,9 @@ long handle_unlink(struct call *call) {
     long result = resolve_entry(call, &call->first, 0, &entry);
     if (result == 0 && entry.real) {
         result = cannot_remove(&entry, call->flags & AT_REMOVEDIR);
-        if (result == 0) {
+        /* Where that costs no prompt, the kernel picks the error: it checks the folder's mode first. */
+        if (result == 0 || (entry.exists && permit_weigh(call, &entry, ACCESS_WRITE).ruling.deciding.action ==
+                                                ACTION_ALLOW)) {
             result = S_ISLNK(entry.info.stx_mode) ? permit_symlink(call, &entry)
                                                   : permit(call, &entry, ACCESS_WRITE);
         }
