@@ -91,6 +91,7 @@ static int describe_entry(struct call *call, struct target *target) {
 static int look_up_through_links(const struct lookup *lookup, struct target *target) {
     struct call *call = lookup->call;
     target->called = called_name(lookup);
+    target->through_links = true;
     /* The kernel's answer stands unless it went by way of /proc, where "self" is the supervisor. */
     int fd = ask_kernel(lookup, RESOLVE_NO_MAGICLINKS);
     if (fd >= 0 && describe(call, fd, NULL, target) == 0 && !path_below(target->real, "/proc")) {
@@ -164,7 +165,7 @@ int resolve_file(struct call *call, struct operand *operand, unsigned how, uint6
     }
     lookup.how = how;
     result = look_up(&lookup, ret_target);
-    if (result == -ENOENT && (how & RESOLVE_CREATING) && !ret_target->called) {
+    if (result == -ENOENT && (how & RESOLVE_CREATING) && !ret_target->through_links) {
         return resolve_entry(call, operand, limits, ret_target);
     }
     return result;

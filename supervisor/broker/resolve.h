@@ -11,9 +11,10 @@ struct target {
     struct statx info; /* if it exists */
     bool may_ignore_case;
     bool by_descriptor; /* it was reached through one that the caller holds */
-    int fd;             /* a handle on the file, or -1 */
-    int parent;         /* a handle on its folder, or -1 */
-    const char *name;   /* in that folder, with any final slashes */
+    bool through_links;
+    int fd;           /* a handle on the file, or -1 */
+    int parent;       /* a handle on its folder, or -1 */
+    const char *name; /* in that folder, with any final slashes */
 };
 
 enum {

@@ -144,7 +144,8 @@ static int take_steps(struct walker *walker, unsigned how, struct target *target
         bool last = !walker->rest[strspn(walker->rest, "/")];
         needs_folder = *walker->rest == '/';
         if (last && needs_folder && (how & RESOLVE_CREATING)) {
-            return -EISDIR;
+            int entered = step(walker, ".", false);
+            return entered < 0 ? entered : -EISDIR;
         }
         const char *name = arena_strndup(walker->call->arena, start, (size_t)(walker->rest - start));
         int result = step(walker, name, needs_folder || (how & RESOLVE_FOLLOW));

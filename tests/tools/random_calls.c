@@ -86,7 +86,7 @@ static void draw_all(struct draw *draw) {
     draw->open_flags = draw_open_flags();
     draw->at_flags = sometimes(3, AT_SYMLINK_NOFOLLOW);
     draw->at_flags |= sometimes(6, AT_EMPTY_PATH);
-    draw->mode = ONE_OF(mode_t, 0777, 0777, 0755, 0755, 0700, 0644, 0500, 0300, 01777, 02775, 04755);
+    draw->mode = ONE_OF(mode_t, 0777, 0777, 0755, 0755, 0700, 0644, 0500, 0300, 01755, 02775, 04755);
     draw->owner = ONE_OF(uid_t, (uid_t)-1, getuid(), 12345);
     draw->number = below(1000);
 }

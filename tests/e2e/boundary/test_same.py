@@ -65,6 +65,7 @@ same("locks", "exec 3> l; flock 3; flock -n l true || echo held; flock -u 3; flo
 same("errors", "for c in 'cat absent' 'cat a.txt/x' 'cat a.txt/' 'mkdir .' 'rmdir a.txt' 'cat .' 'mkdir /' \"cat $OUT/absent\" "
      "'ln -s l l' 'cat l' \"touch $(printf %0300d 0)\" \"mkdir $OUT\" \"rm $OUT/absent\" \"touch $OUT/no/f\" 'cat absent.env'; "
      "do $c 2>&1 || true; done; mkdir -p $PWD/x; set -C; echo 2>&1 > a.txt || true")
+same("create-through-dangling-link", "ln -s no/f l; ln -s f m; for n in l m; do touch /proc/self/cwd/$n 2>&1 || true; done; ls")
 same("bad-arguments", errors("os.open('', 0)", "os.open('a' * 5000, 0)", "os.open('a.txt', 0, dir_fd=999)",
                              "os.open('x', 0, dir_fd=0)", "os.fchmod(999, 0)", "os.truncate('a.txt', -1)", "os.rename('a.txt', '.')",
                              "ctypes.CDLL(None, use_errno=True).open(1, 0), ctypes.get_errno()",
@@ -75,7 +76,8 @@ same("exec-from-memory", py("f = os.memfd_create('m'); os.write(f, open('/bin/ec
 same("long-command-line", "/bin/echo $(seq 60000) | wc -c; env -i A=$(printf %0100000d 0) /usr/bin/printenv A | wc -c")
 same("odd-names", "touch -- $'\\xff\\n' ' a b ' -n 'x (deleted)'; cat 'x (deleted)'; ls -b; d=$(printf %0200d 0); "
      "for i in $(seq 15); do mkdir $d; cd $d; done; echo a > f; cat f")
-same("beyond-path-max", py("for i in range(25): os.mkdir('0' * 200); os.chdir('0' * 200)\nopen('f', 'w').write('a'); print(open('f').read())")
+same("beyond-path-max", py("for i in range(25): os.mkdir('0' * 200); os.chdir('0' * 200)\n"
+                           "open('f', 'w').write('a'); print(open('f').read())")
      + "; find . -name f | wc -c; rm -r 0*")
 same("unnamed-file", py("f = os.open('.', os.O_TMPFILE | os.O_WRONLY); os.write(f, b'a')\n"
                         "os.link(f'/proc/self/fd/{f}', 'n', src_dir_fd=os.open('.', 0), follow_symlinks=True)") + "; cat n")
