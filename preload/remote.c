@@ -20,7 +20,7 @@ static long send_request(long fd, const struct shim_request *request) {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     const char *path = shim.socket + sizeof SOCKET_VARIABLE;
     memcpy(address.sun_path, path, strnlen(path, sizeof address.sun_path - 1));
-    long result = patiently(SYS_connect, fd, (long)&address, sizeof address);
+    long result = patiently(SYS_connect, fd | (long)SOCKET_TAG, (long)&address, sizeof address);
     return result < 0 ? result
                       : raw_syscall(SYS_sendto, fd, (long)request, sizeof *request, MSG_NOSIGNAL, 0, 0);
 }

@@ -6,6 +6,9 @@
 /* In a sealed run, the filter passes a lane's call whose sixth argument is this. */
 #define LANE_TAG UINT64_C(0x6c616e652d746167)
 
+/* The shim sets this bit above the descriptor in a socket call. The kernel ignores it; the filter may not. */
+#define SOCKET_TAG (UINT64_C(1) << 40)
+
 /*
  * Set in a sealed run only. It lists where the policy plainly allows, as items that each end with
  * LANE_END: an item is a kind, the letter r or w for the access, and a text.

@@ -19,6 +19,7 @@ struct run_plan {
     struct audit *audit;
     struct notices *notices;
     struct prompter *prompter;
+    struct network *network;
     struct inherited inherited;
     const char *typed;
     unsigned variant;               /* RUN_ facts */

@@ -23,6 +23,11 @@ int call_read(struct call *call, uint64_t address, void *buffer, size_t size) {
     return checked(call, process_read(call->request->tid, address, buffer, size));
 }
 
+int call_write(struct call *call, uint64_t address, const void *buffer, size_t size) {
+    return call_is_waiting(call) ? checked(call, process_write(call->request->tid, address, buffer, size))
+                                 : -ESRCH;
+}
+
 int call_read_string(struct call *call, uint64_t address, size_t limit, const char **ret_text) {
     return checked(call, process_read_string(call->arena, call->request->tid, address, limit, ret_text));
 }

@@ -63,8 +63,9 @@ int call_base(struct call *call, struct operand *operand);
 pid_t call_pid(struct call *call);
 struct program *call_program(struct call *call);
 bool call_is_waiting(const struct call *call);
-/* Copy from the caller's memory. A caller that cannot be read is refused, with an explanation. */
+/* Copy from or to the caller's memory. A caller that cannot be read is refused, with an explanation. */
 int call_read(struct call *call, uint64_t address, void *buffer, size_t size);
+int call_write(struct call *call, uint64_t address, const void *buffer, size_t size);
 int call_read_string(struct call *call, uint64_t address, size_t limit, const char **ret_text);
 
 void call_note(struct call *call, const struct finding *finding);

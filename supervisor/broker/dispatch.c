@@ -9,6 +9,7 @@
 #include "supervisor/broker/wait.h"
 #include "supervisor/calls/handlers.h"
 #include "supervisor/kernel/filter.h"
+#include "supervisor/network/calls/handlers.h"
 
 enum { MAX_ATTEMPTS = 100 };
 enum names_use { NAMES_UNUSED, NAMES_READ, NAMES_CHANGED };
@@ -17,19 +18,40 @@ static const struct {
     long (*handle)(struct call *call);
     enum names_use names;
 } HANDLERS[OP_COUNT] = {
-    [OP_REFUSE] = {handle_refused, NAMES_UNUSED},  [OP_OPEN] = {handle_open_call, NAMES_READ},
-    [OP_OPENAT2] = {handle_openat2, NAMES_READ},   [OP_MKDIR] = {handle_make, NAMES_READ},
-    [OP_MKNOD] = {handle_make, NAMES_READ},        [OP_SYMLINK] = {handle_make, NAMES_READ},
-    [OP_UNLINK] = {handle_unlink, NAMES_READ},     [OP_RENAME] = {handle_rename, NAMES_CHANGED},
-    [OP_LINK] = {handle_link_call, NAMES_READ},    [OP_TRUNCATE] = {handle_truncate, NAMES_READ},
-    [OP_CHMOD] = {handle_chmod, NAMES_READ},       [OP_CHOWN] = {handle_chown, NAMES_READ},
-    [OP_UTIME] = {handle_times, NAMES_READ},       [OP_UTIMES] = {handle_times, NAMES_READ},
-    [OP_UTIMENS] = {handle_times, NAMES_READ},     [OP_SETXATTR] = {handle_xattr, NAMES_READ},
-    [OP_REMOVEXATTR] = {handle_xattr, NAMES_READ}, [OP_SET_FLAGS] = {handle_set_flags, NAMES_READ},
-    [OP_EXEC] = {handle_exec, NAMES_READ},         [OP_KILL] = {handle_kill, NAMES_UNUSED},
-    [OP_REACH] = {handle_reach, NAMES_UNUSED},     [OP_SET_UID] = {handle_set_ids, NAMES_UNUSED},
-    [OP_SET_GID] = {handle_set_ids, NAMES_UNUSED}, [OP_SET_RIGHTS] = {handle_set_ids, NAMES_UNUSED},
+    [OP_REFUSE] = {handle_refused, NAMES_UNUSED},
+    [OP_OPEN] = {handle_open_call, NAMES_READ},
+    [OP_OPENAT2] = {handle_openat2, NAMES_READ},
+    [OP_MKDIR] = {handle_make, NAMES_READ},
+    [OP_MKNOD] = {handle_make, NAMES_READ},
+    [OP_SYMLINK] = {handle_make, NAMES_READ},
+    [OP_UNLINK] = {handle_unlink, NAMES_READ},
+    [OP_RENAME] = {handle_rename, NAMES_CHANGED},
+    [OP_LINK] = {handle_link_call, NAMES_READ},
+    [OP_TRUNCATE] = {handle_truncate, NAMES_READ},
+    [OP_CHMOD] = {handle_chmod, NAMES_READ},
+    [OP_CHOWN] = {handle_chown, NAMES_READ},
+    [OP_UTIME] = {handle_times, NAMES_READ},
+    [OP_UTIMES] = {handle_times, NAMES_READ},
+    [OP_UTIMENS] = {handle_times, NAMES_READ},
+    [OP_SETXATTR] = {handle_xattr, NAMES_READ},
+    [OP_REMOVEXATTR] = {handle_xattr, NAMES_READ},
+    [OP_SET_FLAGS] = {handle_set_flags, NAMES_READ},
+    [OP_EXEC] = {handle_exec, NAMES_READ},
+    [OP_KILL] = {handle_kill, NAMES_UNUSED},
+    [OP_REACH] = {handle_reach, NAMES_UNUSED},
+    [OP_SET_UID] = {handle_set_ids, NAMES_UNUSED},
+    [OP_SET_GID] = {handle_set_ids, NAMES_UNUSED},
+    [OP_SET_RIGHTS] = {handle_set_ids, NAMES_UNUSED},
     [OP_SETSID] = {handle_setsid, NAMES_UNUSED},
+    [OP_SOCKET] = {handle_socket, NAMES_UNUSED},
+    [OP_SOCKETPAIR] = {handle_socketpair, NAMES_UNUSED},
+    [OP_SHARE_DESCRIPTORS] = {handle_share_descriptors, NAMES_UNUSED},
+    [OP_BIND] = {handle_bind, NAMES_CHANGED},
+    [OP_LISTEN] = {handle_listen, NAMES_UNUSED},
+    [OP_CONNECT] = {handle_connect, NAMES_READ},
+    [OP_SENDTO] = {handle_send, NAMES_READ},
+    [OP_SENDMSG] = {handle_send, NAMES_READ},
+    [OP_SENDMMSG] = {handle_send, NAMES_READ},
 };
 
 static long handle(struct call *call) {

@@ -20,7 +20,8 @@ static const char PUBLIC_PROCESS_FILES[] =
 static bool only_uses(const struct call *call) {
     enum operation operation = call->row->operation;
     return operation == OP_OPEN || operation == OP_OPENAT2 || operation == OP_TRUNCATE ||
-           operation == OP_UTIME || operation == OP_UTIMES || operation == OP_UTIMENS || operation == OP_EXEC;
+           operation == OP_UTIME || operation == OP_UTIMES || operation == OP_UTIMENS ||
+           operation == OP_EXEC || (operation >= OP_CONNECT && operation <= OP_SENDMMSG);
 }
 
 static bool is_nameless(const struct target *target) {

@@ -37,5 +37,8 @@ struct channel {
 struct channel channel_seccomp(int listener, bool killable);
 /* Has each side wake the other on its own CPU. False before Linux 6.6. */
 bool channel_wake_in_step(int listener);
+/* Gives a waiting caller a descriptor besides its result. Returns its number there, or -errno. */
+int channel_seccomp_install(const struct channel *channel, const struct request *request, int fd,
+                            bool close_on_exec);
 /* Listens at `path`. Returns 0 or -errno. */
 int channel_shim(const char *path, struct channel *ret_channel);

@@ -53,20 +53,30 @@ static bool send_result(const struct channel *channel, const struct request *req
     return TEMP_FAILURE_RETRY(ioctl(channel->fd, SECCOMP_IOCTL_NOTIF_SEND, &response)) == 0;
 }
 
+static int install(const struct channel *channel, const struct request *request, int fd, bool close_on_exec,
+                   uint32_t flags) {
+    struct seccomp_notif_addfd addition = {.id = request->id,
+                                           .flags = flags,
+                                           .srcfd = (uint32_t)fd,
+                                           .newfd_flags = close_on_exec ? O_CLOEXEC : 0};
+    int installed = ioctl(channel->fd, SECCOMP_IOCTL_NOTIF_ADDFD, &addition);
+    return installed < 0 ? -errno : installed;
+}
+
+int channel_seccomp_install(const struct channel *channel, const struct request *request, int fd,
+                            bool close_on_exec) {
+    return install(channel, request, fd, close_on_exec, 0);
+}
+
 static bool reply(const struct channel *channel, const struct request *request, struct outcome *outcome) {
     if (outcome->fd >= 0) {
         /* Close a writable file before the caller resumes, or its exec of that file could see ETXTBSY. */
-        struct seccomp_notif_addfd addition = {
-            .id = request->id,
-            .flags = outcome->writable ? 0 : SECCOMP_ADDFD_FLAG_SEND,
-            .srcfd = (uint32_t)outcome->fd,
-            .newfd_flags = outcome->close_on_exec ? O_CLOEXEC : 0,
-        };
-        int installed = ioctl(channel->fd, SECCOMP_IOCTL_NOTIF_ADDFD, &addition);
-        if (installed < 0 && (errno == ENOENT || errno == ESRCH)) {
+        int installed = install(channel, request, outcome->fd, outcome->close_on_exec,
+                                outcome->writable ? 0 : SECCOMP_ADDFD_FLAG_SEND);
+        if (installed == -ENOENT || installed == -ESRCH) {
             return false;
         }
-        outcome->result = installed < 0 ? -errno : installed;
+        outcome->result = installed;
         close_fd(&outcome->fd);
         if (installed >= 0 && !outcome->writable) {
             return true;

@@ -93,6 +93,9 @@ static const char *real_pattern(const struct policy_request *request, const char
     struct arena *arena = request->arena;
     const char *rest = request->exact ? NULL : pattern_after_home(pattern);
     pattern = rest ? arena_printf(arena, "%s%s", request->places->home, rest) : pattern;
+    if (pattern[0] == '@' && starts_with(request->operands[0], "external_directory")) {
+        return pattern; /* an abstract socket */
+    }
     if (exact) {
         return strcmp(pattern, "*") == 0 ? pattern : path_resolve(arena, pattern);
     }

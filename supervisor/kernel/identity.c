@@ -102,3 +102,15 @@ int identity_assume(const struct identity *identity) {
     /* Reading the caller takes CAP_SYS_PTRACE once its ids differ; that opens no ordinary file. */
     return set_capabilities(KEPT, identity->capabilities | BIT(CAP_SYS_PTRACE)) < 0 ? -EPERM : 0;
 }
+
+int identity_settle(void) {
+    uid_t uid = (uid_t)setfsuid((uid_t)-1);
+    gid_t gid = (gid_t)setfsgid((gid_t)-1);
+    if (uid == geteuid() && gid == getegid()) {
+        return 0;
+    }
+    return set_capabilities(KEPT, KEPT) < 0 || syscall(SYS_setresgid, gid, gid, gid) < 0 ||
+                   syscall(SYS_setresuid, uid, uid, uid) < 0
+               ? -EPERM
+               : 0;
+}

@@ -20,3 +20,5 @@ int identity_limit(void);
 int identity_read(struct arena *arena, pid_t tid, struct identity *ret_identity);
 /* For the calling thread only. */
 int identity_assume(const struct identity *identity);
+/* Makes the ids that the calling thread has assumed its only ones, for good. A socket's peer sees those. */
+int identity_settle(void);

@@ -11,6 +11,7 @@
 #include "policy/base/file.h"
 
 enum { SCOPE_ABSTRACT_SOCKET = 1 << 0, SCOPE_SIGNAL = 1 << 1 };
+enum { NET_CONNECT_TCP = 1 << 1, NET_AIM_UDP = 1 << 3 };
 enum { FILE_RIGHTS = FS_RUN | FS_WRITE_FILE | FS_TRUNCATE | FS_IOCTL_DEV | FS_RESOLVE_UNIX };
 
 int landlock_abi(void) {
@@ -32,10 +33,13 @@ static uint64_t known_rights(int abi) {
     return 2 * highest[abi < LANDLOCK_ABI_UNIX ? abi : LANDLOCK_ABI_UNIX] - 1;
 }
 
-int landlock_create(struct landlock *landlock, int abi) {
+int landlock_create(struct landlock *landlock, int abi, bool no_hosts) {
+    uint64_t aims =
+        (abi >= LANDLOCK_ABI_TCP ? NET_CONNECT_TCP : 0U) | (abi >= LANDLOCK_ABI_UDP ? NET_AIM_UDP : 0U);
     const struct {
         uint64_t files, network, scopes;
-    } handled = {known_rights(abi), 0, abi >= LANDLOCK_ABI_SCOPES ? SCOPE_ABSTRACT_SOCKET | SCOPE_SIGNAL : 0};
+    } handled = {known_rights(abi), no_hosts ? aims : 0,
+                 abi >= LANDLOCK_ABI_SCOPES ? SCOPE_ABSTRACT_SOCKET | SCOPE_SIGNAL : 0};
     long fd = syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0);
     if (fd < 0) {
         return -errno;

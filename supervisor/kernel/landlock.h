@@ -1,12 +1,15 @@
 /* Landlock, for every ABI. The rights are spelled out here because distributions' headers lag. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum {
     LANDLOCK_ABI_TRUNCATE = 3,
+    LANDLOCK_ABI_TCP = 4,
     LANDLOCK_ABI_SCOPES = 6,
     LANDLOCK_ABI_UNIX = 9,
+    LANDLOCK_ABI_UDP = 10,
 };
 
 enum {
@@ -40,7 +43,8 @@ struct landlock {
 
 /* 0 if the kernel has no Landlock, or has it switched off. */
 int landlock_abi(void);
-int landlock_create(struct landlock *landlock, int abi);
+/* With `no_hosts`, it also refuses to aim TCP and UDP sockets. */
+int landlock_create(struct landlock *landlock, int abi, bool no_hosts);
 /* Grants rights on a real path and all below it. A path that is absent or a symlink grants nothing. */
 void landlock_grant(const struct landlock *landlock, const char *real, uint64_t rights);
 /* Confines the calling thread, and sets no_new_privs. */

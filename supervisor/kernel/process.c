@@ -140,14 +140,23 @@ bool process_descends_from(pid_t pid, const char *name) {
     return has_ancestor(pid, 0, name);
 }
 
-int process_read(pid_t pid, uint64_t address, void *buffer, size_t size) {
-    struct iovec local = {buffer, size};
+static int transfer(__typeof__(process_vm_readv) *copy, pid_t pid, uint64_t address, const void *buffer,
+                    size_t size) {
+    struct iovec local = {(void *)(uintptr_t)buffer, size};
     struct iovec remote = {(void *)(uintptr_t)address, size};
-    ssize_t length = process_vm_readv(pid, &local, 1, &remote, 1, 0);
+    ssize_t length = copy(pid, &local, 1, &remote, 1, 0);
     if (length < 0) {
         return -errno;
     }
     return (size_t)length == size ? 0 : -EFAULT;
+}
+
+int process_read(pid_t pid, uint64_t address, void *buffer, size_t size) {
+    return transfer(process_vm_readv, pid, address, buffer, size);
+}
+
+int process_write(pid_t pid, uint64_t address, const void *buffer, size_t size) {
+    return transfer(process_vm_writev, pid, address, buffer, size);
 }
 
 /* The piece of a process's memory that was read last. Arguments mostly lie side by side. */

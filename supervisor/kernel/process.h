@@ -16,6 +16,9 @@ struct process_stat {
     uint64_t started;  /* tells two holders of one pid apart */
 };
 
+/* clone(2) under the name that ThreadSanitizer leaves alone: it would take the child for a fork. */
+extern int __clone(int (*run)(void *), void *stack, int flags, void *argument, ...);
+
 /* Every process on the machine. */
 size_t process_list(struct arena *arena, pid_t **ret_pids);
 int process_stat(pid_t pid, struct process_stat *ret_stat);
@@ -36,6 +39,7 @@ bool process_descends_from(pid_t pid, const char *name);
 
 /* -EFAULT for a bad address, -EPERM for a process that cannot be read. */
 int process_read(pid_t pid, uint64_t address, void *buffer, size_t size);
+int process_write(pid_t pid, uint64_t address, const void *buffer, size_t size);
 /* -ENAMETOOLONG if there is no NUL within `limit` bytes. */
 int process_read_string(struct arena *arena, pid_t pid, uint64_t address, size_t limit,
                         const char **ret_text);

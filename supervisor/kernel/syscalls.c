@@ -3,8 +3,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/seccomp.h>
+#include <netinet/in.h>
 #include <sched.h>
 #include <sys/prctl.h>
+
+#include "supervisor/protocol.h"
 
 // clang-format off
 #define IS(index, value)    {(index) + 1, UINT32_MAX, (value)}
@@ -16,6 +19,9 @@
 
 #define ABSENT OP_FAIL, .error = ENOSYS
 #define REFUSED(why) OP_REFUSE, .error = EPERM, .reason = (why)
+#define UNTAGGED LACKS(0, SOCKET_TAG)
+#define NEEDS_SHIM OP_FAIL, .error = EACCES, .only = RUN_PRELOAD, .unless = RUN_DIRECT
+#define NO_ROUTES OP_FAIL, .error = EPERM, .unless = RUN_DIRECT
 #define NOFOLLOW .flags = AT_SYMLINK_NOFOLLOW
 
 static const char MOUNTS[] = "mounts, roots and namespaces would give files other names";
@@ -134,6 +140,34 @@ const struct syscall_row SYSCALL_ROWS[] = {
     {"ioctl",             REFUSED(VOLUMES),  .tests = {IOCTL(0x94, 26)}},
     {"ioctl",             REFUSED(VOLUMES),  .tests = {IOCTL(0x94, 63)}},
 
+    {"socket",     OP_SOCKET,     "vvv",    .unless = RUN_DIRECT | RUN_CUSTODY, .tests = {IS_NOT(0, AF_UNIX)}},
+    {"socket",     OP_SOCKET,     "vvv",    .only = RUN_CUSTODY},
+    {"socketpair", OP_SOCKETPAIR, "vvvv",   .unless = RUN_DIRECT | RUN_CUSTODY, .tests = {IS_NOT(0, AF_UNIX)}},
+    {"socketpair", OP_SOCKETPAIR, "vvvv",   .only = RUN_CUSTODY},
+    {"listen",     OP_LISTEN,     "vv",     .unless = RUN_DIRECT | RUN_CUSTODY},
+    {"listen",     OP_LISTEN,     "vv",     .only = RUN_CUSTODY},
+    {"bind",       OP_BIND,       "vvv",    .unless = RUN_DIRECT},
+    {"bind",       OP_BIND,       "vvv",    .only = RUN_DIRECT, .tests = {UNTAGGED}},
+    {"connect",    OP_CONNECT,    "vvv",    .unless = RUN_DIRECT},
+    {"connect",    OP_CONNECT,    "vvv",    .only = RUN_DIRECT, .tests = {UNTAGGED}},
+    {"sendto",     OP_SENDTO,     "vvvf-",  .unless = RUN_DIRECT, .tests = {IS_NOT(4, 0)}},
+    {"sendto",     OP_SENDTO,     "vvvf-",  .only = RUN_DIRECT, .tests = {IS_NOT(4, 0), UNTAGGED}},
+    {"sendmsg",    OP_SENDMSG,    "vvf",    .unless = RUN_DIRECT},
+    {"sendmsg",    OP_SENDMSG,    "vvf",    .only = RUN_DIRECT, .tests = {UNTAGGED}},
+    {"sendmmsg",   OP_SENDMMSG,   "vvvf",   .unless = RUN_DIRECT},
+    {"sendmmsg",   OP_SENDMMSG,   "vvvf",   .only = RUN_DIRECT, .tests = {UNTAGGED}},
+    {"clone",      OP_SHARE_DESCRIPTORS,    .tests = {{1, CLONE_FILES | CLONE_THREAD | CLONE_NEWUSER, CLONE_FILES}}},
+    /* With no listener, a program that goes around the shim gets nowhere. */
+    {"connect",    NEEDS_SHIM, .tests = {UNTAGGED}},
+    {"listen",     NEEDS_SHIM, .tests = {UNTAGGED}},
+    {"sendto",     NEEDS_SHIM, .tests = {IS_NOT(4, 0), UNTAGGED}},
+    {"sendmsg",    NEEDS_SHIM, .tests = {UNTAGGED}},
+    {"sendmmsg",   NEEDS_SHIM, .tests = {UNTAGGED}},
+    /* A source route would send packets to another host than the one that was judged. */
+    {"setsockopt", NO_ROUTES,  .tests = {IS(1, IPPROTO_IP), IS(2, IP_OPTIONS)}},
+    {"setsockopt", NO_ROUTES,  .tests = {IS(1, IPPROTO_IPV6), IS(2, IPV6_RTHDR)}},
+    {"setsockopt", NO_ROUTES,  .tests = {IS(1, IPPROTO_IPV6), IS(2, IPV6_2292PKTOPTIONS)}},
+
     /* Programs probe for these and do without them. */
     {"io_uring_setup",    ABSENT}, /* its operations skip the filter */
     {"io_uring_enter",    ABSENT},
@@ -195,8 +229,8 @@ const char *const PASSED_SYSCALLS[] = {
      "sigaltstack signalfd signalfd4 landlock_add_rule landlock_restrict_self lsm_get_self_attr "
      "lsm_set_self_attr lsm_list_modules"),
     /* Sockets and System V or POSIX IPC. */
-    ("socket socketpair bind connect sendto sendmsg sendmmsg listen accept accept4 recvfrom recvmsg recvmmsg "
-     "shutdown getsockname getpeername setsockopt getsockopt shmget shmat shmctl shmdt semget semop "
+    ("accept accept4 recvfrom recvmsg recvmmsg "
+     "shutdown getsockname getpeername getsockopt shmget shmat shmctl shmdt semget semop "
      "semtimedop semctl msgget msgsnd msgrcv msgctl mq_open mq_unlink mq_timedsend mq_timedreceive mq_notify "
      "mq_getsetattr"),
     /* What these could change needs a capability that no run has. */

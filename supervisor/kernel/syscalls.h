@@ -32,6 +32,15 @@ enum operation {
     OP_SET_GID,
     OP_SET_RIGHTS,
     OP_SETSID,
+    OP_SOCKET,
+    OP_SOCKETPAIR,
+    OP_SHARE_DESCRIPTORS,
+    OP_BIND,
+    OP_LISTEN,
+    OP_CONNECT,
+    OP_SENDTO,
+    OP_SENDMSG,
+    OP_SENDMMSG,
     OP_COUNT,
 };
 
@@ -41,7 +50,10 @@ enum {
     RUN_UNSCOPED = 1 << 1,   /* Landlock does not confine signals and abstract sockets */
     RUN_SEALED = 1 << 2,     /* no foreign code runs, so tagged calls pass */
     RUN_PRELOAD = 1 << 3,    /* there is no listener */
-    RUN_VARIANTS = 1 << 4,
+    RUN_DIRECT =
+        1 << 4, /* every host is allowed and Landlock guards Unix sockets: tagged socket calls pass */
+    RUN_CUSTODY = 1 << 5, /* pidfd_getfd is refused, so the supervisor makes the sockets */
+    RUN_VARIANTS = 1 << 6,
 };
 
 /* Holds if (args[index] & mask) == value; with no mask, if args[index] != value. */

@@ -11,14 +11,12 @@
 #include "policy/base/file.h"
 #include "supervisor/broker/workers.h"
 #include "supervisor/kernel/filter.h"
+#include "supervisor/kernel/process.h"
 #include "supervisor/launch/fence.h"
 #include "supervisor/launch/launch.h"
 
 /* execvpe may copy argv onto the stack. */
 enum { STACK_SIZE = 16 << 20 };
-
-/* clone(2) under the name that ThreadSanitizer leaves alone: it would take the child for a fork. */
-extern int __clone(int (*run)(void *), void *stack, int flags, void *argument, ...);
 
 enum stage { STAGE_LANDLOCK, STAGE_FILTER, STAGE_EXEC };
 

@@ -10,6 +10,7 @@
 #include "policy/confine/toolchains.h"
 #include "policy/path_rules.h"
 #include "supervisor/kernel/syscalls.h"
+#include "supervisor/network/network.h"
 
 enum { MAX_DEPTH = 16 };
 
@@ -168,7 +169,7 @@ static void fence_unbrokered(const struct fence *fence) {
 
 int fence_build(struct landlock *landlock, struct arena *arena, const struct run_plan *plan, int abi,
                 bool may_ask) {
-    int result = landlock_create(landlock, abi);
+    int result = landlock_create(landlock, abi, !plan->network->open);
     if (result < 0) {
         return result;
     }

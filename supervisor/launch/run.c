@@ -20,6 +20,7 @@
 #include "supervisor/launch/lane.h"
 #include "supervisor/launch/launch.h"
 #include "supervisor/launch/scratch.h"
+#include "supervisor/network/network.h"
 #include "supervisor/protocol.h"
 
 struct run {
@@ -98,6 +99,7 @@ static int prepare(struct run *run, struct error *error) {
     run->notices = (struct notices){.policy = policy, .audit = plan->audit};
     plan->notices = &run->notices;
     plan->variant = host.variant;
+    plan->network = network_new(&run->arena, policy, host.landlock_abi, &plan->variant);
     plan->typed = typed_text(run);
     plan->starts_shell = run->request->text != NULL;
     plan->prompter = prompter_new(policy, run->options, plan->audit, plan->typed);

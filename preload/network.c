@@ -1,0 +1,151 @@
+/* The trapped socket calls. */
+#include <fcntl.h>
+#include <netinet/in.h>
+#include <pthread.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <time.h>
+
+#include "preload/remote.h"
+#include "preload/shim.h"
+#include "supervisor/protocol.h"
+
+/* The supervisor lets a signal end a call only after it has waited for longer than this. */
+enum { BRIEF_NS = 15 * 1000 * 1000, NS_PER_SECOND = 1000 * 1000 * 1000 };
+
+struct socket_call {
+    long number;
+    int fd;
+    long args[5];
+    bool tagged; /* the filter may pass it, since it names no Unix socket */
+    bool no_wait;
+};
+
+static long now_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+}
+
+static bool is_internet(const struct sockaddr *address, socklen_t length) {
+    return address && length >= sizeof(struct sockaddr_in) &&
+           (address->sa_family == AF_INET || address->sa_family == AF_INET6);
+}
+
+/* Like libc's own, these calls are points at which a thread can be cancelled. */
+static long enter_kernel(const struct socket_call *call, bool tagged) {
+    const long *args = call->args;
+    int before = 0;
+    pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, &before); // NOLINT(cert-pos47-c): only for the syscall
+    long result = raw_syscall(call->number, (long)((unsigned)call->fd | (tagged ? SOCKET_TAG : 0)), args[0],
+                              args[1], args[2], args[3], args[4]);
+    pthread_setcanceltype(before, NULL);
+    return result;
+}
+
+static long make_once(const struct socket_call *call) {
+    const long *args = call->args;
+    if (!shim.socket) {
+        return enter_kernel(call, call->tagged);
+    }
+    long result = remote_call(call->number, call->fd, args[0], args[1], args[2], 0);
+    return result == REMOTE_PROCEED ? enter_kernel(call, true) : result;
+}
+
+/*
+ * A signal can take back a trapped call that has not begun. That shows as an EINTR that comes at once, or
+ * from a call that cannot wait. A real wait must still end with the signal.
+ */
+static ssize_t make(const struct socket_call *call) {
+    for (;;) {
+        long started = now_ns();
+        long result = make_once(call);
+        if (result != -EINTR || !(call->no_wait || now_ns() - started < BRIEF_NS ||
+                                  (raw_syscall(SYS_fcntl, call->fd, F_GETFL, 0, 0, 0, 0) & O_NONBLOCK))) {
+            return result < 0 ? with_errno(result) : result;
+        }
+    }
+}
+
+DECLARE_NEXT(socket);
+EXPORT int socket(int family, int type, int protocol) {
+    long result = shim.socket ? remote_call(SYS_socket, family, type, protocol, 0, 0) : REMOTE_PROCEED;
+    if (result != REMOTE_PROCEED) {
+        return with_errno(result);
+    }
+    while ((result = NEXT(socket)(family, type, protocol)) < 0 && errno == EINTR) {
+    }
+    return (int)result;
+}
+
+DECLARE_NEXT(socketpair);
+EXPORT int socketpair(int family, int type, int protocol, int ends[2]) {
+    int result = 0;
+    UNINTERRUPTED(result, result < 0, NEXT(socketpair)(family, type, protocol, ends));
+    return result;
+}
+
+EXPORT int bind(int fd, __CONST_SOCKADDR_ARG given, socklen_t length) {
+    const struct sockaddr *address = given.__sockaddr__;
+    return (int)make(
+        &(struct socket_call){SYS_bind, fd, {(long)address, length}, is_internet(address, length), true});
+}
+
+EXPORT int listen(int fd, int backlog) {
+    return (int)make(&(struct socket_call){SYS_listen, fd, {backlog}, false, true});
+}
+
+EXPORT int connect(int fd, __CONST_SOCKADDR_ARG given, socklen_t length) {
+    const struct sockaddr *address = given.__sockaddr__;
+    return (int)make(
+        &(struct socket_call){SYS_connect, fd, {(long)address, length}, is_internet(address, length), false});
+}
+
+/* The filter can see that this form names no destination. */
+DECLARE_NEXT(sendto);
+static ssize_t send_to_peer(int fd, const void *bytes, size_t size, int flags) {
+    return NEXT(sendto)(fd, bytes, size, flags, (__CONST_SOCKADDR_ARG){NULL}, 0);
+}
+
+EXPORT ssize_t sendmsg(int fd, const struct msghdr *message, int flags) {
+    bool named = message && message->msg_name;
+    if (message && !named && message->msg_controllen == 0 && message->msg_iovlen == 1 && message->msg_iov) {
+        return send_to_peer(fd, message->msg_iov->iov_base, message->msg_iov->iov_len, flags);
+    }
+    const struct socket_call call = {SYS_sendmsg,
+                                     fd,
+                                     {(long)message, flags},
+                                     !named || is_internet(message->msg_name, message->msg_namelen),
+                                     flags & MSG_DONTWAIT};
+    if (shim.socket && !named) {
+        long result = enter_kernel(&call, true);
+        return result < 0 ? with_errno(result) : result;
+    }
+    return make(&call);
+}
+
+EXPORT ssize_t sendto(int fd, const void *bytes, size_t size, int flags, __CONST_SOCKADDR_ARG given,
+                      socklen_t length) {
+    const struct sockaddr *address = given.__sockaddr__;
+    if (!address) {
+        return send_to_peer(fd, bytes, size, flags);
+    }
+    if (shim.socket) { /* a request has room for five arguments */
+        struct iovec part = {(void *)(uintptr_t)bytes, size};
+        return sendmsg(fd, &(struct msghdr){(void *)(uintptr_t)address, length, &part, 1, NULL, 0, 0}, flags);
+    }
+    return make(&(struct socket_call){SYS_sendto,
+                                      fd,
+                                      {(long)bytes, (long)size, flags, (long)address, length},
+                                      is_internet(address, length),
+                                      flags & MSG_DONTWAIT});
+}
+
+EXPORT int sendmmsg(int fd, struct mmsghdr *messages, unsigned count, int flags) {
+    const struct msghdr *first = messages && count ? &messages->msg_hdr : NULL;
+    return (int)make(&(struct socket_call){SYS_sendmmsg,
+                                           fd,
+                                           {(long)messages, count, flags},
+                                           first && is_internet(first->msg_name, first->msg_namelen),
+                                           flags & MSG_DONTWAIT});
+}

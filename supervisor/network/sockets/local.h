@@ -1,0 +1,13 @@
+/* Unix sockets. To reach one is to write its path, or "@name" for an abstract one. */
+#pragma once
+
+#include "supervisor/network/sockets/address.h"
+#include "supervisor/network/sockets/socket.h"
+
+/*
+ * Judges a destination, and rewrites a path so that it leads to the very socket that was judged. Returns 0,
+ * -errno or CALL_ASK. `ret_own` tells whether the run made that socket.
+ */
+int local_permit(struct call *call, const struct socket *socket, struct address *address, bool *ret_own);
+/* Binds a Unix socket for the caller. */
+int local_bind(struct call *call, const struct socket *socket, const struct address *address);
