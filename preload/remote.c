@@ -1,6 +1,7 @@
 #include "preload/remote.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -23,6 +24,13 @@ static long send_request(long fd, const struct shim_request *request) {
     long result = patiently(SYS_connect, fd | (long)SOCKET_TAG, (long)&address, sizeof address);
     return result < 0 ? result
                       : raw_syscall(SYS_sendto, fd, (long)request, sizeof *request, MSG_NOSIGNAL, 0, 0);
+}
+
+/* A signal may end a call that waits for a peer. The supervisor is told, and says how far the call got. */
+static bool withdraws_on_signal(long fd) {
+    struct pollfd answer = {.fd = (int)fd, .events = POLLIN};
+    return raw_syscall(SYS_ppoll, (long)&answer, 1, 0, 0, 0, 0) == -EINTR &&
+           raw_syscall(SYS_shutdown, fd, SHUT_WR, 0, 0, 0, 0) == 0;
 }
 
 static long receive_reply(long fd, struct shim_reply *reply, int *ret_fd) {
@@ -56,13 +64,16 @@ long remote_call(long number, long a, long b, long c, long d, long e) {
     struct shim_reply reply = {0};
     int received = -1;
     /* A dead supervisor looks as it does under the kernel engine. */
-    long result = send_request(fd, &request) < 0 ? -ENOSYS : receive_reply(fd, &reply, &received);
+    long result = send_request(fd, &request) < 0 ? -ENOSYS : 0;
+    bool withdrawn =
+        result == 0 && (number == SYS_connect || number == SYS_sendmsg) && withdraws_on_signal(fd);
+    result = result < 0 ? result : receive_reply(fd, &reply, &received);
     if (received >= 0) {
         /* The connection has the lowest free number, which is the one that open must return. */
         result = raw_syscall(SYS_dup3, received, fd, reply.close_on_exec ? O_CLOEXEC : 0, 0, 0, 0);
         fd = received;
     } else if (result == 0) {
-        result = reply.proceed ? REMOTE_PROCEED : reply.result;
+        result = reply.proceed ? REMOTE_PROCEED : withdrawn && reply.result == -ESRCH ? -EINTR : reply.result;
     }
     raw_syscall(SYS_close, fd, 0, 0, 0, 0, 0);
     return result;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/netlink.h>
 #include <linux/seccomp.h>
 #include <netinet/in.h>
 #include <sched.h>
@@ -157,10 +158,10 @@ const struct syscall_row SYSCALL_ROWS[] = {
     {"sendmmsg",   OP_SENDMMSG,   "vvvf",   .unless = RUN_DIRECT},
     {"sendmmsg",   OP_SENDMMSG,   "vvvf",   .only = RUN_DIRECT, .tests = {UNTAGGED}},
     {"clone",      OP_SHARE_DESCRIPTORS,    .tests = {{1, CLONE_FILES | CLONE_THREAD | CLONE_NEWUSER, CLONE_FILES}}},
-    /* With no listener, a program that goes around the shim gets nowhere. */
+    /* With no listener, a program that goes around the shim gets nowhere. libc lists interfaces that way. */
     {"connect",    NEEDS_SHIM, .tests = {UNTAGGED}},
     {"listen",     NEEDS_SHIM, .tests = {UNTAGGED}},
-    {"sendto",     NEEDS_SHIM, .tests = {IS_NOT(4, 0), UNTAGGED}},
+    {"sendto",     NEEDS_SHIM, .tests = {IS_NOT(4, 0), UNTAGGED, IS_NOT(5, sizeof(struct sockaddr_nl))}},
     {"sendmsg",    NEEDS_SHIM, .tests = {UNTAGGED}},
     {"sendmmsg",   NEEDS_SHIM, .tests = {UNTAGGED}},
     /* A source route would send packets to another host than the one that was judged. */

@@ -72,7 +72,7 @@ struct syscall_row {
      */
     const char *signature;
     unsigned flags; /* that the call implies */
-    struct argument_test tests[2];
+    struct argument_test tests[3];
     unsigned only;   /* RUN_ facts that must all hold for the row to apply */
     unsigned unless; /* RUN_ facts that must all be absent */
     unsigned char lane;
