@@ -61,7 +61,7 @@ static void draw_path(char path[PATH_MAX]) {
     }
     length += below(150) ? sprintf(path + length, "%c", "aabbccddee."[below(11)])
                          : sprintf(path + length, "%0300d", 0);
-    sprintf(path + length, "%s", below(14) ? "" : "/");
+    sprintf(path + length, "%s", below(14) || length > NAME_MAX ? "" : "/");
     if (below(40) == 0) {
         path[0] = '\0';
     }
