@@ -1,0 +1,63 @@
+#compdef permwrap
+
+local -a policy run subcommands
+policy=(
+  '--help[show help]'
+  '--project[the folder that commands may use freely]:folder:_directories'
+  '--config[one more policy file]:file:_files'
+  "--agent[also use the policy of this Pi agent]:name: "
+  "--trust-project[let the project's policy files loosen the rules]"
+)
+run=(
+  $policy
+  '--ask[what becomes of an ask]:mode:(auto deny allow)'
+  '--asker[have this program answer prompts]:program:_files'
+  '--log[write the audit log here]:file:_files'
+  '--engine[how calls are trapped]:engine:(kernel preload)'
+  '--no-shortcuts[send every file call through the supervisor]'
+)
+subcommands=(
+  'check:tell what the policy decides' 'policy:inspect or change the policy' 'setup:make an agent use permwrap'
+  'session:run an agent with shared approvals' 'watch:answer prompts here' 'audit:show what ran and what was refused'
+  'doctor:test this machine' 'serve:the session as JSON lines' "hook:an agent's pre-tool hook"
+)
+
+local dashes=${words[(i)--]}
+if (( dashes < CURRENT )); then
+  shift $dashes words
+  (( CURRENT -= dashes ))
+  _normal
+  return
+fi
+if [[ $words[2] == -* ]]; then
+  _arguments $run '-c[run shell text]:text: ' '--version[show the version]'
+  return
+fi
+if (( CURRENT == 2 )); then
+  _describe subcommand subcommands
+  return
+fi
+
+shift words
+(( CURRENT-- ))
+case $words[1] in
+  check)
+    _arguments $policy '-c[shell text]:text: ' '--read[a path to read]:path:_files' '--write[a path to write]:path:_files' \
+      '--tool[a tool call]:name: ' "--input[the tool's input]:JSON: " '--batch[answer lines on stdin]' '--json[answer in JSON]' ;;
+  policy)
+    local operand='*:file:_files'
+    [[ $words[2] == allow ]] && operand="2:surface:(bash network $(print {path,external_directory}{,_read,_write}))"
+    [[ $words[2] == import ]] && operand='*:source:{compadd claude opencode; _files}'
+    _arguments $policy '--json[print JSON]' '--exact[take the pattern literally]' '--remove[take it back]' \
+      '1:verb:(show lint init trust allow import)' $operand ;;
+  setup) _arguments '--undo[take the changes back]' '1:agent:(pi opencode claude codex gemini)' ;;
+  hook) _arguments '--timeout[how long the agent waits]:seconds: ' '1:agent:(claude codex gemini opencode)' ;;
+  session | serve) _arguments $run ;;
+  watch) _arguments ${(M)run:#--asker*} ;;
+  doctor) _arguments ${(M)run:#--engine*} ;;
+  audit)
+    _arguments '--follow[go on printing]' '--json[print JSON lines]' '--summary[totals]' '--html[write a page]:file:_files' \
+      '--last[the newest runs]:number: ' '--run[one run]:id: ' '--since[from this time]:time: ' '--until[up to this time]:time: ' \
+      '--action[by answer]:action:(allow ask deny refused)' '--path[by path]:path:_files' '--command[by command]:text: ' \
+      '--all[every project]' '--project[another project]:folder:_directories' '--log[another log]:file:_files' '1::verb:(suggest)' ;;
+esac
