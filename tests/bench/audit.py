@@ -62,7 +62,7 @@ def measure(argv: list[str], home: Path) -> tuple[float, float]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("permwrap", type=os.path.abspath)
+    parser.add_argument("permwrap", type=lambda name: os.path.abspath(name))
     parser.add_argument("--records", type=int, default=1_000_000)
     parser.add_argument("--run-length", type=int, default=100, help="records in each run")
     args = parser.parse_args()
@@ -75,8 +75,9 @@ def main() -> int:
         write_log(log, str(home / "project"), args.records, args.run_length)
         base, _ = measure(["wc", "-l", str(log)], home)
         print(f"{args.records} records, {log.stat().st_size / 1e6:.0f} MB; wc -l takes {base * 1000:.0f} ms")
-        views = [("default view", [], 0.1), ("a project with no runs", ["--project", "../other"], None),
-                 ("--summary", ["--summary"], 3), ("--path, no match", ["--path", "absent"], None)]
+        views: list[tuple[str, list[str], float | None]] = [
+            ("default view", [], 0.1), ("a project with no runs", ["--project", "../other"], None),
+            ("--summary", ["--summary"], 3), ("--path, no match", ["--path", "absent"], None)]
         for name, options, limit in views:
             seconds, megabytes = measure([args.permwrap, "audit", "--log", str(log), *options], home)
             over = megabytes > MAX_MEGABYTES or (limit is not None and seconds > limit)

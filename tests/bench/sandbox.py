@@ -145,7 +145,7 @@ class Bench:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("permwrap", type=os.path.abspath)
+    parser.add_argument("permwrap", type=lambda name: os.path.abspath(name))
     parser.add_argument("only", nargs="?", default="", help="a regular expression for row names")
     args = parser.parse_args()
     print("| Work | Bare, ms | permwrap | bubblewrap |\n|---|---|---|---|")

@@ -120,8 +120,8 @@ COMPLETERS = {
                COMP_WORDS[-1]=${COMP_WORDS[-1]%.}; _permwrap; echo "${COMPREPLY[@]}" """,
     "fish": "source $SCRIPT; complete -C $LINE | cut -f1",
     "zsh": r"""cp $SCRIPT _permwrap; zmodload zsh/zpty; zpty shell zsh -f
-               zpty -w shell 'fpath=(. $fpath); autoload compinit; compinit -uD; bindkey % list-choices; bindkey , kill-whole-line'
-               zpty -w shell 'compadd() { local -a m; builtin compadd -O m "$@"; print -l $m >> offered; builtin compadd "$@" }'
+               zpty -w shell 'fpath+=($PWD); autoload compinit; compinit -u -D; bindkey % list-choices; bindkey , kill-whole-line'
+               zpty -w shell 'compadd() { local -a m; builtin compadd -O m "$@"; print -l -- $m >> offered; builtin compadd "$@" }'
                : > offered; zpty -w shell "$LINE%,echo END\$?"; zpty -r shell out '*END0*'; cat offered""",
 }
 

@@ -12,7 +12,8 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void use_config(struct scope *scope, struct arena *arena) {
-    const struct places places = {.home = "/h", .home_as_set = "/link", .project = "/h/p/q", .work_tree = "/h/p"};
+    const struct places places = {
+        .home = "/h", .home_as_set = "/link", .project = "/h/p/q", .work_tree = "/h/p"};
     struct settings settings = settings_default();
     settings_add(&settings, arena, scope);
     settings_add_tools(&(struct tool_settings){0}, arena, scope);
@@ -24,7 +25,8 @@ static void use_config(struct scope *scope, struct arena *arena) {
     struct ruleset rules = compose_rules(arena, &places, &merged);
     ruleset_finish(&rules, arena);
     /* Every form matches its own text, so the index must find that rule or a later one. */
-    for (const struct group *group = rules.groups; rules.count && group < rules.groups + rules.count; group++) {
+    for (const struct group *group = rules.groups; rules.count && group < rules.groups + rules.count;
+         group++) {
         const struct query query = {.name = group->name, .surface = group->surfaces, .running = true};
         for (const struct rule *rule = group->rules; rule < group->rules + group->count; rule++) {
             const char *const value[] = {rule->pattern.forms[rule->pattern.count - 1].text, NULL};
