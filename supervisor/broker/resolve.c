@@ -148,6 +148,17 @@ int resolve_entry(struct call *call, struct operand *operand, uint64_t limits, s
     return describe_entry(call, ret_target);
 }
 
+/* The kernel names nothing longer than PATH_MAX, so such a file takes its name from its folder. */
+static int name_deep_file(struct call *call, struct operand *operand, uint64_t limits, struct target *file) {
+    struct target entry;
+    if (resolve_entry(call, operand, limits, &entry) < 0 || !entry.real || !entry.exists ||
+        !same_file(&entry.info, &file->info)) {
+        return -ENAMETOOLONG;
+    }
+    int handle = call_own(call, handle_open(entry.parent, entry.name, O_NOFOLLOW, 0));
+    return handle < 0 ? handle : describe(call, handle, entry.real, file);
+}
+
 int resolve_file(struct call *call, struct operand *operand, unsigned how, uint64_t limits,
                  struct target *ret_target) {
     bool is_descriptor = !operand->path || !operand->path[0];
@@ -168,5 +179,6 @@ int resolve_file(struct call *call, struct operand *operand, unsigned how, uint6
     if (result == -ENOENT && (how & RESOLVE_CREATING) && !ret_target->through_links) {
         return resolve_entry(call, operand, limits, ret_target);
     }
-    return result;
+    return result == -ENAMETOOLONG && ret_target->exists ? name_deep_file(call, operand, limits, ret_target)
+                                                         : result;
 }
