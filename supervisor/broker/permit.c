@@ -152,3 +152,10 @@ int permit_symlink(struct call *call, const struct target *target) {
     int result = permit(call, target, ACCESS_WRITE);
     return settle_goes_on(result) ? settle_both(result, permit_names_below(call, target)) : result;
 }
+
+bool permit_is_plain_system_read(struct call *call, const char *real) {
+    const struct baseline_entry *entry = baseline_find(call->broker->plan.baseline, real, ACCESS_READ);
+    const struct file_request request = {.real = real, .access = ACCESS_READ, .baseline = true};
+    return entry && entry->extent == EXTENT_TREE && !entry->quiet &&
+           judged(call, &request, false, false).deciding.action == ACTION_ALLOW;
+}

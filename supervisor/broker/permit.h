@@ -19,3 +19,5 @@ int permit(struct call *call, const struct target *target, unsigned access);
 int permit_names_below(struct call *call, const struct target *target);
 /* For making or removing a symlink: the name itself and those below it. */
 int permit_symlink(struct call *call, const struct target *target);
+/* Whether reading a real path needs nothing more: it is in a tree of the baseline, and no rule names it. */
+bool permit_is_plain_system_read(struct call *call, const char *real);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "policy/base/path.h"
+#include "policy/base/text.h"
 #include "supervisor/broker/permit.h"
 #include "supervisor/broker/terminals.h"
 #include "supervisor/broker/wait.h"
@@ -128,9 +129,34 @@ static long open_or_create(struct opening *opening) {
     return create(opening, target->name, O_EXCL);
 }
 
+/*
+ * Most opens read a system file. There an open has no effect but to yield the file, so no handle is needed:
+ * with no symlink on its way, the name that is judged is the real one. Returns CALL_RETRY for other opens.
+ */
+static long open_system_file(const struct opening *opening) {
+    struct call *call = opening->call;
+    const char *path = call->first.path;
+    const int plain_flags = O_CLOEXEC | O_NOCTTY | O_NONBLOCK | O_NOFOLLOW | O_DIRECTORY;
+    if ((opening->flags & ~plain_flags) || opening->limits || !starts_with(path, "/usr/") ||
+        strstr(path, "..")) {
+        return CALL_RETRY;
+    }
+    if (!permit_is_plain_system_read(call, path_join(call->arena, "/", path))) {
+        return CALL_RETRY;
+    }
+    const struct open_how how = {.flags = (unsigned)opening->flags | O_CLOEXEC | O_NOCTTY,
+                                 .resolve = RESOLVE_NO_SYMLINKS};
+    long fd = or_errno(syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how));
+    return fd >= 0 || fd == -ENOENT ? hand_over(opening, fd) : CALL_RETRY;
+}
+
 static long open_file(struct opening *opening) {
     if (opening->flags & O_CREAT) {
         return open_or_create(opening);
+    }
+    long system_file = open_system_file(opening);
+    if (system_file != CALL_RETRY) {
+        return system_file;
     }
     struct call *call = opening->call;
     int result = resolve_file(call, &call->first, opening->flags & O_NOFOLLOW ? 0 : RESOLVE_FOLLOW,
