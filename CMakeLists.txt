@@ -9,6 +9,7 @@ set(CMAKE_C_STANDARD 11)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 option(BUILD_TESTING "Build the tests (needs Criterion)" ON)
+option(PERMWRAP_WERROR "Treat warnings as errors; turn it off for a compiler that warns of more" ON)
 set(PERMWRAP_SANITIZE "" CACHE STRING "Value for -fsanitize=, applied to everything but the shim")
 
 # The build tree has the layout of an installed copy, so the program finds its files the same way in both.
@@ -23,7 +24,7 @@ pkg_check_modules(SECCOMP REQUIRED IMPORTED_TARGET libseccomp)
 include_directories(${PROJECT_SOURCE_DIR})
 add_compile_definitions(_GNU_SOURCE PERMWRAP_VERSION="${PROJECT_VERSION}")
 add_compile_options(
-  -Werror -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wvla -Wundef -Wcast-qual -Wwrite-strings
+  $<$<BOOL:${PERMWRAP_WERROR}>:-Werror> -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wvla -Wundef -Wcast-qual -Wwrite-strings
   -Wswitch-enum -Wstrict-prototypes -Wmissing-prototypes -Wimplicit-fallthrough
   -ffunction-sections -fdata-sections
   "$<$<C_COMPILER_ID:GNU>:-Wlogical-op;-Wduplicated-cond>")

@@ -1,6 +1,7 @@
 /* The trapped calls that change names, metadata or another process. */
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
@@ -126,3 +127,13 @@ CHANGE(setsid, (void), (), LANE_CLOSED)
 // clang-format on
 
 ALIAS(truncate64, truncate);
+
+/* A lock that is waited for may be interrupted without permwrap too. */
+DECLARE_NEXT(flock);
+EXPORT int flock(int fd, int operation) {
+    int result = 0;
+    do {
+        result = NEXT(flock)(fd, operation);
+    } while (result < 0 && errno == EINTR && (operation & LOCK_NB));
+    return result;
+}

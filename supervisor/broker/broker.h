@@ -8,6 +8,7 @@
 #include "supervisor/broker/ancestry.h"
 #include "supervisor/broker/inherited.h"
 #include "supervisor/broker/notices.h"
+#include "supervisor/broker/repeats.h"
 #include "supervisor/channel/channel.h"
 #include "supervisor/kernel/identity.h"
 #include "supervisor/prompt/prompter.h"
@@ -29,18 +30,9 @@ struct run_plan {
     size_t granted_count;
 };
 
-/* One thread's calls are served in order, and a call that it gave up on is kept until it comes again. */
-struct turn {
-    pthread_mutex_t lock;
-    struct request abandoned;
-    uint64_t abandoned_paths;
-    struct outcome owed;
-};
-
 struct pool {
     atomic_int idle;
     atomic_int running; /* the idle ones too, but not those that wait for a prompt or a FIFO */
-    atomic_int last_tid;
     int limit;
 };
 
@@ -56,6 +48,8 @@ struct broker {
     int links; /* a handle on /proc/self/fd */
     /* Held for reading from resolving a name to acting on it. A rename holds it for writing. */
     pthread_rwlock_t names;
+    /* Held for reading while a descriptor is both the caller's and still the supervisor's. */
+    pthread_rwlock_t handovers;
     pthread_mutex_t shared_umask;
     atomic_bool ids_differ;
     atomic_bool command_started;
@@ -66,3 +60,5 @@ struct broker {
 
 /* Returns 0 or -errno. The channel is set later. */
 int broker_init(struct broker *broker, const struct run_plan *plan);
+/* Waits until the supervisor has closed its copies of the descriptors that callers have by now. */
+void broker_await_handovers(struct broker *broker);

@@ -45,7 +45,6 @@ struct call {
     struct program *program;
     bool program_sought;
     bool holds_names;
-    struct turn *turn;
 };
 
 /* Copies the arguments that the row describes. Returns 0 or -errno. */

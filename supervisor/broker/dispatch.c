@@ -1,7 +1,6 @@
 #include "supervisor/broker/dispatch.h"
 
 #include <errno.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "policy/base/file.h"
@@ -43,6 +42,7 @@ static const struct {
     [OP_SET_GID] = {handle_set_ids, NAMES_UNUSED},
     [OP_SET_RIGHTS] = {handle_set_ids, NAMES_UNUSED},
     [OP_SETSID] = {handle_setsid, NAMES_UNUSED},
+    [OP_LOCK] = {handle_lock, NAMES_UNUSED},
     [OP_SOCKET] = {handle_socket, NAMES_UNUSED},
     [OP_SOCKETPAIR] = {handle_socketpair, NAMES_UNUSED},
     [OP_SHARE_DESCRIPTORS] = {handle_share_descriptors, NAMES_UNUSED},
@@ -123,48 +123,19 @@ static void tell(struct call *call, long result) {
     }
 }
 
-static uint64_t mark_of_paths(const struct call *call) {
-    return mark_of_text(mark_of_text(0, call->first.path), call->second.path);
-}
-
-static void forget_abandoned(struct turn *turn) {
-    if (turn->abandoned.tid) {
-        close_fd(&turn->owed.fd);
-        turn->abandoned.tid = 0;
-    }
-}
-
-/* Before Linux 5.19 a signal restarts a call that was already carried out: mkdir would then say EEXIST. */
-static bool takes_owed_outcome(struct call *call) {
-    struct turn *turn = call->turn;
-    if (turn->abandoned.tid != call->request->tid) {
-        return false;
-    }
-    size_t used = call->row->signature ? strlen(call->row->signature) : 0;
-    bool same = turn->abandoned.number == call->request->number &&
-                turn->abandoned_paths == mark_of_paths(call) &&
-                memcmp(turn->abandoned.args, call->request->args, used * sizeof *call->request->args) == 0;
-    if (same) {
-        call->outcome = turn->owed;
-        turn->owed.fd = -1;
-    }
-    forget_abandoned(turn);
-    return same;
-}
-
 static void reply(struct call *call) {
-    const struct channel *channel = &call->broker->channel;
-    struct outcome *outcome = &call->outcome;
-    bool delivered = channel->reply(channel, call->request, outcome);
-    bool changed_something = outcome->result >= 0 && (outcome->fd < 0 || outcome->writable);
-    if (!delivered && channel->calls_repeat && changed_something) {
-        forget_abandoned(call->turn);
-        call->turn->abandoned = *call->request;
-        call->turn->abandoned_paths = mark_of_paths(call);
-        call->turn->owed = *outcome;
-        outcome->fd = -1;
+    struct broker *broker = call->broker;
+    bool hands_over = call->outcome.fd >= 0;
+    if (hands_over) {
+        pthread_rwlock_rdlock(&broker->handovers);
     }
-    close_fd(&outcome->fd);
+    if (!broker->channel.reply(&broker->channel, call->request, &call->outcome)) {
+        repeats_keep(call);
+    }
+    close_fd(&call->outcome.fd);
+    if (hands_over) {
+        pthread_rwlock_unlock(&broker->handovers);
+    }
 }
 
 void dispatch(struct worker *worker, const struct request *request) {
@@ -176,18 +147,17 @@ void dispatch(struct worker *worker, const struct request *request) {
         .request = request,
         .row = filter_row(request->number, request->args),
         .outcome.fd = -1,
-        .turn = &broker->turns[(size_t)request->tid % COUNT(broker->turns)],
     };
-    pthread_mutex_lock(&call.turn->lock);
+    repeats_take_turn(&call);
     long result = call.row ? call_decode(&call) : -ENOSYS;
-    if (result < 0 || !takes_owed_outcome(&call)) {
+    if (result < 0 || !repeats_recognise(&call)) {
         result = result < 0 ? result : attempt_until_settled(&call);
         call.outcome.result = result;
         call.outcome.proceed = result == CALL_PROCEED;
         tell(&call, result);
     }
     reply(&call);
-    pthread_mutex_unlock(&call.turn->lock);
+    repeats_end_turn(&call);
     call_end_attempt(&call);
     ancestry_release(&broker->ancestry, call.program);
 }

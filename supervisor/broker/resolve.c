@@ -112,7 +112,11 @@ static int look_up(const struct lookup *lookup, struct target *target) {
     if (fd == -ELOOP && !(lookup->limits & RESOLVE_NO_SYMLINKS)) {
         return look_up_through_links(lookup, target);
     }
-    return fd < 0 ? fd : describe(lookup->call, fd, evident_name(lookup), target);
+    int result = fd < 0 ? fd : describe(lookup->call, fd, evident_name(lookup), target);
+    /* The kernel cannot name a file that lies deeper than PATH_MAX, but its folder can be named. */
+    const char *deep =
+        fd >= 0 && result == -ENAMETOOLONG && !strstr(lookup->path, "..") ? called_name(lookup) : NULL;
+    return deep ? describe(lookup->call, fd, deep, target) : result;
 }
 
 static int prepare(struct call *call, struct operand *operand, uint64_t limits, struct lookup *ret_lookup) {

@@ -20,13 +20,13 @@ struct job {
 
 static void step_aside(struct call *call) {
     call_release_names(call);
-    pthread_mutex_unlock(&call->turn->lock);
+    repeats_end_turn(call);
     workers_before_wait(call->broker);
 }
 
 static void step_back(struct call *call) {
     workers_after_wait(call->broker);
-    pthread_mutex_lock(&call->turn->lock);
+    repeats_take_turn(call);
 }
 
 static void interrupt(int number) {

@@ -39,8 +39,8 @@ static void *work(void *argument) {
     struct worker worker = {.broker = broker, .own_umask = unshare(CLONE_FS) == 0};
     struct request request;
     while (broker->channel.receive(&broker->channel, &request)) {
-        bool new_caller = atomic_exchange(&pool->last_tid, request.tid) != request.tid;
-        if (--pool->idle == 0 && new_caller && broker->command_started && pool->running < pool->limit) {
+        /* Even one caller is faster with two: its next call comes while this worker is still waking up. */
+        if (--pool->idle == 0 && broker->command_started && pool->running < pool->limit) {
             hire(broker);
         }
         dispatch(&worker, &request);
@@ -59,6 +59,10 @@ void workers_run(struct broker *broker) {
     int count = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : MAX_WORKERS;
     count = count < MIN_WORKERS ? MIN_WORKERS : count;
     broker->pool.limit = count > MAX_WORKERS ? MAX_WORKERS : count;
+    /* A worker that wakes only to tidy up must not push its caller off the CPU. The others inherit this. */
+    if (sched_getscheduler(0) == SCHED_OTHER) {
+        sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
+    }
     broker->pool.running++;
     broker->pool.idle++;
     work(broker);

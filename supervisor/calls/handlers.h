@@ -28,6 +28,7 @@ long handle_reach(struct call *call);
 long handle_refused(struct call *call);
 long handle_set_ids(struct call *call);
 long handle_setsid(struct call *call);
+long handle_lock(struct call *call);
 
 /* A libc result as a handler's. */
 static inline long or_errno(long result) {

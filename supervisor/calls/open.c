@@ -13,6 +13,7 @@
 #include "supervisor/broker/wait.h"
 #include "supervisor/calls/handlers.h"
 #include "supervisor/kernel/handle.h"
+#include "supervisor/kernel/process.h"
 
 enum { MAX_HOW_SIZE = 4096, UNNAMED = O_TMPFILE & ~O_DIRECTORY };
 
@@ -35,8 +36,15 @@ static long hand_over(const struct opening *opening, long fd) {
     }
     opening->call->outcome.fd = (int)fd;
     opening->call->outcome.close_on_exec = opening->flags & O_CLOEXEC;
-    opening->call->outcome.writable = (opening->flags & (O_ACCMODE | O_CREAT)) != O_RDONLY;
+    opening->call->outcome.changed = opening->flags & (O_CREAT | O_TRUNC);
+    mode_t mode = opening->target.info.stx_mode;
+    opening->call->outcome.close_first = opening->target.exists && !S_ISREG(mode) && !S_ISDIR(mode);
     return 0;
+}
+
+/* The kernel finds a free number before it makes or empties a file. */
+static bool lacks_descriptor(const struct opening *opening) {
+    return !process_has_free_descriptor(opening->call->request->tid);
 }
 
 static long reopen(void *argument) {
@@ -67,6 +75,9 @@ static long open_existing(struct opening *opening) {
         return result;
     }
     call_release_names(call);
+    if ((opening->flags & O_TRUNC) && S_ISREG(info->stx_mode) && lacks_descriptor(opening)) {
+        return -EMFILE;
+    }
     if (S_ISCHR(info->stx_mode) && info->stx_rdev_major == TTYAUX_MAJOR && info->stx_rdev_minor == 0) {
         return hand_over(opening, terminal_open_controlling(call, opening->flags));
     }
@@ -78,7 +89,9 @@ static long open_existing(struct opening *opening) {
 /* O_EXCL even if the caller did not ask: what was judged is a new file, not one that has just appeared. */
 static long create(struct opening *opening, const char *name, int more_flags) {
     struct call *call = opening->call;
-    int result = permit(call, &opening->target, ACCESS_WRITE | access_of(opening->flags));
+    int result = lacks_descriptor(opening)
+                     ? -EMFILE
+                     : permit(call, &opening->target, ACCESS_WRITE | access_of(opening->flags));
     int old_umask = result < 0 ? result : call_enter_umask(call);
     if (old_umask < 0) {
         return old_umask;

@@ -37,3 +37,9 @@ long handle_setsid(struct call *call) {
     }
     return CALL_PROCEED;
 }
+
+/* Such a lock lasts until the last copy of the descriptor is closed, so none may be the supervisor's. */
+long handle_lock(struct call *call) {
+    broker_await_handovers(call->broker);
+    return CALL_PROCEED;
+}

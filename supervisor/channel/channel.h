@@ -17,7 +17,8 @@ struct outcome {
     bool proceed; /* the caller makes the call itself */
     int fd;       /* to hand to the caller as the result, or -1 */
     bool close_on_exec;
-    bool writable;
+    bool changed;     /* opening it made or emptied a file */
+    bool close_first; /* the other end of a FIFO or a terminal can tell if the supervisor still has it open */
 };
 
 struct channel {

@@ -70,15 +70,14 @@ int channel_seccomp_install(const struct channel *channel, const struct request 
 
 static bool reply(const struct channel *channel, const struct request *request, struct outcome *outcome) {
     if (outcome->fd >= 0) {
-        /* Close a writable file before the caller resumes, or its exec of that file could see ETXTBSY. */
         int installed = install(channel, request, outcome->fd, outcome->close_on_exec,
-                                outcome->writable ? 0 : SECCOMP_ADDFD_FLAG_SEND);
+                                outcome->close_first ? 0 : SECCOMP_ADDFD_FLAG_SEND);
         if (installed == -ENOENT || installed == -ESRCH) {
             return false;
         }
         outcome->result = installed;
         close_fd(&outcome->fd);
-        if (installed >= 0 && !outcome->writable) {
+        if (installed >= 0 && !outcome->close_first) {
             return true;
         }
     }

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -107,6 +108,22 @@ pid_t process_of(struct arena *arena, pid_t tid) {
         return tid;
     }
     return (pid_t)process_number(process_status(arena, tid), "Tgid", 10);
+}
+
+bool process_has_free_descriptor(pid_t pid) {
+    struct rlimit limit;
+    if (prlimit(pid, RLIMIT_NOFILE, NULL, &limit) < 0) {
+        return true;
+    }
+    /* Numbers are handed out from the bottom, so the top one is nearly always free. */
+    for (rlim_t number = limit.rlim_cur; number-- > 0;) {
+        char path[64];
+        snprintf(path, sizeof path, "/proc/%d/fd/%lu", pid, (unsigned long)number);
+        if (readlink(path, (char[1]){0}, 1) < 0) {
+            return true;
+        }
+    }
+    return false;
 }
 
 /* Looks for an ancestor with this pid, or else with this name. */

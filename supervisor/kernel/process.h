@@ -32,6 +32,8 @@ pid_t process_of(struct arena *arena, pid_t tid);
 /* Opens /proc/PID/NAME as an O_PATH handle, following it if it is a link. */
 int process_open(pid_t pid, const char *name);
 
+bool process_has_free_descriptor(pid_t pid);
+
 /* Whether a process or thread descends from this one. */
 bool process_in_run(pid_t pid);
 /* Whether one of its ancestors has this name. */

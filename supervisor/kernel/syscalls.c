@@ -6,6 +6,7 @@
 #include <linux/seccomp.h>
 #include <netinet/in.h>
 #include <sched.h>
+#include <sys/file.h>
 #include <sys/prctl.h>
 
 #include "supervisor/protocol.h"
@@ -106,6 +107,10 @@ const struct syscall_row SYSCALL_ROWS[] = {
     {"prctl",     OP_SET_RIGHTS,        .only = RUN_PRIVILEGED, .tests = {IS(0, PR_SET_SECUREBITS)}},
     {"prctl",     OP_SET_RIGHTS,        .only = RUN_PRIVILEGED, .tests = {IS(0, PR_CAP_AMBIENT)}},
     {"setsid",    .operation = OP_SETSID},
+    {"flock",     OP_LOCK, .tests = {LACKS(1, LOCK_UN)}},
+    {"fcntl",     OP_LOCK, .tests = {IS(1, F_OFD_SETLK)}},
+    {"fcntl",     OP_LOCK, .tests = {IS(1, F_OFD_SETLKW)}},
+    {"fcntl",     OP_LOCK, .tests = {IS(1, F_SETLEASE)}},
 
     {"mount",             REFUSED(MOUNTS)},
     {"umount2",           REFUSED(MOUNTS)},
@@ -200,7 +205,7 @@ const size_t SYSCALL_ROW_COUNT = sizeof SYSCALL_ROWS / sizeof *SYSCALL_ROWS;
 const char *const PASSED_SYSCALLS[] = {
     /* Descriptors that are already open. */
     ("read write close lseek pread64 pwrite64 readv writev preadv pwritev preadv2 pwritev2 dup dup2 dup3 "
-     "sendfile splice tee vmsplice copy_file_range flock fsync fdatasync sync syncfs sync_file_range "
+     "sendfile splice tee vmsplice copy_file_range fsync fdatasync sync syncfs sync_file_range "
      "ftruncate fallocate fadvise64 readahead getdents getdents64 close_range cachestat pipe pipe2 "
      "io_setup io_destroy io_getevents io_pgetevents io_submit io_cancel memfd_create memfd_secret"),
     /* Metadata, which is not secret. */

@@ -32,6 +32,7 @@ enum operation {
     OP_SET_GID,
     OP_SET_RIGHTS,
     OP_SETSID,
+    OP_LOCK,
     OP_SOCKET,
     OP_SOCKETPAIR,
     OP_SHARE_DESCRIPTORS,

@@ -4,6 +4,7 @@
 #include <semaphore.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -25,6 +26,7 @@ struct birth {
     const struct launch *launch;
     struct broker *broker;
     struct landlock landlock;
+    pid_t supervisor;
     sem_t listening;
     _Atomic int listener;
     _Atomic bool killable;
@@ -48,6 +50,10 @@ static int become_command(void *argument) {
     struct birth *birth = argument;
     const struct launch *launch = birth->launch;
     bool killable = false;
+    /* Until its exec this process holds the listener too, so it would wait for a dead supervisor for ever. */
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) < 0 || getppid() != birth->supervisor) {
+        return 1;
+    }
     int result = landlock_enter(&birth->landlock);
     if (result == 0) {
         birth->stage = STAGE_FILTER;
@@ -115,6 +121,7 @@ static int prepare(struct birth *birth) {
 pid_t launch_command(const struct launch *launch, struct broker *broker) {
     struct birth *birth = arena_alloc(launch->arena, sizeof *birth);
     birth->launch = launch;
+    birth->supervisor = getpid();
     birth->broker = broker;
     /* With no listener, the first exec is not seen. */
     broker->command_started = launch->socket_path != NULL;

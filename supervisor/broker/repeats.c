@@ -1,0 +1,66 @@
+#include "supervisor/broker/repeats.h"
+
+#include <string.h>
+
+#include "policy/base/file.h"
+#include "supervisor/broker/call.h"
+
+static struct turn *turn_of(const struct call *call) {
+    struct broker *broker = call->broker;
+    return broker->channel.calls_repeat ? &broker->turns[(size_t)call->request->tid % COUNT(broker->turns)]
+                                        : NULL;
+}
+
+void repeats_take_turn(struct call *call) {
+    struct turn *turn = turn_of(call);
+    if (turn) {
+        pthread_mutex_lock(&turn->lock);
+    }
+}
+
+void repeats_end_turn(struct call *call) {
+    struct turn *turn = turn_of(call);
+    if (turn) {
+        pthread_mutex_unlock(&turn->lock);
+    }
+}
+
+static uint64_t mark_of_paths(const struct call *call) {
+    return mark_of_text(mark_of_text(0, call->first.path), call->second.path);
+}
+
+static void forget(struct turn *turn) {
+    if (turn->abandoned.tid) {
+        close_fd(&turn->owed.fd);
+        turn->abandoned.tid = 0;
+    }
+}
+
+bool repeats_recognise(struct call *call) {
+    struct turn *turn = turn_of(call);
+    if (!turn || turn->abandoned.tid != call->request->tid) {
+        return false;
+    }
+    size_t used = call->row->signature ? strlen(call->row->signature) : 0;
+    bool same = turn->abandoned.number == call->request->number &&
+                turn->abandoned_paths == mark_of_paths(call) &&
+                memcmp(turn->abandoned.args, call->request->args, used * sizeof *call->request->args) == 0;
+    if (same) {
+        call->outcome = turn->owed;
+        turn->owed.fd = -1;
+    }
+    forget(turn);
+    return same;
+}
+
+void repeats_keep(struct call *call) {
+    struct turn *turn = turn_of(call);
+    struct outcome *outcome = &call->outcome;
+    if (turn && outcome->result >= 0 && (outcome->fd < 0 || outcome->changed)) {
+        forget(turn);
+        turn->abandoned = *call->request;
+        turn->abandoned_paths = mark_of_paths(call);
+        turn->owed = *outcome;
+        outcome->fd = -1;
+    }
+}
