@@ -69,10 +69,27 @@ static void add_allow_command(struct text *line, const struct judge *judge, cons
     text_add_quoted(line, strlen(grant.pattern) > LONGEST_VALUE ? "PATTERN" : grant.pattern);
 }
 
+/* One file can raise several asks: a catch-all's, a name rule's and a guard's. Each needs its approval. */
+static void add_allow_commands(struct text *line, const struct judge *judge, const struct decision *ask) {
+    add_allow_command(line, judge, ask);
+    struct ruling ruling = RULING_EMPTY;
+    if ((ask->access & (ACCESS_READ | ACCESS_WRITE)) && ask->value[0] == '/') {
+        judge_file(judge, &(struct file_request){.real = ask->value, .access = ask->access}, &ruling);
+    }
+    struct grant given[3] = {grant_suggest(judge, ask)};
+    for (size_t i = 0, count = 1; i < ruling.ask_count && count < COUNT(given); i++) {
+        if (!grant_find(given, count, &ruling.asks[i])) {
+            given[count++] = grant_suggest(judge, &ruling.asks[i]);
+            text_add(line, " && ");
+            add_allow_command(line, judge, &ruling.asks[i]);
+        }
+    }
+}
+
 void explain_remedy(struct text *line, const struct judge *judge, const struct decision *decision) {
     if (decision->action == ACTION_ASK) {
         text_add(line, "To allow it, the user can run: ");
-        add_allow_command(line, judge, decision);
+        add_allow_commands(line, judge, decision);
     } else if (same_text(decision->origin, "guard")) {
         text_add(line, "No rule allows this; the user can do it outside permwrap.");
     } else {

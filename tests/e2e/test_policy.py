@@ -182,7 +182,8 @@ def test_the_printed_remedy_works(world, args):
         if result.returncode == 0:
             break
         assert result.returncode == 3
-        policy(world, *shlex.split(result.stdout.split("can run: permwrap policy ")[1]))
+        for command in result.stdout.split("can run: ")[1].split(" && "):
+            policy(world, *shlex.split(command.removeprefix("permwrap policy ")))
     assert result.returncode == 0 and "(approval, " in result.stdout
     assert check(world, "-c", "cc") == check(world, "--read", "~/ab") == "ask"
 

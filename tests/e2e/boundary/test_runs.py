@@ -120,14 +120,16 @@ def test_a_refusal_is_explained_once(world, prefix, attempt, words):
 
 
 @pytest.mark.parametrize("attempt", ["cat $OUT/file", "echo x > $OUT/new", "cat .env", "cat ~/.ssh/id_test", "echo x > .envrc",
-                                     "ls $OUT", "cat ~/\"it's a *\""])
+                                     "ls $OUT", "cat $OUT/a.env", "cat ~/\"it's a *\""])
 def test_the_advice_in_a_refusal_works(world, attempt):
     furnish(world)
     (world.root / GLOBAL).unlink()
-    world.write("home/it's a *", "")
+    for name in ("home/it's a *", "outside/a.env"):
+        world.write(name, "")
     command = script(world, attempt)
-    advice = explanations(world.pw(*command))[0].split("can run: permwrap ")[1]
-    assert world.run(["bash", "-c", f"{shlex.quote(world.permwrap)} {advice}"]).returncode == 0
+    advice = explanations(world.pw(*command))[0].split("can run: ")[1]
+    world.env["PATH"] += f":{os.path.dirname(world.permwrap)}"
+    assert world.run(["bash", "-c", advice]).returncode == 0
     result = world.pw(*command)
     assert (result.returncode, result.stderr) == (0, "")
 
