@@ -43,9 +43,9 @@ need() {
     "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# configure FOLDER [CMAKE OPTION]...
+# configure FOLDER [CMAKE OPTION]...: a warning stops the build only in CI, since newer compilers find new ones.
 configure() {
-    cmake -S . -B "$@" --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF >/dev/null
+    cmake -S . -B "$@" -DPERMWRAP_WERROR="${CI:-OFF}" --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF >/dev/null
 }
 
 # build FOLDER [CMAKE OPTION]...
@@ -77,4 +77,20 @@ end_to_end() {
 need_for_tests() {
     need "${BUILD_PACKAGES[@]}" libcriterion-dev python3-pytest python3-venv python3-jsonschema \
         git:git curl:curl procps:ps tmux:tmux ripgrep:rg shfmt:shfmt strace:strace
+}
+
+# unpack_arm64 FOLDER (download | install) PACKAGE...: with "install", their dependencies too. The host's apt is not touched.
+unpack_arm64() {
+    local folder=$1 store=$scratch/apt package
+    shift
+    mkdir -p "$folder" "$store"/{lists,archives}/partial
+    local apt=(apt-get -qq --download-only --no-install-recommends -o APT::Architecture=arm64 -o APT::Architectures::=arm64
+        -o Dir::State::Lists="$store/lists" -o Dir::State::Status=/dev/null -o Dir::Cache="$store" -o Debug::NoLocking=1
+        -o APT::Sandbox::User="$(id -un)")
+    "${apt[@]}" update
+    (cd "$store/archives" && "${apt[@]}" "$@")
+    for package in "$store"/archives/*.deb; do
+        dpkg-deb --fsys-tarfile "$package" | tar -x --keep-directory-symlink -C "$folder"
+        rm "$package"
+    done
 }
