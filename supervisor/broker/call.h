@@ -45,6 +45,7 @@ struct call {
     struct program *program;
     bool program_sought;
     bool holds_names;
+    bool left_descriptor; /* for a repeat of this call */
 };
 
 /* Copies the arguments that the row describes. Returns 0 or -errno. */

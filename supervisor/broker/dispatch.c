@@ -160,4 +160,5 @@ void dispatch(struct worker *worker, const struct request *request) {
     repeats_end_turn(&call);
     call_end_attempt(&call);
     ancestry_release(&broker->ancestry, call.program);
+    repeats_expire(&call);
 }

@@ -1,9 +1,12 @@
 #include "supervisor/broker/repeats.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "policy/base/file.h"
 #include "supervisor/broker/call.h"
+
+enum { KEEP_DESCRIPTOR_US = 200 * 1000 };
 
 static struct turn *turn_of(const struct call *call) {
     struct broker *broker = call->broker;
@@ -11,10 +14,46 @@ static struct turn *turn_of(const struct call *call) {
                                         : NULL;
 }
 
+static bool is_absent(const struct turn *turn, pid_t tid) {
+    const struct absence *absence = turn->absent;
+    while (absence && absence->tid != tid) {
+        absence = absence->next;
+    }
+    return absence != NULL;
+}
+
 void repeats_take_turn(struct call *call) {
+    struct turn *turn = turn_of(call);
+    if (!turn) {
+        return;
+    }
+    pthread_mutex_lock(&turn->lock);
+    while (is_absent(turn, call->request->tid)) {
+        workers_before_wait(call->broker);
+        pthread_cond_wait(&turn->returned, &turn->lock);
+        workers_after_wait(call->broker);
+    }
+}
+
+void repeats_leave(struct call *call, struct absence *absence) {
+    struct turn *turn = turn_of(call);
+    if (turn) {
+        *absence = (struct absence){call->request->tid, turn->absent};
+        turn->absent = absence;
+        pthread_mutex_unlock(&turn->lock);
+    }
+}
+
+void repeats_return(struct call *call, const struct absence *absence) {
     struct turn *turn = turn_of(call);
     if (turn) {
         pthread_mutex_lock(&turn->lock);
+        struct absence **link = &turn->absent;
+        while (*link != absence) {
+            link = &(*link)->next;
+        }
+        *link = absence->next;
+        pthread_cond_broadcast(&turn->returned);
     }
 }
 
@@ -56,11 +95,27 @@ bool repeats_recognise(struct call *call) {
 void repeats_keep(struct call *call) {
     struct turn *turn = turn_of(call);
     struct outcome *outcome = &call->outcome;
-    if (turn && outcome->result >= 0 && (outcome->fd < 0 || outcome->changed)) {
+    if (turn && outcome->result >= 0 && (outcome->fd < 0 || outcome->changed || outcome->close_first)) {
         forget(turn);
         turn->abandoned = *call->request;
         turn->abandoned_paths = mark_of_paths(call);
         turn->owed = *outcome;
+        call->left_descriptor = outcome->fd >= 0;
         outcome->fd = -1;
     }
+}
+
+void repeats_expire(struct call *call) {
+    struct turn *turn = turn_of(call);
+    if (!turn || !call->left_descriptor) {
+        return;
+    }
+    workers_before_wait(call->broker);
+    usleep(KEEP_DESCRIPTOR_US);
+    workers_after_wait(call->broker);
+    pthread_mutex_lock(&turn->lock);
+    if (turn->abandoned.id == call->request->id) {
+        forget(turn);
+    }
+    pthread_mutex_unlock(&turn->lock);
 }

@@ -18,17 +18,6 @@ struct job {
     long result;
 };
 
-static void step_aside(struct call *call) {
-    call_release_names(call);
-    repeats_end_turn(call);
-    workers_before_wait(call->broker);
-}
-
-static void step_back(struct call *call) {
-    workers_after_wait(call->broker);
-    repeats_take_turn(call);
-}
-
 static void interrupt(int number) {
     (void)number;
 }
@@ -72,7 +61,10 @@ long wait_for_work(struct call *call, long (*work)(void *argument), void *argume
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_SIZE);
     pthread_t thread;
-    step_aside(call);
+    struct absence absence;
+    call_release_names(call);
+    repeats_leave(call, &absence);
+    workers_before_wait(call->broker);
     if (pthread_create(&thread, &attributes, run_job, &job) == 0) {
         while (!finishes_soon(thread)) {
             if (!call_is_waiting(call) || has_signal(call)) {
@@ -80,7 +72,8 @@ long wait_for_work(struct call *call, long (*work)(void *argument), void *argume
             }
         }
     }
-    step_back(call);
+    workers_after_wait(call->broker);
+    repeats_return(call, &absence);
     pthread_attr_destroy(&attributes);
     return job.result == -EINTR ? call->broker->channel.interrupted : job.result;
 }
@@ -92,9 +85,11 @@ int wait_for_answer(struct call *call) {
     const struct question question = {call->asks, call->ask_count,
                                       call->asking_argv ? call->asking_argv : own_argv, call_pid(call), gone};
     struct answer answer = {0};
-    step_aside(call);
+    repeats_end_turn(call);
+    workers_before_wait(call->broker);
     prompter_ask(call->broker->plan.prompter, &question, &answer);
-    step_back(call);
+    workers_after_wait(call->broker);
+    repeats_take_turn(call);
     call->asks = NULL;
     call->ask_count = 0;
     return settle_answer(call, &question, &answer);

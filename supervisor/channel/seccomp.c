@@ -70,14 +70,17 @@ int channel_seccomp_install(const struct channel *channel, const struct request 
 
 static bool reply(const struct channel *channel, const struct request *request, struct outcome *outcome) {
     if (outcome->fd >= 0) {
+        /* A signal between the two steps would leave the caller with a descriptor that it does not know of.
+         */
+        bool in_two_steps = outcome->close_first && !channel->calls_repeat;
         int installed = install(channel, request, outcome->fd, outcome->close_on_exec,
-                                outcome->close_first ? 0 : SECCOMP_ADDFD_FLAG_SEND);
+                                in_two_steps ? 0 : SECCOMP_ADDFD_FLAG_SEND);
         if (installed == -ENOENT || installed == -ESRCH) {
             return false;
         }
         outcome->result = installed;
         close_fd(&outcome->fd);
-        if (installed >= 0 && !outcome->close_first) {
+        if (installed >= 0 && !in_two_steps) {
             return true;
         }
     }
