@@ -52,7 +52,7 @@ void explain_rule(struct text *line, const struct decision *decision) {
     }
 }
 
-void explain_allow_command(struct text *line, const struct judge *judge, const struct decision *ask) {
+static void add_allow_command(struct text *line, const struct judge *judge, const struct decision *ask) {
     const struct places *places = policy_places(judge->policy);
     const struct grant grant = grant_suggest(judge, ask);
     text_add(line, "permwrap policy allow ");
@@ -70,8 +70,8 @@ void explain_allow_command(struct text *line, const struct judge *judge, const s
 }
 
 /* One file can raise several asks: a catch-all's, a name rule's and a guard's. Each needs its approval. */
-void explain_allow_commands(struct text *line, const struct judge *judge, const struct decision *ask) {
-    explain_allow_command(line, judge, ask);
+static void add_allow_commands(struct text *line, const struct judge *judge, const struct decision *ask) {
+    add_allow_command(line, judge, ask);
     struct ruling ruling = RULING_EMPTY;
     if ((ask->access & (ACCESS_READ | ACCESS_WRITE)) && ask->value[0] == '/') {
         judge_file(judge, &(struct file_request){.real = ask->value, .access = ask->access}, &ruling);
@@ -81,7 +81,7 @@ void explain_allow_commands(struct text *line, const struct judge *judge, const 
         if (!grant_find(given, count, &ruling.asks[i])) {
             given[count++] = grant_suggest(judge, &ruling.asks[i]);
             text_add(line, " && ");
-            explain_allow_command(line, judge, &ruling.asks[i]);
+            add_allow_command(line, judge, &ruling.asks[i]);
         }
     }
 }
@@ -89,7 +89,7 @@ void explain_allow_commands(struct text *line, const struct judge *judge, const 
 void explain_remedy(struct text *line, const struct judge *judge, const struct decision *decision) {
     if (decision->action == ACTION_ASK) {
         text_add(line, "To allow it, the user can run: ");
-        explain_allow_commands(line, judge, decision);
+        add_allow_commands(line, judge, decision);
     } else if (same_text(decision->origin, "guard")) {
         text_add(line, "No rule allows this; the user can do it outside permwrap.");
     } else {

@@ -13,5 +13,3 @@ void explain_refusal(struct text *line, const struct judge *judge, const struct 
 /* Its parts: the rule with its file, line and reason; and the sentence on how to allow it. */
 void explain_rule(struct text *line, const struct decision *decision);
 void explain_remedy(struct text *line, const struct judge *judge, const struct decision *decision);
-/* The `permwrap policy allow` command that answers an ask for good. */
-void explain_allow_command(struct text *line, const struct judge *judge, const struct decision *ask);

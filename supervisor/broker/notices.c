@@ -33,28 +33,6 @@ static void keep_quiet(struct notices *notices, struct text *line) {
     *line = (struct text){0};
 }
 
-static bool is_same_request(const struct decision *a, const struct decision *b) {
-    return a->access == b->access && strcmp(a->value, b->value) == 0;
-}
-
-/* Several rules may ask about one file. The guard says most, and it takes an approval for each. */
-static void explain_asks(struct text *line, const struct judge *judge, const struct finding *finding) {
-    const struct decision *named = &finding->decision;
-    for (size_t i = 0; i < finding->ask_count; i++) {
-        if (is_same_request(&finding->asks[i], named) && same_text(finding->asks[i].origin, "guard")) {
-            named = &finding->asks[i];
-        }
-    }
-    explain_refusal(line, judge, named, finding->outcome);
-    for (size_t i = 0; i < finding->ask_count; i++) {
-        if (is_same_request(&finding->asks[i], named) &&
-            strcmp(finding->asks[i].surface, named->surface) != 0) {
-            text_add(line, " && ");
-            explain_allow_command(line, judge, &finding->asks[i]);
-        }
-    }
-}
-
 static void explain(struct notices *notices, struct arena *arena, const struct finding *finding) {
     const struct judge judge = {.policy = notices->policy, .lookups = &DISK_LOOKUPS, .arena = arena};
     struct text line = {0};
@@ -62,7 +40,7 @@ static void explain(struct notices *notices, struct arena *arena, const struct f
         text_addf(&line, "refused %s: %s (a guard, which no rule lifts; do it outside permwrap)",
                   finding->decision.value, finding->decision.reason);
     } else {
-        explain_asks(&line, &judge, finding);
+        explain_refusal(&line, &judge, &finding->decision, finding->outcome);
     }
     pthread_mutex_lock(&notices->lock);
     unsigned number = finding->quiet ? 0 : ++notices->lines;

@@ -12,11 +12,9 @@ struct decision system_refusal(const char *what, unsigned access, const char *wh
 struct finding {
     struct decision decision;
     bool refused;
-    bool quiet;                  /* a routine probe: named only if the command then fails */
-    bool logged;                 /* an exec has a record of its own */
-    const char *answer;          /* for an ask: the prompter's word */
-    const struct decision *asks; /* for a refused ask: all that were put with it */
-    size_t ask_count;
+    bool quiet;          /* a routine probe: named only if the command then fails */
+    bool logged;         /* an exec has a record of its own */
+    const char *answer;  /* for an ask: the prompter's word */
     const char *outcome; /* for a refused ask: why */
 };
 

@@ -42,8 +42,6 @@ int settle_answer(struct call *call, const struct question *question, const stru
         note(call, (struct finding){.decision = question->asks[answer->refused],
                                     .refused = true,
                                     .answer = answer->word,
-                                    .asks = question->asks,
-                                    .ask_count = question->count,
                                     .outcome = arena_strdup(call->arena, answer->outcome)});
         return -EACCES;
     }

@@ -16,8 +16,6 @@ static bool is_approved(struct run_plan *plan, struct arena *arena, const struct
                          &(struct finding){.decision = ruling->asks[i],
                                            .refused = !answer.allowed,
                                            .answer = answer.word,
-                                           .asks = ruling->asks,
-                                           .ask_count = ruling->ask_count,
                                            .outcome = answer.outcome});
         }
     }
