@@ -10,7 +10,8 @@
 
 enum { READ_WRITE = ACCESS_READ | ACCESS_WRITE };
 enum { MAX_CONFIG_BYTES = 1 << 20, MAX_INCLUDE_DEPTH = 3 };
-enum base { AT_ROOT, AT_HOME, AT_CONFIG };
+/* Following a symlink costs start-up time, so it is done only for what people keep in a dotfiles folder. */
+enum base { AT_ROOT, AT_HOME, AT_CONFIG, AT_HOME_UNLINKED, AT_CONFIG_UNLINKED };
 
 /* The first entry that matches decides, so the quiet ones come before the trees that hold them. */
 static const struct {
@@ -34,28 +35,35 @@ static const struct {
      "/run/systemd/userdb/io.systemd.Multiplexer /run/systemd/userdb/io.systemd.Home "
      "/run/systemd/userdb/io.systemd.Machine"},
     {AT_ROOT, {.extent = EXTENT_ENTRY, .access = ACCESS_READ}, "/dev /dev/pts"},
-    {AT_HOME,
+    {AT_HOME, {.extent = EXTENT_TREE, .access = ACCESS_READ}, ".gitignore .gitattributes .inputrc"},
+    {AT_HOME_UNLINKED,
      {.extent = EXTENT_TREE, .access = ACCESS_READ},
-     ".gitignore .gitattributes .inputrc .terminfo .local/lib .cmake/packages"},
-    {AT_CONFIG,
+     ".terminfo .local/lib .local/share/man .local/share/fonts .fonts .cmake/packages"},
+    {AT_CONFIG, {.extent = EXTENT_TREE, .access = ACCESS_READ}, "git/ignore git/attributes"},
+    {AT_CONFIG_UNLINKED,
      {.extent = EXTENT_TREE, .access = ACCESS_READ},
-     "git/ignore git/attributes go/telemetry/mode fd/ignore rustfmt ruff ccache"},
+     "go/telemetry/mode fd/ignore rustfmt ruff ccache fontconfig"},
     {AT_ROOT,
      {.extent = EXTENT_ANCESTOR, .access = ACCESS_READ},
      "package.json node_modules tsconfig.json pnpm-workspace.yaml .nvmrc .node-version .python-version "
      ".ruby-version .tool-versions pyproject.toml setup.cfg tox.ini pytest.ini Cargo.toml .cargo/config "
      ".cargo/config.toml rust-toolchain rust-toolchain.toml rustfmt.toml .rustfmt.toml go.work go.mod "
      ".gitignore .ignore .rgignore .fdignore .editorconfig .clang-format .clang-tidy .go-version "
-     ".java-version "
-     "mise.toml .mise.toml clippy.toml .clippy.toml ruff.toml .ruff.toml .flake8 mypy.ini .mypy.ini "
-     ".shellcheckrc "
-     ".prettierrc .prettierrc.json .eslintrc.json .browserslistrc"},
+     ".java-version mise.toml .mise.toml clippy.toml .clippy.toml ruff.toml .ruff.toml .flake8 mypy.ini "
+     ".mypy.ini .shellcheckrc .prettierrc .prettierrc.json .eslintrc.json .browserslistrc"},
     {AT_HOME,
      {.extent = EXTENT_TREE, .access = READ_WRITE, .quiet = true},
-     ".npmrc .yarnrc .yarnrc.yml .netrc .curlrc .wgetrc .wget-hsts .pip .pydistutils.cfg .gdbinit "
-     ".gdb_history "
-     ".python_history .node_repl_history .lesshst .bash_history .sqlite_history .psql_history"},
-    {AT_CONFIG, {.extent = EXTENT_TREE, .access = READ_WRITE, .quiet = true}, "pip go gdb configstore"},
+     ".npmrc .yarnrc .yarnrc.yml .netrc .curlrc .wgetrc .gdbinit"},
+    {AT_HOME_UNLINKED,
+     {.extent = EXTENT_TREE, .access = READ_WRITE, .quiet = true},
+     ".wget-hsts .pip .pydistutils.cfg .gdb_history .python_history .node_repl_history .lesshst "
+     ".bash_history .sqlite_history .psql_history"},
+    {AT_CONFIG, {.extent = EXTENT_TREE, .access = READ_WRITE, .quiet = true}, "pip gdb"},
+    {AT_CONFIG_UNLINKED,
+     {.extent = EXTENT_TREE, .access = READ_WRITE, .quiet = true},
+     "go configstore procps"},
+    /* Tools make the folder on their way to one of those. */
+    {AT_CONFIG_UNLINKED, {.extent = EXTENT_ENTRY, .access = ACCESS_WRITE, .quiet = true}, "."},
     {AT_ROOT, {.extent = EXTENT_ANCESTOR, .access = ACCESS_READ, .quiet = true}, ".npmrc"},
     {AT_ROOT,
      {.extent = EXTENT_ENTRY, .access = READ_WRITE, .quiet = true},
@@ -94,14 +102,17 @@ void baseline_add(struct baseline *baseline, struct arena *arena, const char *re
 }
 
 static void add_fixed(struct baseline *baseline, struct arena *arena) {
-    const char *bases[] = {NULL, baseline->places->home, baseline->places->config_home};
     for (size_t i = 0; i < COUNT(FIXED); i++) {
+        enum base base = FIXED[i].base;
+        const char *folder = base == AT_HOME || base == AT_HOME_UNLINKED ? baseline->places->home
+                                                                         : baseline->places->config_home;
         const char *names = FIXED[i].names;
         for (const char *name; (name = next_word(arena, &names));) {
-            if (FIXED[i].base == AT_ROOT) {
-                baseline_add_real(baseline, arena, name, FIXED[i].entry);
+            if (base == AT_HOME || base == AT_CONFIG) {
+                baseline_add(baseline, arena, folder, name, FIXED[i].entry);
             } else {
-                baseline_add(baseline, arena, bases[FIXED[i].base], name, FIXED[i].entry);
+                baseline_add_real(baseline, arena, base == AT_ROOT ? name : path_join(arena, folder, name),
+                                  FIXED[i].entry);
             }
         }
     }
@@ -194,8 +205,8 @@ static bool covers(const struct baseline_entry *entry, const struct places *plac
 }
 
 static bool is_probe(const struct baseline *baseline, const char *real, unsigned access) {
-    if (starts_with(real, "/tmp/hsperfdata_")) {
-        return true;
+    if (starts_with(real, "/tmp/hsperfdata_") || (access == ACCESS_READ && strcmp(real, "/tmp") == 0)) {
+        return true; /* Java ignores TMPDIR */
     }
     if (access == ACCESS_READ) {
         return path_below(baseline->places->project, real) != NULL; /* listing a folder above the project */

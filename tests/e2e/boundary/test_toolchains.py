@@ -47,6 +47,8 @@ works("musl", f"{MAIN}; musl-gcc m.c -o m; ./m; musl-gcc -static m.c -o m; ./m",
 works("gdb", f"{MAIN}; cc -g m.c -o m; gdb -q -batch -ex 'break main' -ex run -ex 'print 6 * 7' -ex continue ./m | grep -E '42$|^hello'",
       needs="gdb")
 works("strace", "strace -f -o log -e trace=openat sh -c 'cat a.txt; true'; grep -c '\"a.txt\".* = 3' log", needs="strace")
+works("top-and-man", "top -bn1 > /dev/null; man -w mine", needs="top man", env={"PATH": f"~/.local/bin:{SYSTEM}"},
+      setup="mkdir -p ~/.local/{bin,share/man/man1}; echo .TH A 1 > ~/.local/share/man/man1/mine.1")
 works("perl", "perl -MFile::Temp=tempfile -MPOSIX -e 'tempfile(UNLINK => 1); print `cat a.txt`'", needs="perl")
 
 WHEEL = ("mkdir -p w/p-1.dist-info; cd w; echo 'print(42)' > p.py; printf 'Metadata-Version: 2.1\\nName: p\\nVersion: 1\\n' > "
