@@ -1,7 +1,9 @@
 /* The trapped socket calls. */
+#include <arpa/nameser.h>
 #include <fcntl.h>
 #include <netinet/in.h>
 #include <pthread.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -95,8 +97,41 @@ EXPORT int listen(int fd, int backlog) {
     return (int)make(&(struct socket_call){SYS_listen, fd, {backlog}, false, true});
 }
 
+/* The resolver that each descriptor was last connected to. Those that share a place mostly share that too. */
+static struct sockaddr_in6 resolvers[64];
+
+static struct sockaddr_in6 *resolver_of(int fd) {
+    return &resolvers[(unsigned)fd % (sizeof resolvers / sizeof *resolvers)];
+}
+
+static bool is_resolver_door(const struct sockaddr *address, socklen_t length) {
+    const struct sockaddr_in6 *v6 = (const struct sockaddr_in6 *)address;
+    if (length == sizeof *v6 && address->sa_family == AF_INET6) {
+        return IN6_IS_ADDR_V4MAPPED(&v6->sin6_addr) && v6->sin6_addr.s6_addr32[3] == htonl(RESOLVER_DOOR);
+    }
+    return length == sizeof(struct sockaddr_in) && address->sa_family == AF_INET &&
+           ((const struct sockaddr_in *)address)->sin_addr.s_addr == htonl(RESOLVER_DOOR);
+}
+
+/* The supervisor answers in a resolver's place. c-ares, and so Node, drops answers from another address. */
+DECLARE_NEXT(recvfrom);
+EXPORT ssize_t recvfrom(int fd, void *bytes, size_t size, int flags, __SOCKADDR_ARG from, socklen_t *length) {
+    struct sockaddr *sender = from.__sockaddr__;
+    socklen_t room = sender && length ? *length : 0;
+    ssize_t result = NEXT(recvfrom)(fd, bytes, size, flags, from, length);
+    if (result >= 0 && room && *length <= room && is_resolver_door(sender, *length) &&
+        resolver_of(fd)->sin6_family == sender->sa_family) {
+        memcpy(sender, resolver_of(fd), *length);
+    }
+    return result;
+}
+
 EXPORT int connect(int fd, __CONST_SOCKADDR_ARG given, socklen_t length) {
     const struct sockaddr *address = given.__sockaddr__;
+    if (is_internet(address, length) &&
+        ((const struct sockaddr_in *)address)->sin_port == htons(NS_DEFAULTPORT)) {
+        memcpy(resolver_of(fd), address, length < sizeof *resolvers ? length : sizeof *resolvers);
+    }
     return (int)make(
         &(struct socket_call){SYS_connect, fd, {(long)address, length}, is_internet(address, length), false});
 }

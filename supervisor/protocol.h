@@ -36,3 +36,22 @@ struct shim_reply {
     uint8_t proceed; /* the shim is to make the call itself */
     uint8_t close_on_exec;
 };
+
+/*
+ * A prctl that no kernel knows, with a struct shim_lookup. It fails with EINVAL in a run that allows every
+ * host, and otherwise only if the name is refused.
+ */
+enum { LOOKUP_OPTION = 0x70776c6b };
+
+struct shim_lookup {
+    int32_t family;
+    int32_t flags;
+    uint16_t port;  /* or 0 */
+    char name[256]; /* comes back as the canonical name */
+    int32_t error;  /* of getaddrinfo */
+    uint32_t count;
+    char addresses[64][64];
+};
+
+/* 127.53.53.53: where a UDP socket really leads that was connected to a resolver. */
+enum { RESOLVER_DOOR = 0x7f353535 };

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "policy/judge/grant.h"
+#include "policy/judge/network.h"
 #include "policy/rules/ruleset.h"
 
 enum { LONGEST_VALUE = 400 };
@@ -12,6 +13,10 @@ static void add_request(struct text *line, const struct decision *decision) {
                                         [ACCESS_WRITE] = "writing",
                                         [ACCESS_EXEC] = "running",
                                         [ACCESS_CONNECT] = "connecting to"};
+    if (decision->access == ACCESS_CONNECT && starts_with(decision->value, INBOUND_HOST ":")) {
+        text_addf(line, "connections from other machines to port %s", strchr(decision->value, ':') + 1);
+        return;
+    }
     if (decision->access) {
         text_addf(line, "%s ", verbs[decision->access]);
     } else if (strcmp(decision->value, "*") == 0) {

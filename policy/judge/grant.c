@@ -4,6 +4,7 @@
 
 #include "policy/base/path.h"
 #include "policy/base/text.h"
+#include "policy/rules/host.h"
 #include "policy/rules/ruleset.h"
 #include "policy/rules/wildcard.h"
 #include "policy/shell/script.h"
@@ -58,9 +59,23 @@ size_t grant_folder_length(const struct grant *grant) {
     return is_folder && (surface_bit(grant->surface, grant->access) & SURFACES_WITH_PATHS) ? length - 1 : 0;
 }
 
+/* A grant without a port covers every port. */
+static bool covers_host(const struct grant *grant, const struct decision *ask) {
+    char host[256] = "";
+    const char *colon = ask->access == ACCESS_CONNECT ? endpoint_colon(ask->value) : NULL;
+    if (!colon || (size_t)(colon - ask->value) >= sizeof host) {
+        return false;
+    }
+    memcpy(host, ask->value, (size_t)(colon - ask->value));
+    return grant->exact ? strcmp(grant->pattern, host) == 0 : wildcard_match(grant->pattern, host);
+}
+
 bool grant_covers(const struct grant *grant, const struct decision *ask) {
     if (grant->access != ask->access || strcmp(grant->surface, ask->surface) != 0) {
         return false;
+    }
+    if (covers_host(grant, ask)) {
+        return true;
     }
     if (grant->exact || must_be_exact(ask)) {
         return grant->exact && strcmp(grant->pattern, ask->value) == 0;

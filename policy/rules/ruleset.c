@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "policy/rules/host.h"
 #include "policy/rules/index.h"
 #include "policy/rules/wildcard.h"
 
@@ -65,6 +66,8 @@ static void add_rule(struct ruleset *ruleset, struct group *group, struct arena 
         }
         rule.pattern = pattern_for_path(arena, places, entry->pattern, entry->source->base,
                                         entry->action != ACTION_ALLOW);
+    } else if (group->surfaces == SURFACE_NETWORK) {
+        rule.pattern = pattern_for_text(arena, places, endpoint_pattern(arena, entry->pattern));
     } else {
         rule.pattern = pattern_for_text(arena, places, entry->pattern);
     }

@@ -52,6 +52,8 @@ static const struct {
     [OP_SENDTO] = {handle_send, NAMES_READ},
     [OP_SENDMSG] = {handle_send, NAMES_READ},
     [OP_SENDMMSG] = {handle_send, NAMES_READ},
+    [OP_STEER] = {handle_steer, NAMES_UNUSED},
+    [OP_LOOKUP] = {handle_lookup, NAMES_UNUSED},
 };
 
 static long handle(struct call *call) {

@@ -85,11 +85,15 @@ int wait_for_answer(struct call *call) {
     const struct question question = {call->asks, call->ask_count,
                                       call->asking_argv ? call->asking_argv : own_argv, call_pid(call), gone};
     struct answer answer = {0};
-    repeats_end_turn(call);
-    workers_before_wait(call->broker);
+    if (call->worker) { /* the proxy's requests have threads of their own */
+        repeats_end_turn(call);
+        workers_before_wait(call->broker);
+    }
     prompter_ask(call->broker->plan.prompter, &question, &answer);
-    workers_after_wait(call->broker);
-    repeats_take_turn(call);
+    if (call->worker) {
+        workers_after_wait(call->broker);
+        repeats_take_turn(call);
+    }
     call->asks = NULL;
     call->ask_count = 0;
     return settle_answer(call, &question, &answer);

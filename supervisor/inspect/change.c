@@ -9,6 +9,7 @@
 #include "policy/base/table.h"
 #include "policy/config/trust.h"
 #include "policy/loaded.h"
+#include "policy/rules/host.h"
 #include "policy/rules/wildcard.h"
 #include "supervisor/inspect/actions.h"
 #include "supervisor/inspect/output.h"
@@ -120,6 +121,7 @@ static size_t make_grants(const struct policy_request *request, struct grant gra
     if (!(read & SURFACES_DIRECTED)) {
         grant.access =
             (read == SURFACE_BASH ? ACCESS_EXEC : 0) | (read == SURFACE_NETWORK ? ACCESS_CONNECT : 0);
+        grant.pattern = read == SURFACE_NETWORK ? endpoint_pattern(request->arena, pattern) : grant.pattern;
         grants[0] = grant;
         return 1;
     }

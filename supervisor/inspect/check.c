@@ -6,6 +6,7 @@
 #include "policy/base/json.h"
 #include "policy/base/path.h"
 #include "policy/config/document.h"
+#include "policy/judge/network.h"
 #include "policy/judge/surface.h"
 #include "supervisor/cli/commands.h"
 #include "supervisor/cli/locate.h"
@@ -16,7 +17,7 @@ static const char HELP[] =
     "Usage: permwrap check [OPTIONS] -c TEXT\n"
     "       permwrap check [OPTIONS] -- PROGRAM [ARG...]\n"
     "       permwrap check [OPTIONS] --tool NAME [--input JSON]\n"
-    "       permwrap check [OPTIONS] (--read PATH | --write PATH)\n"
+    "       permwrap check [OPTIONS] (--read PATH | --write PATH | --connect HOST[:PORT])\n"
     "       permwrap check [OPTIONS] --batch\n"
     "\n"
     "Shows what the policy decides and which rules decide it. Nothing is run.\n"
@@ -24,6 +25,7 @@ static const char HELP[] =
     "  -c TEXT             shell text, with every command and path in it\n"
     "  --tool, --input     an agent's tool call\n"
     "  --read, --write     a path that a command or a tool call names\n"
+    "  --connect           a name or an address that a command would connect to\n"
     "  --batch             answer each {\"tool\", \"input\"} line on stdin with a line of JSON\n"
     "  --json              answer in JSON\n"
     "  --agent NAME, --project DIR, --config FILE, --trust-project   as for a run\n"
@@ -36,6 +38,8 @@ struct request {
     const char *input;
     const char *read;
     const char *write;
+    const char *connect;
+    struct endpoint endpoint;
     const char *const *argv;
     bool batch;
     bool json;
@@ -94,6 +98,8 @@ static void judge_request(const struct judge *judge, const struct request *reque
         verdict->script = judge_shell(judge, request->text, cwd, &verdict->ruling);
     } else if (request->argv) {
         verdict->script = judge_argv(judge, request->argv, cwd, &verdict->ruling);
+    } else if (request->connect) {
+        judge_endpoint(judge, request->endpoint, &verdict->ruling);
     } else if (request->tool) {
         verdict->script = judge_tool(judge, request->tool, input, &verdict->ruling);
     } else {
@@ -132,24 +138,33 @@ static int check_one(const struct judge *judge, const struct request *request) {
     return status;
 }
 
-static int parse_request(struct request *request, struct options *options, int argc, char **argv,
-                         struct error *error) {
+static int parse_request(struct arena *arena, struct request *request, struct options *options, int argc,
+                         char **argv, struct error *error) {
     const struct own_option own[] = {
-        {"command", 'c', .value = &request->text}, {"tool", .value = &request->tool},
-        {"input", .value = &request->input},       {"read", .value = &request->read},
-        {"write", .value = &request->write},       {"batch", .flag = &request->batch},
-        {"json", .flag = &request->json},          {0},
+        {"command", 'c', .value = &request->text},
+        {"tool", .value = &request->tool},
+        {"input", .value = &request->input},
+        {"read", .value = &request->read},
+        {"write", .value = &request->write},
+        {"batch", .flag = &request->batch},
+        {"connect", .value = &request->connect},
+        {"json", .flag = &request->json},
+        {0},
     };
     int first = options_parse(options, own, OPERANDS_END_OPTIONS, argc, argv, error);
     if (first < 0 || options->help) {
         return first;
     }
     request->argv = first < argc ? (const char *const *)argv + first : NULL;
-    int forms = !!request->text + !!request->tool + !!request->read + !!request->write + !!request->argv +
-                request->batch;
+    int forms = !!request->text + !!request->tool + !!request->read + !!request->write + !!request->connect +
+                !!request->argv + request->batch;
     if (forms != 1 || (request->input && !request->tool)) {
-        return error_set(error, -EINVAL,
-                         "check takes one of -c, --tool, --read, --write, --batch or a program; see --help");
+        return error_set(
+            error, -EINVAL,
+            "check takes one of -c, --tool, --read, --write, --connect, --batch or a program; see --help");
+    }
+    if (request->connect && !endpoint_parse(arena, request->connect, &request->endpoint)) {
+        return error_set(error, -EINVAL, "--connect takes HOST or HOST:PORT, not \"%s\"", request->connect);
     }
     return 0;
 }
@@ -161,7 +176,7 @@ int command_check(int argc, char **argv) {
     struct policy *policy = NULL;
     struct error error;
     int status = INSPECT_ERROR;
-    if (parse_request(&request, &options, argc, argv, &error) < 0 ||
+    if (parse_request(&places, &request, &options, argc, argv, &error) < 0 ||
         (!options.help && locate_policy(&places, &options, &policy, &error) < 0)) {
         report("%s", error.text);
     } else if (options.help) {

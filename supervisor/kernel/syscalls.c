@@ -5,6 +5,7 @@
 #include <linux/netlink.h>
 #include <linux/seccomp.h>
 #include <netinet/in.h>
+#include <netinet/udp.h>
 #include <sched.h>
 #include <sys/file.h>
 #include <sys/prctl.h>
@@ -23,7 +24,6 @@
 #define REFUSED(why) OP_REFUSE, .error = EPERM, .reason = (why)
 #define UNTAGGED LACKS(0, SOCKET_TAG)
 #define NEEDS_SHIM OP_FAIL, .error = EACCES, .only = RUN_PRELOAD, .unless = RUN_DIRECT
-#define NO_ROUTES OP_FAIL, .error = EPERM, .unless = RUN_DIRECT
 #define NOFOLLOW .flags = AT_SYMLINK_NOFOLLOW
 
 static const char MOUNTS[] = "mounts, roots and namespaces would give files other names";
@@ -162,6 +162,7 @@ const struct syscall_row SYSCALL_ROWS[] = {
     {"sendmsg",    OP_SENDMSG,    "vvf",    .only = RUN_DIRECT, .tests = {UNTAGGED}},
     {"sendmmsg",   OP_SENDMMSG,   "vvvf",   .unless = RUN_DIRECT},
     {"sendmmsg",   OP_SENDMMSG,   "vvvf",   .only = RUN_DIRECT, .tests = {UNTAGGED}},
+    {"prctl",      OP_LOOKUP,     "-v",     .unless = RUN_DIRECT, .tests = {IS(0, LOOKUP_OPTION)}},
     {"clone",      OP_SHARE_DESCRIPTORS,    .tests = {{1, CLONE_FILES | CLONE_THREAD | CLONE_NEWUSER, CLONE_FILES}}},
     /* With no listener, a program that goes around the shim gets nowhere. libc lists interfaces that way. */
     {"connect",    NEEDS_SHIM, .tests = {UNTAGGED}},
@@ -169,10 +170,11 @@ const struct syscall_row SYSCALL_ROWS[] = {
     {"sendto",     NEEDS_SHIM, .tests = {IS_NOT(4, 0), UNTAGGED, IS_NOT(5, sizeof(struct sockaddr_nl))}},
     {"sendmsg",    NEEDS_SHIM, .tests = {UNTAGGED}},
     {"sendmmsg",   NEEDS_SHIM, .tests = {UNTAGGED}},
-    /* A source route would send packets to another host than the one that was judged. */
-    {"setsockopt", NO_ROUTES,  .tests = {IS(1, IPPROTO_IP), IS(2, IP_OPTIONS)}},
-    {"setsockopt", NO_ROUTES,  .tests = {IS(1, IPPROTO_IPV6), IS(2, IPV6_RTHDR)}},
-    {"setsockopt", NO_ROUTES,  .tests = {IS(1, IPPROTO_IPV6), IS(2, IPV6_2292PKTOPTIONS)}},
+    /* A source route leads to another host than was judged. A cork lets more bytes join a judged query. */
+    {"setsockopt", OP_STEER, .unless = RUN_DIRECT, .tests = {IS(1, IPPROTO_IP), IS(2, IP_OPTIONS)}},
+    {"setsockopt", OP_STEER, .unless = RUN_DIRECT, .tests = {IS(1, IPPROTO_IPV6), IS(2, IPV6_RTHDR)}},
+    {"setsockopt", OP_STEER, .unless = RUN_DIRECT, .tests = {IS(1, IPPROTO_IPV6), IS(2, IPV6_2292PKTOPTIONS)}},
+    {"setsockopt", OP_STEER, .unless = RUN_DIRECT, .tests = {IS(1, IPPROTO_UDP), IS(2, UDP_CORK)}},
 
     /* Programs probe for these and do without them. */
     {"io_uring_setup",    ABSENT}, /* its operations skip the filter */

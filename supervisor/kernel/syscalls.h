@@ -42,6 +42,8 @@ enum operation {
     OP_SENDTO,
     OP_SENDMSG,
     OP_SENDMMSG,
+    OP_LOOKUP,
+    OP_STEER,
     OP_COUNT,
 };
 

@@ -70,6 +70,21 @@ void environment_redirect(struct environment *environment, const struct places *
     }
 }
 
+void environment_offer_proxy(struct environment *environment, struct network *network) {
+    struct arena *arena = environment->arena;
+    const char *own = network_open_proxy(network, arena, environment->entries);
+    if (own) {
+        environment_set(environment, "PERMWRAP_PROXY", arena_printf(arena, "http://%s", own));
+    }
+    for (size_t i = 0; own && i < PROXY_VARIABLE_COUNT; i++) {
+        const struct upstream_proxy *proxy = &network->upstream.proxies[i];
+        if (proxy->speaks_http) {
+            environment_set(environment, PROXY_VARIABLES[i],
+                            arena_printf(arena, "http://%s%s", proxy->credentials, own));
+        }
+    }
+}
+
 void environment_load_shim(struct environment *environment, const char *shim) {
     struct arena *arena = environment->arena;
     /* Last, so that another preload sees the program's calls as it would without permwrap. */

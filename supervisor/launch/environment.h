@@ -3,6 +3,7 @@
 
 #include "policy/base/arena.h"
 #include "policy/policy.h"
+#include "supervisor/network/network.h"
 
 /* A NULL-terminated list of NAME=VALUE. */
 struct environment {
@@ -15,5 +16,7 @@ struct environment {
 struct environment environment_inherit(struct arena *arena, const struct policy *policy);
 /* Points TMPDIR and the tools' caches at the project's own. */
 void environment_redirect(struct environment *environment, const struct places *places);
+/* Names the run's proxy, and puts it in the place of the user's own. */
+void environment_offer_proxy(struct environment *environment, struct network *network);
 void environment_load_shim(struct environment *environment, const char *shim);
 void environment_set(struct environment *environment, const char *name, const char *value);

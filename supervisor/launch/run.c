@@ -151,6 +151,8 @@ static void plan_launch(struct run *run, const struct shell_script *script) {
     if (lane) {
         launch->plan.variant |= RUN_SEALED;
         environment_set(&environment, LANE_VARIABLE, lane);
+    } else {
+        environment_offer_proxy(&environment, launch->plan.network);
     }
     if (launch->plan.variant & RUN_PRELOAD) {
         launch->socket_path = arena_printf(&run->arena, "%s.%d", places->temp_dir, getpid());

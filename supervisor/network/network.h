@@ -5,6 +5,9 @@
 
 #include "policy/base/arena.h"
 #include "policy/policy.h"
+#include "supervisor/network/doors.h"
+#include "supervisor/network/hosts/book.h"
+#include "supervisor/network/proxy/upstream.h"
 #include "supervisor/network/sockets/custody.h"
 #include "supervisor/network/sockets/watch.h"
 
@@ -17,8 +20,17 @@ struct network {
     atomic_bool shares_descriptors; /* two processes of the run may have one descriptor table */
     struct watch watch;
     struct custody custody;
+    struct book book;
+    struct doors doors;
+    struct upstream upstream;
 };
+
+static inline struct network *network_of(const struct call *call) {
+    return call->broker->plan.network;
+}
 
 /* Adds the RUN_ facts that follow from the policy and the host to `variant`. */
 struct network *network_new(struct arena *arena, const struct policy *policy, int landlock_abi,
                             unsigned *variant);
+/* Opens the run's proxy. Returns its host:port, or NULL if every host is allowed or there is no loopback. */
+const char *network_open_proxy(struct network *network, struct arena *arena, const char *const *environment);

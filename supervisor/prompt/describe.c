@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "policy/base/path.h"
+#include "policy/judge/network.h"
 
 /* The command is context and may be cut short. What is asked about gets more room. */
 enum { CONTEXT_ROOM = 300, VALUE_ROOM = 1200, MOST_ASKS = 12 };
@@ -78,7 +79,8 @@ static const char *verb_of(unsigned access) {
 
 static void add_action(struct text *out, const struct decision *decision, unsigned access,
                        const char *value) {
-    text_addf(out, "%s ", verb_of(access));
+    bool is_inbound = access == ACCESS_CONNECT && starts_with(value, INBOUND_HOST ":");
+    text_addf(out, "%s ", is_inbound ? "let other machines connect:" : verb_of(access));
     if (access & (ACCESS_READ | ACCESS_WRITE)) {
         add_path(out, value);
         return;

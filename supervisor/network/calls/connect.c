@@ -7,7 +7,8 @@
 #include "policy/base/file.h"
 #include "policy/base/text.h"
 #include "supervisor/network/calls/handlers.h"
-#include "supervisor/network/sockets/local.h"
+#include "supervisor/network/network.h"
+#include "supervisor/network/sockets/destination.h"
 
 enum { MAX_TABLE = 64 << 20, STATE_COLUMN = 3, INODE_COLUMN = 9 };
 
@@ -52,21 +53,6 @@ static int connect_again(struct call *call, const struct socket *socket) {
     return state == TCP_SYN_SENT ? -EALREADY : state ? -EISCONN : -ECONNREFUSED;
 }
 
-/* Returns 0 if the supervisor is to connect, and may change the address for that. */
-static int permit_connection(struct call *call, const struct socket *socket, struct address *address) {
-    const struct network *network = network_of(call);
-    if (socket_is_free(call, socket)) {
-        return network->fenced || socket_stays_put(call) ? CALL_PROCEED : 0;
-    }
-    if (address->any.sa_family == AF_UNSPEC) {
-        return 0; /* this ends an association */
-    }
-    bool own = false;
-    int result = local_permit(call, socket, address, &own);
-    /* Landlock knows a socket that a process of the run made, and its server then sees the true client. */
-    return result == 0 && own && network->fenced && network->borrows ? CALL_PROCEED : result;
-}
-
 long handle_connect(struct call *call) {
     struct network *network = network_of(call);
     const uint64_t *args = call->request->args;
@@ -79,7 +65,7 @@ long handle_connect(struct call *call) {
     if (socket.fd < 0 && !(socket_is_free(call, &socket) && network->fenced)) {
         return connect_again(call, &socket);
     }
-    result = permit_connection(call, &socket, &connection.address);
+    result = destination_permit_connect(call, &socket, &connection.address);
     bool is_stream = socket.type == SOCK_STREAM || socket.type == SOCK_SEQPACKET;
     if (result == 0) {
         call_release_names(call);

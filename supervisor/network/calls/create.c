@@ -1,9 +1,10 @@
-/* socket and socketpair: which kinds of socket a run can have. */
+/* Which kinds of socket a run can have. */
 #include <fcntl.h>
 #include <netinet/in.h>
 
 #include "policy/base/file.h"
 #include "supervisor/network/calls/handlers.h"
+#include "supervisor/network/network.h"
 #include "supervisor/network/sockets/socket.h"
 
 enum { TYPE_FLAGS = SOCK_CLOEXEC | SOCK_NONBLOCK };
@@ -89,6 +90,14 @@ long handle_socketpair(struct call *call) {
         return result < 0 ? result : CALL_PROCEED;
     }
     return make_packet_pair(call, &kind);
+}
+
+long handle_steer(struct call *call) {
+    if (network_of(call)->open) {
+        return CALL_PROCEED;
+    }
+    call_refuse(call, "a source route or a UDP cork", "packets could then leave unjudged", true);
+    return -EPERM;
 }
 
 long handle_share_descriptors(struct call *call) {

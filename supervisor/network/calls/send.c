@@ -2,8 +2,8 @@
 #include <limits.h>
 
 #include "supervisor/network/calls/handlers.h"
-#include "supervisor/network/sockets/local.h"
-#include "supervisor/network/sockets/message.h"
+#include "supervisor/network/network.h"
+#include "supervisor/network/sockets/destination.h"
 
 struct batch {
     struct mmsghdr *headers; /* none for sendto */
@@ -48,11 +48,12 @@ static long send_one(struct call *call, const struct socket *socket, const struc
     struct message message;
     int result = batch->headers ? message_read(call, socket, &batch->headers[index].msg_hdr, &message)
                                 : read_sendto(call, &message);
+    size_t given = message.length;
     if (result == 0 && message.address.length && heeds_address(call, socket)) {
-        bool own = false;
-        result = local_permit(call, socket, &message.address, &own);
+        result = destination_permit_message(call, socket, &message);
     }
-    return result < 0 ? result : message_send(call, socket, &message, (int)call->flags);
+    long sent = result < 0 ? result : message_send(call, socket, &message, (int)call->flags);
+    return sent > 0 && message.bytes ? (long)given : sent;
 }
 
 static long send_batch(struct call *call, const struct socket *socket, const struct batch *batch) {

@@ -30,3 +30,19 @@ struct address address_from_path(const char *path) {
     memcpy(address.local.sun_path, path, strnlen(path, sizeof address.local.sun_path));
     return address;
 }
+
+struct address address_from(const struct sockaddr *any, socklen_t length) {
+    struct address address = {.storage.ss_family = AF_UNSPEC, .length = length};
+    memcpy(&address.storage, any, length);
+    return address;
+}
+
+unsigned address_port(const struct address *address) {
+    return ntohs(address->v4.sin_port); /* it has the same place in both families */
+}
+
+struct endpoint address_endpoint(struct arena *arena, const struct address *address) {
+    int family = address->any.sa_family;
+    const void *bytes = family == AF_INET ? (const void *)&address->v4.sin_addr : &address->v6.sin6_addr;
+    return (struct endpoint){host_from_address(arena, family, bytes), address_port(address)};
+}

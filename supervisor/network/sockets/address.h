@@ -4,6 +4,7 @@
 #include <netinet/in.h>
 #include <sys/un.h>
 
+#include "policy/rules/host.h"
 #include "supervisor/broker/call.h"
 
 struct address {
@@ -25,3 +26,7 @@ int address_of(int socket, struct address *ret_address);
 const char *address_path(const struct address *address);
 /* A Unix address for a path that fits. */
 struct address address_from_path(const char *path);
+struct address address_from(const struct sockaddr *any, socklen_t length);
+/* For an internet address. */
+unsigned address_port(const struct address *address);
+struct endpoint address_endpoint(struct arena *arena, const struct address *address);

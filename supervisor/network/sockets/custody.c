@@ -47,13 +47,16 @@ static void note_sockets_of(struct arena *arena, pid_t pid, struct marks *held) 
     closedir(folder);
 }
 
-/* Unless it is `urgent`, a socket on its way from one process to another gets time to arrive. */
-static void sweep(struct custody *custody, bool urgent) {
+/* Unless a `caller` waits for this, a socket on its way from one process to another gets time to arrive. */
+static void sweep(struct custody *custody, pid_t caller) {
     struct arena arena = {0};
     struct marks held = {0};
     for (size_t i = 0; i < custody->count; i++) {
-        if (custody->channel->waiting(custody->channel, &custody->kept[i].origin)) {
+        struct request *origin = &custody->kept[i].origin;
+        if (origin->tid && origin->tid != caller && custody->channel->waiting(custody->channel, origin)) {
             marks_add(&held, custody->kept[i].inode);
+        } else {
+            origin->tid = 0;
         }
     }
     pid_t *pids = NULL;
@@ -65,7 +68,7 @@ static void sweep(struct custody *custody, bool urgent) {
     for (size_t i = custody->count; i-- > 0;) {
         struct kept_socket *kept = &custody->kept[i];
         bool missed = !marks_has(&held, kept->inode);
-        if (missed && (urgent || kept->missed)) {
+        if (missed && (caller || kept->missed)) {
             drop(custody, kept);
         } else {
             kept->missed = missed;
@@ -80,16 +83,17 @@ static void *sweep_while_needed(void *argument) {
     for (bool needed = true; needed;) {
         usleep(SWEEP_EVERY_US);
         pthread_mutex_lock(&custody->lock);
-        sweep(custody, false);
+        sweep(custody, 0);
         needed = custody->sweeping = custody->count > 0;
         pthread_mutex_unlock(&custody->lock);
     }
     return NULL;
 }
 
-void custody_sweep(struct custody *custody) {
+void custody_sweep(struct call *call) {
+    struct custody *custody = &network_of(call)->custody;
     pthread_mutex_lock(&custody->lock);
-    sweep(custody, true);
+    sweep(custody, call->request->tid);
     pthread_mutex_unlock(&custody->lock);
 }
 
@@ -120,7 +124,7 @@ static bool has_picked_its_socket(struct call *call, const struct request *send)
 
 /* Another thread could put the new socket under a send that was let through because there was none. */
 static int admit_datagram(struct call *call, int socket, uint64_t inode) {
-    struct network *network = call->broker->plan.network;
+    struct network *network = network_of(call);
     struct custody *custody = &network->custody;
     for (; custody->passing_count > 0; custody->passing_count--) {
         if (!has_picked_its_socket(call, &custody->passing[custody->passing_count - 1])) {
@@ -132,7 +136,7 @@ static int admit_datagram(struct call *call, int socket, uint64_t inode) {
 }
 
 int custody_keep(struct call *call, int socket, bool is_datagram) {
-    struct custody *custody = &call->broker->plan.network->custody;
+    struct custody *custody = &network_of(call)->custody;
     struct stat info;
     AUTO_FD int copy = fcntl(socket, F_DUPFD_CLOEXEC, 0);
     if (copy < 0 || fstat(copy, &info) < 0) {
@@ -180,12 +184,12 @@ static void note_passing(struct custody *custody, const struct request *send) {
 }
 
 bool custody_lets_pass(struct call *call) {
-    struct network *network = call->broker->plan.network;
+    struct network *network = network_of(call);
     struct custody *custody = &network->custody;
     pthread_mutex_lock(&custody->lock);
     bool none = watch_has(&network->watch, DATAGRAM_MARK) == 0;
     if (!none) {
-        sweep(custody, true);
+        sweep(custody, call->request->tid);
         none = watch_has(&network->watch, DATAGRAM_MARK) == 0;
     }
     if (none) {

@@ -16,7 +16,7 @@ struct call;
 struct kept_socket {
     int fd;
     uint64_t inode;
-    struct request origin; /* the call that made it */
+    struct request origin; /* the call that made it, until it has had its reply */
     bool missed;           /* the last sweep found no holder */
 };
 
@@ -38,6 +38,6 @@ int custody_keep(struct call *call, int socket, bool is_datagram);
 int custody_find(struct custody *custody, uint64_t inode);
 void custody_release(struct custody *custody, uint64_t inode);
 /* Closes the copies of what the run has closed, which frees their ports and names. */
-void custody_sweep(struct custody *custody);
+void custody_sweep(struct call *call);
 /* Whether a send may go ahead unjudged, because the run has no socket that it could aim. */
 bool custody_lets_pass(struct call *call);

@@ -1,4 +1,5 @@
 #include "supervisor/network/sockets/local.h"
+#include "supervisor/network/network.h"
 
 #include <errno.h>
 #include <fcntl.h>

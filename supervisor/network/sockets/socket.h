@@ -5,7 +5,6 @@
 #include <sys/socket.h>
 
 #include "supervisor/broker/call.h"
-#include "supervisor/network/network.h"
 
 struct socket {
     int fd; /* belongs to the call; -1 if no copy is to be had */
@@ -13,10 +12,6 @@ struct socket {
     int type;
     uint64_t inode; /* known only where sockets are kept in custody */
 };
-
-static inline struct network *network_of(const struct call *call) {
-    return call->broker->plan.network;
-}
 
 static inline bool is_internet(int family) {
     return family == AF_INET || family == AF_INET6;
