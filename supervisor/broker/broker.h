@@ -32,7 +32,8 @@ struct run_plan {
 
 struct pool {
     atomic_int idle;
-    atomic_int running; /* the idle ones too, but not those that wait for a prompt or a FIFO */
+    atomic_int running;       /* the idle ones too, but not those that wait for a prompt or a FIFO */
+    atomic_ulong calls_alone; /* those that found no other worker idle */
     int limit;
 };
 

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "policy/base/file.h"
 #include "policy/judge/ruling.h"
 #include "supervisor/kernel/handle.h"
 
@@ -46,9 +45,10 @@ bool inherited_has(const struct inherited *inherited, const struct statx *info, 
 }
 
 void inherited_silence(int fd) {
-    AUTO_FD int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+    int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
     if (nothing >= 0) {
         dup3(nothing, fd, 0);
+        close(nothing);
     }
 }
 

@@ -4,6 +4,8 @@
 
 #include "supervisor/broker/dispatch.h"
 
+/* A short command is over before another thread would have paid for itself. */
+enum { CALLS_BEFORE_HIRING = 100 };
 enum { STACK_SIZE = 2 << 20, MIN_WORKERS = 2, MAX_WORKERS = 16 };
 
 int workers_start_thread(void *(*run)(void *), void *argument) {
@@ -40,7 +42,7 @@ static void *work(void *argument) {
     struct request request;
     while (broker->channel.receive(&broker->channel, &request)) {
         /* Even one caller is faster with two: its next call comes while this worker is still waking up. */
-        if (--pool->idle == 0 && broker->command_started && pool->running < pool->limit) {
+        if (--pool->idle == 0 && ++pool->calls_alone > CALLS_BEFORE_HIRING && pool->running < pool->limit) {
             hire(broker);
         }
         dispatch(&worker, &request);

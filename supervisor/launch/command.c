@@ -34,6 +34,12 @@ struct birth {
     int error;
 };
 
+pid_t launch_clone(int (*run)(void *), int flags, void *argument) {
+    char *stack = mmap(NULL, STACK_SIZE, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK | MAP_NORESERVE, -1, 0);
+    return stack == MAP_FAILED ? -1 : __clone(run, stack + STACK_SIZE, flags | SIGCHLD, argument);
+}
+
 static void *serve(void *argument) {
     struct birth *birth = argument;
     struct broker *broker = birth->broker;
@@ -128,11 +134,7 @@ pid_t launch_command(const struct launch *launch, struct broker *broker) {
     if (prepare(birth) < 0) {
         return -STATUS_FAILURE;
     }
-    char *stack = mmap(NULL, STACK_SIZE, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK | MAP_NORESERVE, -1, 0);
-    pid_t pid = stack == MAP_FAILED ? -1
-                                    : __clone(become_command, stack + STACK_SIZE,
-                                              CLONE_VM | CLONE_VFORK | CLONE_FILES | SIGCHLD, birth);
+    pid_t pid = launch_clone(become_command, CLONE_VM | CLONE_VFORK | CLONE_FILES, birth);
     if (pid < 0) {
         report("cannot start a process: %s", strerror(errno));
         return -STATUS_FAILURE;

@@ -1,6 +1,13 @@
-/* The process that the agent sees: it passes signals down and the command's ending up. */
+/*
+ * The process that the agent sees: it passes signals down and the command's ending up.
+ *
+ * The supervisor shares this process's memory, since a fork and its page faults would be a seventh of
+ * start-up. It takes over the heap and errno. From then on the front makes only plain syscalls, which fail
+ * only once the supervisor is done, and it leaves without running exit handlers.
+ */
 #include <errno.h>
 #include <poll.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
@@ -22,7 +29,7 @@ static void pass_on(int signals, int supervisor) {
 
 static bool await_ending(int supervisor, struct launch_ending *ret_ending) {
     const sigset_t watched = signals_watched();
-    AUTO_FD int signals = signalfd(-1, &watched, SFD_CLOEXEC);
+    int signals = signalfd(-1, &watched, SFD_CLOEXEC);
     struct pollfd sources[] = {{.fd = supervisor, .events = POLLIN}, {.fd = signals, .events = POLLIN}};
     while (poll(sources, COUNT(sources), -1) >= 0 || errno == EINTR) {
         if (sources[0].revents) {
@@ -38,30 +45,51 @@ static bool await_ending(int supervisor, struct launch_ending *ret_ending) {
     return false;
 }
 
+struct parting {
+    const struct launch *launch;
+    int ends[2];
+};
+
+static int become_supervisor(void *argument) {
+    const struct parting *parting = argument;
+    close(parting->ends[0]);
+    launch_supervise(parting->launch, parting->ends[1]);
+}
+
+static pid_t start_supervisor(struct parting *parting) {
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+    /* Their runtimes keep state for each thread, and must know its stack. */
+    pid_t pid = fork();
+    return pid == 0 ? become_supervisor(parting) : pid;
+#else
+    return launch_clone(become_supervisor, CLONE_VM, parting);
+#endif
+}
+
 int launch_front(struct launch *launch) {
-    int ends[2] = {-1, -1};
+    static const char death[] =
+        "permwrap: the supervisor died, so what is left of the command can open no more files\n";
+    struct parting parting = {.launch = launch};
     signals_hold(&launch->signals);
-    pid_t supervisor = socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0 ? -1 : fork();
+    pid_t supervisor = socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, parting.ends) < 0
+                           ? -1
+                           : start_supervisor(&parting);
     if (supervisor < 0) {
         report("cannot start the supervisor: %s", strerror(errno));
         return STATUS_FAILURE;
     }
-    if (supervisor == 0) {
-        close(ends[0]);
-        launch_supervise(launch, ends[1]);
-    }
-    close(ends[1]);
+    close(parting.ends[1]);
     inherited_close(&launch->plan.inherited);
 
     struct launch_ending ending;
-    if (!await_ending(ends[0], &ending)) {
+    if (!await_ending(parting.ends[0], &ending)) {
         waitpid(supervisor, NULL, 0);
-        report("the supervisor died, so what is left of the command can open no more files");
-        return STATUS_FAILURE;
+        file_write_all(STDERR_FILENO, death, sizeof death - 1);
+        _exit(STATUS_FAILURE);
     }
     /* In a container there may be no init to collect it. */
     if (!ending.supervisor_stays) {
         waitpid(supervisor, NULL, 0);
     }
-    return signals_end_like(ending.wait_status);
+    signals_end_like(ending.wait_status, ending.supervisor_stays);
 }

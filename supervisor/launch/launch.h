@@ -25,7 +25,7 @@ struct launch_ending {
     bool supervisor_stays;
 };
 
-/* In the front: starts the supervisor, and ends as the command does. */
+/* In the front: starts the supervisor, and ends as the command does. Returns only if it cannot start. */
 int launch_front(struct launch *launch);
 /* In the supervisor. `front` is a SOCK_SEQPACKET connection. */
 _Noreturn void launch_supervise(const struct launch *launch, int front);
@@ -33,3 +33,5 @@ _Noreturn void launch_supervise(const struct launch *launch, int front);
 pid_t launch_command(const struct launch *launch, struct broker *broker);
 /* Says why a program could not be run, and returns the exit status for that. */
 int launch_report_exec(const char *program, int error);
+/* Starts a child process on a stack of its own. Returns its pid, or -1 with errno set. */
+pid_t launch_clone(int (*run)(void *), int flags, void *argument);

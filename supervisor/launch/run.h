@@ -12,5 +12,5 @@ struct run_request {
     const char *const *agent_writes;
 };
 
-/* Returns the exit status, or ends this process with the signal that ended the command. */
+/* Ends this process as the command ends. Returns an exit status only if the command is not started. */
 int run_command(const struct options *options, const struct run_request *request);

@@ -2,6 +2,7 @@
 
 #include <sys/resource.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "policy/base/arena.h"
 
@@ -33,17 +34,25 @@ void signals_restore(const struct signal_state *original) {
     sigprocmask(SIG_SETMASK, &original->mask, NULL);
 }
 
-int signals_end_like(int wait_status) {
+static bool dumps_core(int number) {
+    return number == SIGQUIT || (number >= SIGILL && number <= SIGFPE) || number == SIGSEGV ||
+           number == SIGXCPU || number == SIGXFSZ || number == SIGSYS;
+}
+
+void signals_end_like(int wait_status, bool memory_in_use) {
     if (!WIFSIGNALED(wait_status)) {
-        return WEXITSTATUS(wait_status);
+        _exit(WEXITSTATUS(wait_status));
     }
     int number = WTERMSIG(wait_status);
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    signal(number, SIG_DFL);
-    sigset_t set;
-    sigemptyset(&set);
-    sigaddset(&set, number);
-    sigprocmask(SIG_UNBLOCK, &set, NULL);
-    raise(number);
-    return SIGNAL_STATUS + number;
+    /* Before Linux 5.16, such a death takes along every process that shares the memory. */
+    if (!memory_in_use || !dumps_core(number)) {
+        setrlimit(RLIMIT_CORE, &(struct rlimit){1, 1}); /* 1, unlike 0, also keeps crash reporters away */
+        signal(number, SIG_DFL);
+        sigset_t set;
+        sigemptyset(&set);
+        sigaddset(&set, number);
+        sigprocmask(SIG_UNBLOCK, &set, NULL);
+        kill(getpid(), number);
+    }
+    _exit(SIGNAL_STATUS + number);
 }

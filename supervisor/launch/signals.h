@@ -14,5 +14,5 @@ void signals_hold(struct signal_state *ret_original);
 void signals_restore(const struct signal_state *original);
 /* The signals that are passed on, and SIGCHLD. */
 sigset_t signals_watched(void);
-/* Returns the exit status for a wait status, or ends this process by the same signal. */
-int signals_end_like(int wait_status);
+/* Ends this process with the same status or by the same signal. */
+_Noreturn void signals_end_like(int wait_status, bool memory_in_use);
