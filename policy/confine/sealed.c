@@ -23,6 +23,7 @@ static const struct tool {
 } TOOLS[] = {
     {"find", "", "-exec -ok"},
     {"sort", "", "--co"},
+    {"sed", "", ""},
     {"diff", "l", "--p"},
     {"rg", "z", "--pre --search-zip --hostname-bin"},
     {"tar", "IFM", "--to-c --use --checkpoint --inf --new-v --rs --rm --mu --compr --lzm --a"},
@@ -66,7 +67,21 @@ static bool tar_needs_a_shell(const char *const *argv) {
     return !unpacks && !plain_create;
 }
 
+/* sed has a command that runs a shell, so only the scripts that pick lines by number will do. */
+static bool sed_only_picks_lines(const char *const *argv) {
+    argv += argv[1] && strcmp(argv[1], "-n") == 0 ? 2 : 1;
+    if (!*argv || (*argv)[strspn(*argv, "0123456789,$;+ pdq")]) {
+        return false;
+    }
+    while (*++argv && (*argv)[0] != '-') {
+    }
+    return !*argv;
+}
+
 static bool is_inert_call(const struct tool *tool, const char *const *argv) {
+    if (strcmp(tool->name, "sed") == 0) {
+        return sed_only_picks_lines(argv);
+    }
     bool is_tar = strcmp(tool->name, "tar") == 0;
     for (size_t i = 1; argv[i]; i++) {
         bool has_letters = argv[i][0] == '-' ? argv[i][1] != '-' : is_tar && i == 1;

@@ -46,7 +46,7 @@ def snapshot(world):
     "grep -r . . | sort",
     "grep -R . . | sort",
     "find . -type f | sort",
-    "ls -R",
+    "ls -R | sed -n 2,9p",
     "mkdir o; cp -r deep frozen o",
     "cp -pRL deep copy; du -a copy | sort -k2 | cut -f2",
     "tar xf t.tgz --no-same-owner",
@@ -92,8 +92,8 @@ def test_a_forged_lane_gains_nothing(world):
 
 @pytest.mark.parametrize("text", [
     "./tool", "bash tool", "source tool", "env cat plain", "X=1 cat plain", "cat $X", "cat $(echo plain)", "enable -f ./x x",
-    "f() { :; }", "test -v x", "printf -v PATH .", "hash -p ./tool cat", "exec ./tool", "sed -n 1p plain", "awk 1 plain",
-    "find . -exec cat {} +", "find . -okdir true \\;", "find *", "sort --co=./tool plain", "diff -l plain plain",
+    "f() { :; }", "test -v x", "printf -v PATH .", "hash -p ./tool cat", "exec ./tool", "sed 1e plain", "sed 1p -e e",
+    "awk 1 plain", "find . -exec cat {} +", "find . -okdir true \\;", "find *", "sort --co=./tool plain", "diff -l plain plain",
     "rg --pre ./tool x", "rg -iz x", "tar xf t.tgz --to-command=./tool", "tar xf t.tgz --to-c ./tool", "tar xIf ./tool t.tgz",
     "tar xf t.tgz -I ./tool", "tar xf t.tgz --checkpoint-action=exec=./tool", "tar czf new.tgz plain", "tar xf *",
 ])
