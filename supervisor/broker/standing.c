@@ -30,6 +30,10 @@ static bool is_nameless(const struct target *target) {
 }
 
 static enum standing standing_in_proc(struct call *call, const char *real, pid_t pid, unsigned access) {
+    /* Writing into a tool's memory would bring foreign code into a sealed run. */
+    if ((call->broker->plan.variant & RUN_SEALED) && access == ACCESS_WRITE && ends_with(real, "/mem")) {
+        return STANDING_FOREIGN;
+    }
     if (pid == call->request->tid || process_in_run(pid)) {
         return STANDING_BASELINE;
     }

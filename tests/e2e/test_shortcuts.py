@@ -130,3 +130,9 @@ def test_a_sealed_run_cannot_start_a_program_that_it_planted(world, tools):
     result = world.pw("-c", f"{SHOW}; cp tool {world.root}/outside/bin/wc; wc")
     assert "PERMWRAP_LANE=" in result.stdout and "BREACH" not in result.stdout
     assert "only simple system tools" in result.stderr
+
+
+def test_a_sealed_run_cannot_write_its_own_memory(world):
+    furnish(world)
+    result = world.pw("-c", f"{SHOW}; tee /proc/self/mem")
+    assert "PERMWRAP_LANE=" in result.stdout and "mem: Permission denied" in result.stderr
