@@ -339,3 +339,49 @@ def test_with_every_host_allowed_nothing_stands_between(world, lab):
     result = run(world, "curl -s bad.test; echo ${PERMWRAP_PROXY-none}; python3 -c \"import socket; "
                         f"print(socket.socket().sendto(b'x', socket.MSG_FASTOPEN, ('{BAD}', 80)))\"")
     assert result.stdout == "hello\nnone\n1\n" and not [r for r in world.audit() if r["event"] == "network"]
+
+
+def test_500_connections_at_once_all_complete(world, lab):
+    allow(world, {"*": "deny", "good.test": "allow"})
+    result = python(world, TO_PROXY + """
+sockets = [dial() for _ in range(500)] + [socket.create_connection(("good.test", 80)) for _ in range(100)]
+for s in sockets: s.send(b"GET http://good.test/ HTTP/1.1\\r\\n\\r\\n")
+print(sum(s.makefile("rb").read().endswith(b"hello\\n") for s in sockets))""")
+    assert result.stdout == "600\n", result.stderr
+
+
+PROGRAMS = {
+    "node": ("t.js", "node t.js", """
+const net = require('net'), child_process = require('child_process');
+if (process.send) process.on('message', (_, socket) => { socket.end('hello'); process.disconnect(); });
+else {
+  const server = net.createServer(s => child_process.fork(__filename).send('', s)).listen(0, () =>
+    net.connect(server.address().port, 'localhost').on('data', data => { console.log(`${data}`); process.exit(); }));
+}"""),
+    "java": ("T.java", "java T.java", """
+import java.net.*;
+class T { public static void main(String[] none) throws Exception {
+  NetworkInterface.getNetworkInterfaces();
+  var server = new ServerSocket(0);
+  var client = new Socket("localhost", server.getLocalPort());
+  var peer = new DatagramSocket();
+  new DatagramSocket().send(new DatagramPacket(new byte[1], 1, InetAddress.getLoopbackAddress(), peer.getLocalPort()));
+  peer.receive(new DatagramPacket(new byte[1], 1));
+  System.out.write(new URL("http://good.test").openStream().readAllBytes());
+} }"""),
+    "chromium": ("unused", "chromium --headless --no-sandbox --disable-gpu --disable-background-networking "
+                         "--user-data-dir=profile --dump-dom http://good.test", ""),
+}
+
+
+@pytest.mark.parametrize("host", ["this", "abi-6", "docker"])
+@pytest.mark.parametrize("program", PROGRAMS)
+def test_programs_with_many_threads_and_processes_work(world, lab, program, host):
+    name, command, source = PROGRAMS[program]
+    if not shutil.which(program, path=world.env["PATH"]):
+        pytest.skip(f"needs {program}")
+    allow(world, {"*": "deny", "good.test": "allow"}, host)
+    world.write(f"home/project/{name}", source)
+    result = run(world, command)
+    assert "hello" in result.stdout and "refused a call on a socket" not in result.stderr, result.stderr
+    assert set(lab.queries) <= {"good.test"}

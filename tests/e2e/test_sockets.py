@@ -145,3 +145,9 @@ def test_the_race_is_won_without_permwrap(world, racer):
     outside = Outside(f"{world.root}/outside/s")
     world.run([world.write("home/project/race", racer, 0o755)])
     assert outside.arrivals() > 0
+
+
+def test_check_answers_for_a_host(world):
+    world.write(GLOBAL, {"permission": {"network": {"*": "ask", "*.a.test:443": "allow", "b.test": "deny"}}})
+    hosts = ["X.a.test:443", "x.a.test:80", "b.test", "localhost:80", "a b", "b.test:0"]
+    assert [world.pw("check", "--connect", host).returncode for host in hosts] == [0, 3, 1, 0, 2, 2]
