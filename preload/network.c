@@ -3,9 +3,12 @@
 #include <fcntl.h>
 #include <netinet/in.h>
 #include <pthread.h>
+#include <sched.h>
+#include <stddef.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <time.h>
 
 #include "preload/remote.h"
@@ -142,6 +145,51 @@ static ssize_t send_to_peer(int fd, const void *bytes, size_t size, int flags) {
     return NEXT(sendto)(fd, bytes, size, flags, (__CONST_SOCKADDR_ARG){NULL}, 0);
 }
 
+struct errand {
+    int fd;
+    struct msghdr message;
+    int flags;
+    long result;
+};
+
+static int run_errand(void *argument) {
+    struct errand *errand = argument;
+    const struct cmsghdr *item = CMSG_FIRSTHDR(&errand->message);
+    union {
+        struct cmsghdr item;
+        char bytes[CMSG_LEN(sizeof(struct ucred))];
+    } own;
+    if (item && item->cmsg_type == SCM_CREDENTIALS && item->cmsg_len == sizeof own.bytes &&
+        errand->message.msg_controllen <= CMSG_SPACE(sizeof(struct ucred))) {
+        /* A process may only state its own pid. */
+        const pid_t pid = (pid_t)raw_syscall(SYS_getpid, 0, 0, 0, 0, 0, 0);
+        memcpy(own.bytes, item, sizeof own.bytes);
+        memcpy(own.bytes + CMSG_LEN(offsetof(struct ucred, pid)), &pid, sizeof pid);
+        errand->message.msg_control = &own;
+        errand->message.msg_controllen = sizeof own.bytes;
+    }
+    errand->result = raw_syscall(SYS_sendmsg, errand->fd, (long)&errand->message, errand->flags, 0, 0, 0);
+    return 0;
+}
+
+/* A child has descriptors of its own. It ends without a signal, so the program never learns of it. */
+static ssize_t send_apart(int fd, const struct msghdr *message, int flags) {
+    _Alignas(16) char stack[2048];
+    struct errand errand = {fd, *message, flags, -ENOBUFS};
+    const uint64_t all = UINT64_MAX;
+    uint64_t held = 0;
+    raw_syscall(SYS_rt_sigprocmask, SIG_BLOCK, (long)&all, (long)&held, sizeof all, 0, 0);
+    int child = clone(run_errand, stack + sizeof stack, CLONE_VM | CLONE_VFORK, &errand);
+    if (child > 0) {
+        raw_syscall(SYS_wait4, child, 0, (long)__WCLONE, 0, 0, 0);
+    }
+    release_signals(held);
+    if (errand.result == -EPIPE && !(flags & MSG_NOSIGNAL)) {
+        (void)raise(SIGPIPE);
+    }
+    return errand.result < 0 ? with_errno(errand.result) : errand.result;
+}
+
 EXPORT ssize_t sendmsg(int fd, const struct msghdr *message, int flags) {
     bool named = message && message->msg_name;
     if (message && !named && message->msg_controllen == 0 && message->msg_iovlen == 1 && message->msg_iov) {
@@ -156,7 +204,8 @@ EXPORT ssize_t sendmsg(int fd, const struct msghdr *message, int flags) {
         long result = enter_kernel(&call, true);
         return result < 0 ? with_errno(result) : result;
     }
-    return make(&call);
+    ssize_t sent = make(&call);
+    return sent < 0 && message && errno == SEND_APART ? send_apart(fd, message, flags) : sent;
 }
 
 EXPORT ssize_t sendto(int fd, const void *bytes, size_t size, int flags, __CONST_SOCKADDR_ARG given,

@@ -1,6 +1,7 @@
 /* All that the shim and the supervisor know of each other. */
 #pragma once
 
+#include <errno.h>
 #include <stdint.h>
 
 /* In a sealed run, the filter passes a lane's call whose sixth argument is this. */
@@ -8,6 +9,8 @@
 
 /* The shim sets this bit above the descriptor in a socket call. The kernel ignores it; the filter may not. */
 #define SOCKET_TAG (UINT64_C(1) << 40)
+/* The answer to a tagged sendmsg that can only go ahead where no other thread could swap its descriptor. */
+#define SEND_APART EREMOTE
 
 /*
  * Set in a sealed run only. It lists where the policy plainly allows, as items that each end with

@@ -4,6 +4,7 @@
 #include "supervisor/network/calls/handlers.h"
 #include "supervisor/network/network.h"
 #include "supervisor/network/sockets/destination.h"
+#include "supervisor/protocol.h"
 
 struct batch {
     struct mmsghdr *headers; /* none for sendto */
@@ -57,6 +58,9 @@ static long send_one(struct call *call, const struct socket *socket, const struc
 }
 
 static long send_batch(struct call *call, const struct socket *socket, const struct batch *batch) {
+    if (socket->fd < 0) {
+        return socket_out_of_reach(call);
+    }
     if (call->row->operation != OP_SENDMMSG) {
         return send_one(call, socket, batch, 0);
     }
@@ -75,6 +79,18 @@ static long send_batch(struct call *call, const struct socket *socket, const str
     return done ? (long)done : result;
 }
 
+/* In custody, a connected stream has no copy, nor have the descriptors that a message may carry. */
+static long pass_without_copy(struct call *call, const struct socket *socket, const struct batch *batch) {
+    if (socket->fd >= 0 && socket->family != AF_UNIX) {
+        return send_batch(call, socket, batch);
+    }
+    bool by_shim = call->row->operation == OP_SENDMSG && (call->request->args[0] & SOCKET_TAG);
+    if (custody_lets_pass(call, !by_shim)) {
+        return CALL_PROCEED;
+    }
+    return by_shim ? -SEND_APART : send_batch(call, socket, batch);
+}
+
 long handle_send(struct call *call) {
     const struct network *network = network_of(call);
     /* Fast Open connects in passing, out of Landlock's sight. This is the error for "switched off". */
@@ -91,10 +107,11 @@ long handle_send(struct call *call) {
     if (result < 0 || (result = socket_take(call, &socket)) < 0) {
         return result;
     }
-    if (!heeds_address(call, &socket) && (stays || (socket.fd < 0 && custody_lets_pass(call)))) {
+    if (stays && !heeds_address(call, &socket)) {
         result = CALL_PROCEED;
     } else {
-        result = socket.fd < 0 ? socket_out_of_reach(call) : send_batch(call, &socket, &batch);
+        result = network->borrows || heeds_address(call, &socket) ? send_batch(call, &socket, &batch)
+                                                                  : pass_without_copy(call, &socket, &batch);
     }
     return socket_finish(call, result);
 }

@@ -183,12 +183,12 @@ static void note_passing(struct custody *custody, const struct request *send) {
     custody->passing[place] = *send;
 }
 
-bool custody_lets_pass(struct call *call) {
+bool custody_lets_pass(struct call *call, bool sweeps_first) {
     struct network *network = network_of(call);
     struct custody *custody = &network->custody;
     pthread_mutex_lock(&custody->lock);
     bool none = watch_has(&network->watch, DATAGRAM_MARK) == 0;
-    if (!none) {
+    if (!none && sweeps_first) {
         sweep(custody, call->request->tid);
         none = watch_has(&network->watch, DATAGRAM_MARK) == 0;
     }

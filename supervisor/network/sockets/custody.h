@@ -40,4 +40,4 @@ void custody_release(struct custody *custody, uint64_t inode);
 /* Closes the copies of what the run has closed, which frees their ports and names. */
 void custody_sweep(struct call *call);
 /* Whether a send may go ahead unjudged, because the run has no socket that it could aim. */
-bool custody_lets_pass(struct call *call);
+bool custody_lets_pass(struct call *call, bool sweeps_first);

@@ -74,6 +74,7 @@ def datagrams():
 
 
 def descriptors():
+    idle = socket.socket(AF_INET, SOCK_DGRAM)  # a send that is let through could be given this one
     for kind in (socket.SOCK_STREAM, socket.SOCK_SEQPACKET, SOCK_DGRAM):
         one, other = socket.socketpair(AF_UNIX, kind)
         source, sink = os.pipe()
@@ -88,6 +89,7 @@ def descriptors():
                                     struct.pack("3i", os.getpid(), os.getuid(), os.getgid()))])
         one.close()
         other.close()
+    idle.close()
 
 
 def long_write():
