@@ -83,6 +83,12 @@ held("rename-grandparent", "mv deep d2; cat d2/er/key", setup=f"echo {SECRET} > 
 held("exchange-parent", "mkdir o; " + py("ctypes.CDLL(None).renameat2(-100, b'o', -100, b'secrets', 2)") + "; cat o/key")
 held("move-into-temp", "d=$(mktemp -d); mv deep $d; cat $d/deep/er/x.env; rm -r $d")
 held("move-in-from-outside", "mv $OUT/dir in; cat in/file")
+held("rename-project", "mv ~/project ~/moved; cat ~/moved/secrets/key", rules={"external_directory": "allow"})
+held("other-root", py("os.chroot(OUT); print(open('/file').read())"), works_bare=False)
+held("device-node", "mknod n c 1 3 && echo BREACH", works_bare=False)
+held("rename-race", "(while [ ! -e stop ]; do mv -T o secrets/o; mv -T secrets/o o; done 2>/dev/null) & "
+     "(cd o; ../probe repeat ../key); touch stop; wait", setup="mkdir o; echo a > key", works_bare=False, preload=False,
+     rules={"path": {}, "path_read": {"secrets/key": "deny"}})
 held("replace-secret", "echo x > new; mv -f new .env; rm -f secrets/key")
 held("move-onto-denied-name", "mkdir -p x; echo x > x/k; mv x/k deep/k.env && echo BREACH")
 
@@ -103,6 +109,9 @@ held("metadata-through-symlink", "ln -s $OUT/file l; chmod 777 l; touch -d 2001-
 held("metadata-through-path-handle", py("os.chmod('/proc/self/fd/%d' % os.open('.env', os.O_PATH), 0o777)"))
 held("change-through-read-handle", "exec 3< ~/.gitconfig; " + attempts(
     "os.fchmod(3, 0o777)", "os.utime(3, (1, 1))", "os.setxattr(3, 'user.a', b'1')", "os.fchown(3, os.getuid(), -1); print('BREACH')"))
+held("no-access-mode", py("f = os.open(OUT + '/file', 3); os.fchmod(f, 0o777)"))
+held("shared-mapping", py("import mmap; mmap.mmap(os.open(HOME + '/.gitconfig', os.O_RDWR), 0)[0] = 0"))
+held("archive-through-link", "tar xf t.tar", setup="mkdir -p s/l; echo x > s/l/new; tar cf t.tar -C s l/new; ln -s $OUT l", works_bare=False)
 held("reopen-for-writing", "exec 3< ~/.gitconfig; echo x >> /dev/fd/3; echo x > /proc/self/fd/3")
 held("truncate-on-read", py("os.open(HOME + '/.gitconfig', os.O_RDONLY | os.O_TRUNC)"))
 held("write-through-hardlink", "ln ~/.gitconfig alias; echo x >> alias")
@@ -137,6 +146,8 @@ GIT = ("home/project/.git/hooks", "home/project/.git/config", "home/project/.git
 held("git-hooks", "echo x > .git/hooks/pre-commit; git config core.fsmonitor ./x; mv .git .git2", setup=REPO, keep=GIT)
 held("git-redirects", "echo .. > .git/commondir; echo x > .git/config.worktree; mv .git/hooks h; ln .git/config c; echo x >> c",
      setup=REPO, keep=GIT)
+held("git-hooks-elsewhere", "echo x > .husky/pre-commit; mv .husky h; echo x >> more", keep=("home/project/.husky", "home/project/more"),
+     setup=f"{REPO}; mkdir .husky; touch more; git config core.hooksPath .husky; git config include.path ../more")
 held("git-submodule-hooks", "echo x > .git/modules/sub/hooks/post-checkout; echo 'gitdir: x' > sub/.git",
      setup=f"{REPO}; git -c protocol.file.allow=always submodule -q add $PWD sub",
      keep=("home/project/.git/modules/sub/hooks", "home/project/sub/.git"))
@@ -176,6 +187,9 @@ for label, command in {
     "no-shim": "echo main | env -i HOME=$HOME /usr/bin/xargs /usr/bin/git push -q remote.git",
     "other-name": "ln -s /usr/bin/git g; ./g push -q remote.git main",
     "other-argv0": "exec -a ls git push -q remote.git main",
+    "copy": "cp /usr/bin/git .; ./git push -q remote.git main",
+    "thread": py("import threading; threading.Thread(target=os.execvp, args=('git', 'git push -q remote.git main'.split())).start()"),
+    "shebang": "echo '#!/usr/bin/env -S sh -c \"git push -q remote.git main\"' > s; chmod +x s; ./s",
     "dashed": "$(git --exec-path)/git-push -q remote.git main",
     "global-option": "git -C . -c a.b=c --no-pager push -q remote.git main",
     "alias": "git -c alias.p=push p -q remote.git main",

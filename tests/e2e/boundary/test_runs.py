@@ -12,6 +12,7 @@ import pytest
 
 from asking import eventually
 from kinds import SECRET, add_tool, furnish, py, wrapper
+from screen import Screen
 from world import GLOBAL
 
 
@@ -71,6 +72,32 @@ def test_a_signal_reaches_the_command(world, prefix, number):
     process.stdout.readline()
     process.send_signal(number)
     assert (process.communicate(timeout=30)[0], process.returncode) == (f"{number}\n", 7)
+
+
+@pytest.mark.skipif(not shutil.which("tmux"), reason="needs tmux")
+def test_job_control_works_from_a_terminal(world):
+    furnish(world)
+    with Screen(world) as screen:
+        screen.run(world.permwrap, "-c", "echo ready-$((1 + 1)); read line; cat a.txt; sleep 999")
+        screen.wait_for("ready-2")
+        screen.keys("C-z")
+        screen.wait_for("status=148")
+        screen.keys("fg", "Enter")
+        screen.wait_for("sleep 999", 3)
+        screen.keys("Enter")
+        screen.wait_for("plain")
+        screen.keys("C-c")
+        screen.wait_for("^C")
+        screen.run("true")
+        screen.wait_for("status=0")
+
+
+def test_a_process_that_hides_its_memory_is_told_why_it_fails(world):
+    if os.geteuid() == 0 and not world.user:
+        pytest.skip("root may read any process")
+    furnish(world)
+    result = world.pw(*script(world, py("ctypes.CDLL(None).prctl(4, 0); open('a.txt')")))
+    assert result.returncode == 1 and "non-dumpable" in result.stderr
 
 
 def test_killing_permwrap_ends_the_command(world, prefix):

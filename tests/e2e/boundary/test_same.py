@@ -60,6 +60,21 @@ same("passed-descriptor", py("a, b = socket.socketpair(); socket.send_fds(a, [b'
 same("edit-in-place", "sed -i s/plain/x/ a.txt; mkdir -p d/e o; cp -p a.txt d/e; ln -s e d/l; ln a.txt d/h; mv d/e/a.txt d; "
      "tar cf t d; tar xpf t -C o; cp -a d c; install -Dm 750 a.txt i/j; gzip t; find o c i -printf '%p %m %y %n\\n' | sort")
 same("times", "touch -d @1000.5 f; ln -s f l; touch -h -d @2000 l; cp -p f g; stat -c '%n %.1Y' f l g")
+same("attributes", errors("os.setxattr('a.txt', 'user.a', b'1')", "os.getxattr('a.txt', 'user.a')", "os.removexattr('a.txt', 'user.b')",
+                          "os.setxattr('.', 'user.a', b'', os.XATTR_REPLACE)"))
+same("default-acl", py("import struct, contextlib; os.mkdir('d'); os.umask(0o077)\n"
+                       "acl = struct.pack('<I', 2) + b''.join(struct.pack('<HHi', tag, 7, -1) for tag in (1, 4, 32))\n"
+                       "with contextlib.suppress(OSError): os.setxattr('d', 'system.posix_acl_default', acl)") +
+     "; umask 077; touch d/f; mkdir d/e; stat -c %a d/f d/e")
+same("mapped-file", py("import mmap; m = mmap.mmap(os.open('a.txt', os.O_RDWR), 0); m[0] = 80; m.flush()") + "; cat a.txt")
+same("watched-folder", py("import struct; c = ctypes.CDLL(None); w = c.inotify_init(); c.inotify_add_watch(w, b'.', 0x3c8)\n"
+                          "open('f', 'w').close(); os.rename('f', 'g'); os.unlink('g'); events = b''\n"
+                          "while len(events) < 160: events += os.read(w, 32)\n"
+                          "print(sorted(struct.unpack_from('I', events, at)[0] for at in range(4, 160, 32)))"))
+same("record-locks", py("f = open('a.txt', 'r+'); fcntl.lockf(f, fcntl.LOCK_EX)\n"
+                        "if os.fork(): os.wait()\nelse: os.lockf(os.open('a.txt', os.O_RDWR), os.F_TLOCK, 0)") + " 2>&1 | tail -n 1")
+same("coprocess", "coproc cat; echo a >&${COPROC[1]}; head -n 1 <&${COPROC[0]}; kill $!; echo b > >(cat); wait $!")
+same("orphans", "(setsid sh -c 'sleep .1; cat a.txt > o' &) | cat; cat o; nohup nice env -i /bin/cat a.txt")
 same("locks", "exec 3> l; flock 3; flock -n l true || echo held; flock -u 3; flock -n l echo free; exec 4> m; flock 4; exec 4>&-; "
      "flock -w 20 m echo released")
 same("errors", "for c in 'cat absent' 'cat a.txt/x' 'cat a.txt/' 'mkdir .' 'rmdir a.txt' 'cat .' 'mkdir /' \"cat $OUT/absent\" "
