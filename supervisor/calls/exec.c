@@ -162,6 +162,10 @@ long handle_exec(struct call *call) {
     if (result < 0) {
         return result;
     }
+    if ((stage.file.info.stx_mode & S_ISUID) && stage.file.info.stx_uid != geteuid()) {
+        call_refuse(call, arena_printf(call->arena, "the setuid rights of %s", stage.file.real),
+                    "no confined process can gain privileges", true);
+    }
     const struct exec_record record = {call_pid(call), call->exec->value, call->exec->argv, &stage.file.info,
                                        call_program(call)};
     struct program *program = ancestry_record(&broker->ancestry, &record);

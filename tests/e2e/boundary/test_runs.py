@@ -100,6 +100,17 @@ def test_a_process_that_hides_its_memory_is_told_why_it_fails(world):
     assert result.returncode == 1 and "non-dumpable" in result.stderr
 
 
+def test_a_setuid_program_gains_nothing_and_is_named_if_it_fails(world):
+    if os.geteuid() != 0 or world.user:
+        pytest.skip("needs root to give a file away")
+    furnish(world)
+    program = shutil.copy("/usr/bin/id", world.project)
+    os.chown(program, 65534, -1)
+    os.chmod(program, 0o4755)
+    assert (result := world.pw("--", "./id", "-u")).stdout + result.stderr == "0\n"
+    assert "setuid" in world.pw("--", "./id", "--frobnicate").stderr
+
+
 def test_killing_permwrap_ends_the_command(world, prefix):
     process = world.start([*prefix, *script(world, "echo; exec sleep 999")])
     process.stdout.readline()
