@@ -26,6 +26,7 @@ enum { HERE = AT_FDCWD, NOFOLLOW = AT_SYMLINK_NOFOLLOW, SYS_FCHMODAT2 = 452, NS_
     (shim.socket ? REMOTE(number, dir, path, c, 0, 0, 0) : lane_entry(number, dir, path, c))
 
 /* `apart` makes the call without libc where that is needed or faster, and is LANE_CLOSED elsewhere. */
+// NOLINTBEGIN(bugprone-macro-parentheses): `arguments` brings its own
 #define CHANGE(name, parameters, arguments, apart)                                                           \
     DECLARE_NEXT(name);                                                                                      \
     EXPORT int name parameters {                                                                             \
@@ -36,6 +37,7 @@ enum { HERE = AT_FDCWD, NOFOLLOW = AT_SYMLINK_NOFOLLOW, SYS_FCHMODAT2 = 452, NS_
         UNINTERRUPTED(result, result < 0, NEXT(name) arguments);                                             \
         return (int)result;                                                                                  \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 
 static const struct timespec *from_timevals(const struct timeval *given, struct timespec times[2]) {
     for (int i = 0; given && i < 2; i++) {

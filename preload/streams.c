@@ -93,6 +93,7 @@ EXPORT DIR *opendir(const char *path) {
 }
 
 /* These cannot be repeated, since they change their template, so no signal may cut them short. */
+// NOLINTBEGIN(bugprone-macro-parentheses): `arguments` brings its own
 #define UNDISTURBED(type, name, parameters, arguments)                                                       \
     DECLARE_NEXT(name);                                                                                      \
     EXPORT type name parameters {                                                                            \
@@ -101,6 +102,7 @@ EXPORT DIR *opendir(const char *path) {
         release_signals(held);                                                                               \
         return result;                                                                                       \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 
 typedef int (*entry_filter)(const struct dirent *);
 typedef int (*entry_order)(const struct dirent **, const struct dirent **);

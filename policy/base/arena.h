@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-#define COUNT(array) (sizeof(array) / sizeof *(array))
+#define COUNT(array) (sizeof(array) / sizeof(__typeof__(*(array))))
 
 /* A zeroed arena is ready for use. It is not thread-safe. */
 struct arena {

@@ -35,8 +35,8 @@ int main(void) {
     int server = socket(AF_UNIX, SOCK_STREAM, 0);
     pthread_t thread;
     if (bind(server, (struct sockaddr *)&own, sizeof own) < 0 || listen(server, ROUNDS) < 0 ||
-        socketpair(AF_UNIX, SOCK_STREAM, 0, streams) < 0 || socketpair(AF_UNIX, SOCK_DGRAM, 0, datagrams) < 0 ||
-        pthread_create(&thread, NULL, swap, NULL) != 0) {
+        socketpair(AF_UNIX, SOCK_STREAM, 0, streams) < 0 ||
+        socketpair(AF_UNIX, SOCK_DGRAM, 0, datagrams) < 0 || pthread_create(&thread, NULL, swap, NULL) != 0) {
         return 1;
     }
     for (int round = 0; round < ROUNDS; round++) {
