@@ -9,6 +9,7 @@
 #include "supervisor/broker/permit.h"
 #include "supervisor/broker/settle.h"
 #include "supervisor/calls/handlers.h"
+#include "supervisor/calls/unchanged.h"
 #include "supervisor/kernel/handle.h"
 #include "supervisor/kernel/tree.h"
 
@@ -178,6 +179,11 @@ long handle_rename(struct call *call) {
     if (result < 0 || (result = resolve_entry(call, &call->second, 0, &to)) < 0 ||
         (result = cannot_rename(&from, &to, call->flags)) < 0) {
         return result;
+    }
+    if (unchanged_config(call, &from, &to)) {
+        /* The copy is not moved in: the caller may still have it open for writing. */
+        result = permit(call, &from, ACCESS_WRITE);
+        return result < 0 ? result : or_errno(unlinkat(from.parent, from.name, 0));
     }
     result = permit_move(call, &from, &to);
     if (exchanges && settle_goes_on(result)) {
