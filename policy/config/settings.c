@@ -81,7 +81,8 @@ void settings_add_effects(struct effects_list *effects, struct arena *arena, con
 }
 
 struct settings settings_default(void) {
-    return (struct settings){.env = PROVIDER_KEYS,
+    return (struct settings){.prompt_timeout_ms = 10L * 60 * 1000,
+                             .env = PROVIDER_KEYS,
                              .env_count = COUNT(PROVIDER_KEYS),
                              .audit_max_bytes = 16 << 20,
                              .audit_keep_files = 4};
