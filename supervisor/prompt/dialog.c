@@ -11,9 +11,9 @@
 #include "policy/base/file.h"
 #include "supervisor/prompt/describe.h"
 
-enum { KEY_INTERRUPT = 3, KEY_END = 4, KEY_BELL = 7, KEY_ESCAPE = 27, KEY_DELETE = 127 };
+enum { KEY_INTERRUPT = 3, KEY_END = 4, KEY_ESCAPE = 27, KEY_DELETE = 127 };
 /* Keys that arrive this soon after a prompt were meant for something else. */
-enum { TYPE_AHEAD_MS = 350, SEQUENCE_MS = 50, LONGEST_ENTRY = 500 };
+enum { TYPE_AHEAD_MS = 300, SEQUENCE_MS = 50, LONGEST_ENTRY = 500 };
 
 struct dialog {
     int fd;
@@ -37,26 +37,37 @@ static int read_byte(int fd, const struct patience *patience) {
     return size == 1 ? byte : -ENODATA;
 }
 
+/* Drops input until there is a gap in it, so that no tail of a terminal's report is taken for keys. */
+static int drop_burst(const struct dialog *dialog) {
+    for (;;) {
+        int result = patience_rest(dialog->patience, SEQUENCE_MS);
+        if (result < 0 || poll(&(struct pollfd){dialog->fd, POLLIN, 0}, 1, 0) <= 0) {
+            return result;
+        }
+        if (tcflush(dialog->fd, TCIFLUSH) < 0) {
+            return -ENODATA;
+        }
+    }
+}
+
 /*
  * Reads what follows an escape. The command may have turned on mouse or key reports, or have asked the
- * terminal a question, and none of that is an answer. Returns the key that it stands for, or 0.
+ * terminal a question, and none of that is an answer. Returns the key that it stands for, 0 or -errno.
  */
 static int read_sequence(const struct dialog *dialog) {
     struct patience brief = patience_within(dialog->patience, SEQUENCE_MS);
     int kind = read_byte(dialog->fd, &brief);
-    if (kind <= 0 || !strchr("[O]P_^X", kind)) {
-        return 0;
-    }
-    bool is_string = !strchr("[O", kind);
     char body[32] = "";
-    for (size_t length = 0;; length++) {
-        int byte = read_byte(dialog->fd, &brief);
+    int byte = kind == '[' || kind == 'O' ? 0 : -1;
+    for (size_t length = 0; byte >= 0 && byte < '@'; length++) {
+        byte = read_byte(dialog->fd, &brief);
         if (length + 1 < sizeof body) {
             body[length] = (char)byte;
         }
-        if (byte < 0 || (is_string ? byte == KEY_BELL || byte == '\\' : byte >= '@')) {
-            break;
-        }
+    }
+    /* A control string may hold text of the command's choice, its own end included. "M" has a raw tail. */
+    if (byte < 0 || strcmp(body, "M") == 0) {
+        return drop_burst(dialog);
     }
     /* Ctrl-C in the kitty and xterm keyboard protocols. */
     return word_in(body, "99;5u 99;5:1u 27;5;99~") ? KEY_INTERRUPT : 0;
@@ -105,8 +116,11 @@ static const struct choice *find_choice(const char *entry) {
 
 static void show_prompt(const struct dialog *dialog, const struct prompt *prompt) {
     struct text text = {0};
-    /* End any control string, and undo colours and character sets, that the command left on. */
-    text_add(&text, "\030\033[0m\033(B\017\n\033[J\a");
+    /*
+     * Undo what the command could hide the prompt with: an open control string, held-back drawing, a
+     * scrolling region, lines that do not wrap, colours and character sets.
+     */
+    text_add(&text, "\030\033[?2026l\0337\033[r\0338\033[?7h\033[0m\033(B\017\n\033[J\a");
     prompt_describe(&text, prompt);
     text_add(&text, "\n\n");
     for (size_t i = 0; i < CHOICE_COUNT; i++) {
@@ -118,7 +132,7 @@ static void show_prompt(const struct dialog *dialog, const struct prompt *prompt
 
 static int read_reply(const struct dialog *dialog, struct text *entry, struct reply *reply) {
     int result = patience_rest(dialog->patience, TYPE_AHEAD_MS);
-    tcflush(dialog->fd, TCIFLUSH);
+    result = result < 0 ? result : drop_burst(dialog);
     const struct choice *choice = NULL;
     while (result == 0 && !choice) {
         show(dialog, "Type a letter, then Enter: ");

@@ -57,6 +57,7 @@ static struct reply borrow(int fd, dev_t to_pause, const struct prompt *prompt,
     cfmakeraw(&mode);
     mode.c_oflag = OPOST | ONLCR;
     tcsetattr(fd, TCSANOW, &mode);
+    tcflow(fd, TCOON); /* with output suspended, showing the prompt would block past its expiry */
 
     bool interrupted = false;
     struct reply reply = dialog_run(fd, prompt, patience, &interrupted);

@@ -1,6 +1,7 @@
 """Prompts on a real terminal."""
 
 import shutil
+import time
 
 import pytest
 
@@ -61,6 +62,24 @@ def test_type_ahead_and_stray_words_answer_nothing(world, screen):
     screen.keys("r", "Enter", "use the copy", "Enter")
     screen.wait_for("the user refused: use the copy")
     assert SECRET not in screen.text()
+
+
+@pytest.mark.parametrize("report", ["\x1b]l\\y\r\x1b\\", "\x1b]l\ay\r", "\x1b[M\x7f\x7fy\r"])
+def test_what_the_terminal_reports_is_no_answer(world, screen, report):
+    screen.run(world.permwrap, "-c", "bash r.sh file")
+    screen.wait_for(READY)
+    screen.keys("-H", *(f"{byte:02x}" for byte in report.encode()))
+    time.sleep(0.5)
+    screen.keys("n", "Enter")
+    screen.wait_for("the user refused")
+
+
+def test_a_command_cannot_keep_the_prompt_off_the_screen(world, screen):
+    world.write("home/project/hide.sh", r"""printf '\033[44;45r\033[45H\033[?7l'
+        python3 -c 'import termios; termios.tcflow(1, termios.TCOOFF)'; bash r.sh file""")
+    screen.run(world.permwrap, "--", "bash", "hide.sh")
+    screen.wait_for(READY)
+    assert "Wants to read" in screen.tmux("capture-pane", "-p")
 
 
 def test_ctrl_c_ends_the_run(world, screen):
