@@ -3,6 +3,9 @@
 
 #include <stdbool.h>
 
+/* In runtime_dir: a symlink by which `permwrap watch` tells runs of its asker. */
+#define WATCH_ASKER_LINK "watch.asker"
+
 struct places {
     const char *cwd;
     const char *home;
@@ -21,7 +24,8 @@ struct places {
     const char *project_cache; /* in cache_dir: stands in for the caches of the tools that the project runs */
     const char *temp_dir;      /* the project's private TMPDIR */
     const char *link_dir;      /* beside it: names for the shim that LD_PRELOAD can hold */
-    const char *asker;         /* --asker as it was named, if by a path; else NULL */
+    const char *asker;         /* --asker, with its symlinks kept; or NULL */
+    const char *watch_asker;   /* likewise, that of a running `permwrap watch` */
     const char *log_file;
     const char *program; /* the permwrap executable */
     const char *lib_dir; /* PREFIX/lib/permwrap: the shim and the agents' adapters */

@@ -101,6 +101,9 @@ static void add_own_files(const struct builder *builder, const char *const *poli
     if (places->asker) {
         add(builder, OWN_FILES, "/", places->asker);
     }
+    if (places->watch_asker) {
+        add(builder, OWN_FILES, "/", places->watch_asker);
+    }
     /* A copy that is built inside the project is the project's to rebuild. */
     if (!path_below(places->program, places->project)) {
         push(builder, OWN_FILES, places->program);

@@ -15,6 +15,7 @@ import {
 
 const PERMWRAP = "@PERMWRAP@";
 const PROTOCOL_VERSION = 1;
+const TMPDIR_ADVICE = "Keep temporary files in $TMPDIR, which lasts between commands. Naming /tmp may need approval.";
 
 type Variables = Record<string, string>;
 
@@ -175,7 +176,7 @@ export default function permwrap(pi: ExtensionAPI): void {
     const bash = createBashToolDefinition(cwd, { commandPrefix, operations: wrappedShell(() => variables) });
     const parameters = { ...bash.parameters };
     bashParameters = parameters;
-    pi.registerTool({ ...bash, parameters });
+    pi.registerTool({ ...bash, parameters, promptGuidelines: [...(bash.promptGuidelines ?? []), TMPDIR_ADVICE] });
     pi.setActiveTools(active);
   }
 

@@ -123,8 +123,7 @@ static int launch_agent(struct arena *arena, const struct options *options, char
     signal(SIGCHLD, SIG_DFL);
     pthread_sigmask(SIG_BLOCK, &awaited, &original);
 
-    struct launch launch = {
-        .session = {.places = places, .asker = options->asker, .front = {ask_human, &launch}}};
+    struct launch launch = {.session = {.places = places, .front = {ask_human, &launch}}};
     if (session_open(&launch.session, arena, NULL, error) < 0) {
         return -EIO;
     }

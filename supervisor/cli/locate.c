@@ -92,6 +92,29 @@ static int locate_home(struct places *places, struct arena *arena, struct error 
     return 0;
 }
 
+const char *locate_on_path(struct arena *arena, const struct places *places, const char *name) {
+    const char *folders = getenv("PATH");
+    for (const char *folder; (folder = next_field(arena, &folders, ':'));) {
+        const char *file = path_join(arena, path_join(arena, places->cwd, folder), name);
+        if (access(file, X_OK) == 0 && !is_directory(file)) {
+            return file;
+        }
+    }
+    return NULL;
+}
+
+/* An asker runs unconfined, so it is looked up once, and the file that was found is guarded. */
+static int locate_askers(struct places *places, struct arena *arena, const char *name, struct error *error) {
+    char target[PATH_MAX];
+    ssize_t length = readlink(path_join(arena, places->runtime_dir, WATCH_ASKER_LINK), target, sizeof target);
+    places->watch_asker = length > 0 ? arena_strndup(arena, target, (size_t)length) : NULL;
+    if (name) {
+        places->asker =
+            strchr(name, '/') ? path_join(arena, places->cwd, name) : locate_on_path(arena, places, name);
+    }
+    return name && !places->asker ? error_set(error, -ENOENT, "the asker %s is not on PATH", name) : 0;
+}
+
 int locate_places(struct places *places, struct arena *arena, const struct options *options,
                   struct error *error) {
     *places = (struct places){0};
@@ -111,8 +134,9 @@ int locate_places(struct places *places, struct arena *arena, const struct optio
     }
     places->log_file =
         options->log ? path_resolve(arena, options->log) : path_join(arena, places->state_dir, "audit.jsonl");
-    places->asker =
-        options->asker && strchr(options->asker, '/') ? path_join(arena, places->cwd, options->asker) : NULL;
+    if (locate_askers(places, arena, options->asker, error) < 0) {
+        return -ENOENT;
+    }
     return locate_project(places, arena, options->project, error);
 }
 

@@ -37,14 +37,18 @@ static bool is_open_to_all(const char *folder) {
     return stat(folder, &info) < 0 || (info.st_mode & S_ISVTX);
 }
 
+static bool is_git_directory(struct arena *arena, const char *folder) {
+    return access(path_join(arena, folder, "objects"), F_OK) == 0 &&
+           access(path_join(arena, folder, "HEAD"), F_OK) == 0 && !is_open_to_all(folder);
+}
+
 /* The repository that `git_dir` serves a linked work tree of, or NULL. */
 static const char *linked_repository(struct arena *arena, const char *git_dir, const char *tree) {
     const char *back = read_pointer(arena, git_dir, "gitdir", "");
     const char *common = read_pointer(arena, git_dir, "commondir", "");
     bool is_linked = back && common && strcmp(back, path_join(arena, tree, ".git")) == 0 &&
                      strcmp(path_parent(arena, git_dir), path_join(arena, common, "worktrees")) == 0 &&
-                     access(path_join(arena, common, "objects"), F_OK) == 0 &&
-                     access(path_join(arena, common, "HEAD"), F_OK) == 0 && !is_open_to_all(common);
+                     is_git_directory(arena, common);
     return is_linked ? common : NULL;
 }
 
@@ -81,4 +85,13 @@ void locate_repository(struct places *places, struct arena *arena) {
         }
         return;
     }
+}
+
+const char *repository_holding(struct arena *arena, const struct places *places, const char *path) {
+    for (; path[0] == '/' && !path_below(places->home, path); path = path_parent(arena, path)) {
+        if (is_git_directory(arena, path)) {
+            return path;
+        }
+    }
+    return NULL;
 }

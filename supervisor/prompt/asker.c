@@ -46,7 +46,7 @@ static int start(const char *program, int input, int output, pid_t *ret_pid) {
 
     struct text name = {0};
     text_add(&name, program);
-    int result = -posix_spawnp(ret_pid, program, &actions, &attributes, (char *[]){name.data, NULL}, environ);
+    int result = -posix_spawn(ret_pid, program, &actions, &attributes, (char *[]){name.data, NULL}, environ);
     text_free(&name);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);

@@ -117,11 +117,15 @@ static void add_rule(struct text *out, const struct decision *decision) {
     }
 }
 
-static void add_ask(struct text *out, const struct ask *ask, unsigned access) {
-    text_add(out, "\n");
-    add_label(out, "Wants to");
+static void add_request(struct text *out, const char *label, const struct ask *ask, unsigned access) {
+    add_label(out, label);
     add_action(out, &ask->decision, access, ask->decision.value);
     text_add(out, ask->tree ? "  (and what it holds)" : "");
+}
+
+static void add_ask(struct text *out, const struct ask *ask, unsigned access) {
+    text_add(out, "\n");
+    add_request(out, "Wants to", ask, access);
     add_rule(out, &ask->decision);
     add_label(out, "Grant");
     add_action(out, &ask->decision, access, ask->grant.pattern);
@@ -133,7 +137,8 @@ static bool is_other_direction(const struct ask *one, const struct ask *other) {
     const struct decision *a = &one->decision;
     const struct decision *b = &other->decision;
     return !other->settled && (a->access ^ b->access) == (ACCESS_READ | ACCESS_WRITE) && same_rule(a, b) &&
-           same_text(a->value, b->value) && same_text(one->grant.pattern, other->grant.pattern);
+           same_text(a->value, b->value) && same_text(one->grant.pattern, other->grant.pattern) &&
+           one->tree == other->tree;
 }
 
 void prompt_describe(struct text *out, const struct prompt *prompt) {
@@ -153,8 +158,7 @@ void prompt_describe(struct text *out, const struct prompt *prompt) {
         if (shown++ < MOST_ASKS || ask_is_guard(ask)) {
             add_ask(out, ask, access);
         } else {
-            add_label(out, "And to");
-            add_action(out, &ask->decision, access, ask->decision.value);
+            add_request(out, "And to", ask, access);
             text_add(out, "  (grant: ");
             add_path(out, ask->grant.pattern);
             text_add(out, ")");

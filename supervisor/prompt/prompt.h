@@ -10,7 +10,7 @@
 struct ask {
     struct decision decision;
     struct grant grant; /* what "session" and "always" would add */
-    bool tree;          /* a typed directory or glob: allowing it once also allows what it holds */
+    bool tree;          /* a directory or glob: allowing it once also allows what it holds */
     bool settled;       /* an earlier approval covers it, so it is neither shown nor granted again */
 };
 

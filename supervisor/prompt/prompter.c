@@ -3,11 +3,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "policy/config/approvals.h"
 #include "supervisor/prompt/asker.h"
 #include "supervisor/prompt/channel.h"
+#include "supervisor/prompt/extent.h"
 #include "supervisor/prompt/terminal.h"
 
 struct prompter {
@@ -31,8 +31,10 @@ struct prompter *prompter_new(const struct policy *policy, const struct options 
                               const char *command) {
     struct prompter *prompter = must_realloc(NULL, sizeof *prompter);
     const char *session = getenv(SESSION_VARIABLE);
-    bool left_to_session = session && session[0] && same_text(options->asker, getenv(SESSION_ASKER_VARIABLE));
-    const char *asker = left_to_session ? NULL : options->asker;
+    const char *asker = policy_places(policy)->asker;
+    if (session && session[0] && same_text(asker, getenv(SESSION_ASKER_VARIABLE))) {
+        asker = NULL;
+    }
     *prompter = (struct prompter){
         .policy = policy,
         .options = options,
@@ -128,22 +130,14 @@ bool prompter_recall(struct prompter *prompter, const struct question *question,
     return known;
 }
 
-static bool is_tree(const struct ask *ask) {
-    const struct decision *decision = &ask->decision;
-    struct stat info;
-    return decision->access & (ACCESS_READ | ACCESS_WRITE) && !ask_is_guard(ask) &&
-           (stat(decision->value, &info) == 0 ? S_ISDIR(info.st_mode)
-                                              : strpbrk(decision->value, "*?[") != NULL);
-}
-
 /* Adds what only a human needs to see, and settles repeats. */
 static void prepare(const struct prompter *prompter, struct prompt *prompt, struct arena *arena) {
     const struct judge judge = {.policy = prompter->policy, .lookups = &DISK_LOOKUPS, .arena = arena};
+    extent_widen(&judge, prompt);
     struct table seen = {0};
     for (size_t i = 0; i < prompt->count; i++) {
         struct ask *ask = &prompt->asks[i];
         ask->grant = grant_suggest(&judge, &ask->decision);
-        ask->tree = prompt->pid == 0 && is_tree(ask);
         ask->settled = !table_add(&seen, arena, ask_key(arena, ask));
     }
 }
@@ -208,7 +202,8 @@ void prompter_ask(struct prompter *prompter, const struct question *question, st
     if (visit.asked && visit.reply.kind == REPLY_ALWAYS) {
         save_grants(prompter, &prompt, &arena);
     }
-    if (visit.asked && visit.reply.kind != REPLY_REMEMBERED && prompter->audit) {
+    bool was_shown = visit.asked && visit.reply.kind != REPLY_REMEMBERED && visit.reply.kind != REPLY_NOBODY;
+    if (was_shown && prompter->audit) {
         log_prompt(prompter, &visit);
     }
     word_answer(&visit.reply, visit.refused, answer);

@@ -19,10 +19,6 @@ static void add_option(cJSON *words, const char *name, const char *value) {
     }
 }
 
-const char *carry_asker(const struct places *places, const struct options *options) {
-    return places->asker ? places->asker : options->asker;
-}
-
 /* Paths become absolute, since runs start anywhere. */
 static cJSON *list_options(const struct places *places, const struct options *options) {
     struct arena arena = {0};
@@ -31,7 +27,7 @@ static cJSON *list_options(const struct places *places, const struct options *op
     add_option(words, "--agent", options->sources.agent);
     add_option(words, "--config", config ? path_join(&arena, places->cwd, config) : NULL);
     add_option(words, "--project", options->project ? places->project : NULL);
-    add_option(words, "--asker", carry_asker(places, options));
+    add_option(words, "--asker", places->asker);
     add_option(words, "--log", options->log ? places->log_file : NULL);
     add_option(words, "--ask", options->ask == ASK_AUTO ? NULL : options->ask == ASK_DENY ? "deny" : "allow");
     add_option(words, "--engine", options->engine == ENGINE_PRELOAD ? "preload" : NULL);
@@ -54,8 +50,8 @@ cJSON *carry_variables(const struct places *places, const struct options *option
     cJSON_AddStringToObject(variables, "PERMWRAP_PROJECT",
                             places->has_project ? places->project : places->home);
     cJSON_AddStringToObject(variables, OPTIONS_VARIABLE, listed);
-    if (options->asker) {
-        cJSON_AddStringToObject(variables, SESSION_ASKER_VARIABLE, carry_asker(places, options));
+    if (places->asker) {
+        cJSON_AddStringToObject(variables, SESSION_ASKER_VARIABLE, places->asker);
     }
     cJSON_free(listed);
     cJSON_Delete(words);

@@ -8,8 +8,6 @@
 cJSON *carry_variables(const struct places *places, const struct options *options, const char *socket);
 /* Puts them in our own environment. */
 void carry_export(const struct places *places, const struct options *options, const char *socket);
-/* The asker, by the name that is carried; or NULL. */
-const char *carry_asker(const struct places *places, const struct options *options);
 /* options_parse, on top of the options that a session handed down. */
 int carry_parse(struct arena *arena, struct options *options, const struct own_option *own,
                 enum operands operands, int argc, char **argv, struct error *error);

@@ -237,14 +237,12 @@ static void read_lines(struct server *server) {
 }
 
 static int serve(struct server *server, struct arena *arena, struct error *error) {
-    server->session = (struct session){
-        .places = &server->places, .asker = server->options.asker, .front = {ask_human, server}};
+    server->session = (struct session){.places = &server->places, .front = {ask_human, server}};
     if (locate_places(&server->places, arena, &server->options, error) < 0 ||
         session_open(&server->session, arena, NULL, error) < 0) {
         return -EIO;
     }
     /* Tool calls ask through the session, like any run. */
-    server->options.asker = carry_asker(&server->places, &server->options);
     carry_export(&server->places, &server->options, server->session.socket);
     signal(SIGPIPE, SIG_IGN);
     read_lines(server);

@@ -27,8 +27,9 @@ static struct reply respond(void *context, struct prompt *prompt, const struct p
     if (result < 0) {
         return reply_from_error(result, "the queue of prompts");
     }
-    return session->asker ? asker_ask(session->asker, prompt, patience)
-                          : session->front.ask(session->front.context, prompt, patience);
+    const char *asker = session->places->asker;
+    return asker ? asker_ask(asker, prompt, patience)
+                 : session->front.ask(session->front.context, prompt, patience);
 }
 
 static void drop_connection(struct connection *connection) {

@@ -9,8 +9,7 @@
 struct session {
     /* The front sets these. */
     const struct places *places;
-    const char *asker; /* or NULL; it takes the place of the front */
-    struct responder front;
+    struct responder front; /* an asker takes its place */
 
     const char *socket;
     const char *parent; /* the socket of the session that this one was started in, or NULL */

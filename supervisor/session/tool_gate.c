@@ -57,8 +57,10 @@ const char *const *tool_gate_paths(const struct judge *judge, const struct tool_
     return paths;
 }
 
-static bool is_own(const struct tool_call *call, const struct decision *decision) {
-    bool own = false;
+/* Commands use the project's TMPDIR freely, so the file tools may follow them there. */
+static bool is_own(const struct judge *judge, const struct tool_call *call, const struct decision *decision) {
+    bool own = path_below(decision->value, policy_places(judge->policy)->temp_dir) &&
+               same_text(decision->surface, "external_directory") && same_text(decision->pattern, "*");
     for (const char *const *path = call->own_paths; path && *path; path++) {
         own |= path_below(decision->value, *path) != NULL;
     }
@@ -80,7 +82,7 @@ void tool_gate_judge(const struct judge *judge, const struct tool_call *call, st
     }
     for (size_t i = 0; i < found.all_count; i++) {
         found.all[i].value = arena_strdup(judge->arena, found.all[i].value);
-        if (!is_own(call, &found.all[i])) {
+        if (!is_own(judge, call, &found.all[i])) {
             ruling_add(ruling, judge->arena, &found.all[i]);
         }
     }

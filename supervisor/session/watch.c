@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/file.h>
+#include <unistd.h>
 
 #include "policy/base/file.h"
 #include "policy/base/path.h"
@@ -61,18 +62,26 @@ static int watch_until_stopped(struct arena *arena, const struct options *option
     sigaddset(&stops, SIGHUP);
     pthread_sigmask(SIG_BLOCK, &stops, NULL);
 
-    struct watch watch = {
-        .session = {.places = &places, .asker = options->asker, .front = {ask_here, &watch}}};
+    struct watch watch = {.session = {.places = &places, .front = {ask_here, &watch}}};
     AUTO_FD int lock = claim(arena, &places, error);
-    if (lock < 0 || session_open(&watch.session, arena, WATCH_SOCKET, error) < 0) {
-        return -EIO;
+    if (lock < 0) {
+        return lock;
     }
-    puts("Waiting for prompts from permwrap. Ctrl-C stops.");
-    fflush(stdout);
-    sigwait(&stops, &(int){0});
-    terminal_leave(&watch.terminal);
-    session_close(&watch.session);
-    return 0;
+    const char *link = path_join(arena, places.runtime_dir, WATCH_ASKER_LINK);
+    unlink(link);
+    if (places.asker && symlink(places.asker, link) < 0) {
+        return error_set(error, -EIO, "cannot make %s: %m", link);
+    }
+    int result = session_open(&watch.session, arena, WATCH_SOCKET, error);
+    if (result == 0) {
+        puts("Waiting for prompts from permwrap. Ctrl-C stops.");
+        fflush(stdout);
+        sigwait(&stops, &(int){0});
+        terminal_leave(&watch.terminal);
+        session_close(&watch.session);
+    }
+    unlink(link);
+    return result;
 }
 
 int command_watch(int argc, char **argv) {

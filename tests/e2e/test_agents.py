@@ -229,3 +229,8 @@ def test_codex_counts_as_wrapped_only_once_this_hook_is_trusted(world, index, re
     hooks = world.write("home/.codex/hooks.json", {"hooks": {"PreToolUse": [{"hooks": [{"command": "lint"}]}]}})
     world.write("home/.codex/config.toml", f'[hooks.state."{hooks}:pre_tool_use:{index}:0"]\ntrusted_hash = "x"\n{rest}')
     assert ("Codex is wrapped" in world.pw("setup", "codex").stdout) == wrapped
+
+
+def test_doctor_finds_an_agent_that_has_never_been_started(world):
+    world.env["PATH"] += f":{world.write('outside/pi', '', 0o755).parent}"
+    assert "pi: not wrapped; run `permwrap setup pi`" in world.pw("doctor").stdout

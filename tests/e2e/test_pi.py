@@ -77,6 +77,7 @@ def test_denied_tools_and_skills_are_hidden(pi):
     [request] = drive(pi, [])[0].requests
     prompt, tools = str(request["messages"]), [tool["function"]["name"] for tool in request["tools"]]
     assert "linting" in prompt and "shipping" not in prompt and "- write:" not in prompt and "- bash:" in prompt
+    assert "$TMPDIR" in prompt
     assert "write" not in tools and "bash" in tools
     model, notices = drive(pi, [], message="/skill:shipping")
     assert not model.requests and "denied skill shipping" in notices[0]

@@ -88,3 +88,64 @@ def test_a_prompt_ends_with_the_program_that_asked(world):
     process.communicate("\n", timeout=10)
     stat = world.root / f"/proc/{pid}/stat"
     eventually(lambda: not stat.exists() or " Z " in stat.read_text())
+
+
+GIT = "git -c user.name=a -c user.email=a@example.test"
+
+
+def make_repository(world):
+    furnish(world)
+    text = (f"git init -q -b main && git add a.txt && {GIT} commit -qm a && git init -q --bare $OUT/remote.git && "
+            "git remote add origin $OUT/remote.git")
+    assert world.run(["sh", "-c", text]).returncode == 0
+
+
+def test_git_asks_about_a_local_remote_as_a_whole(world):
+    make_repository(world)
+    remote = f"{world.root}/outside/remote.git"
+    result = world.pw(*world.asker("allow"), "-c", "git push -q origin main && bash r.sh file")
+    assert result.returncode == 0, result.stderr
+    assert [(ask["access"], ask["value"], ask["tree"]) for ask in world.prompts()] == [
+        ("read", remote, True), ("write", remote, True), ("read", f"{world.root}/outside/file", False)]
+    rules = world.write("rules.json", world.pw("audit", "suggest").stdout)
+    assert f"{remote}/objects/*" in rules.read_text() and "tmp_obj" not in rules.read_text()
+    world.pw(*world.asker("allow"), "-c", "bash r.sh remote.git/HEAD")
+    assert world.prompts()[-1]["value"] == f"{remote}/HEAD"
+    before = len(world.prompts())
+    assert world.pw(*world.asker("deny"), "-c", "git fetch; git fetch").returncode != 0
+    assert len(world.prompts()) == before + 1
+
+
+def test_a_typed_folder_that_is_yet_to_be_made_is_one_prompt(world):
+    make_repository(world)
+    result = world.pw(*world.asker("allow"), "-c", f"git worktree add -q {world.root}/outside/new")
+    [prompt] = world.prompts()
+    assert result.returncode == 0 and "outside/new  (and what it holds)" in prompt["text"]
+
+
+def test_git_may_rewrite_its_config_unchanged_and_gains_nothing_by_it(world):
+    make_repository(world)
+    config = world.project / ".git/config"
+    before = config.read_text(), config.stat().st_ino
+    world.write("home/project/late.sh", """cp -p .git/config .git/config.lock; exec 3>> .git/config.lock
+        python3 -c 'import os; os.rename(".git/config.lock", ".git/config")' && echo '[alias]' >&3""")
+    result = world.pw("-c", "git branch a && git branch -m a b && git branch -qd b && bash late.sh")
+    assert (result.returncode, result.stderr) == (0, "") and not (world.project / ".git/config.lock").exists()
+    assert "guard" in world.pw("-c", "git config core.fsmonitor x").stderr
+    assert (config.read_text(), config.stat().st_ino) == before
+
+
+def test_an_asker_from_path_is_guarded(world):
+    furnish(world)
+    asker = world.write("home/project/bin/ask", "#!/bin/sh\necho deny\n", 0o755)
+    missing = world.pw("--asker", "ask", "-c", "true")
+    assert missing.returncode == 125 and "not on PATH" in missing.stderr
+    world.env["PATH"] += ":bin"
+    result = world.pw("--asker", "ask", "-c", "x=bin/ask; echo echo allow > $x; bash r.sh file")
+    assert "guard" in result.stderr and "the user refused" in result.stderr and "deny" in asker.read_text()
+
+
+def test_an_ask_that_nobody_saw_is_logged_as_a_refusal_and_not_as_a_prompt(world):
+    furnish(world)
+    world.pw("--", "bash", "r.sh", "file")
+    assert [record["event"] for record in world.audit() if record.get("answer") == "nobody"] == ["file"]

@@ -38,6 +38,25 @@ def test_a_command_cannot_change_the_sessions_asker(world):
     assert "guard" in result.stderr and "deny" in asker.read_text()
 
 
+def test_a_command_cannot_change_the_asker_of_a_watch(world):
+    furnish(world)
+    asker = world.write("home/project/ask", "#!/bin/sh\necho deny\n", 0o755)
+    watch = world.start([world.permwrap, "watch", "--asker", "./ask"])
+    assert "Waiting" in watch.stdout.readline()
+    change = "x=ask; echo echo allow > $x"
+    assert "guard" in world.pw("-c", change).stderr and "deny" in asker.read_text()
+    watch.terminate()
+    assert watch.wait(10) == 0 and world.pw("-c", change).returncode == 0
+
+
+def test_file_tools_use_the_projects_tmpdir_without_a_prompt(world):
+    furnish(world)
+    folder = world.pw("-c", "echo $TMPDIR").stdout.strip()
+    served = Served(world)
+    for path, allowed in ((f"{folder}/notes", True), (f"{folder}/.env", False), (f"{folder}/../other", False)):
+        assert served.request("tool_call", tool="write", input={"path": path})["allow"] == allowed
+
+
 def test_approving_home_for_the_session_does_not_open_it_to_later_commands(world):
     furnish(world)
     world.write("home/diary", SECRET)
