@@ -59,6 +59,27 @@ bool entry_peek(struct entry *entry, const struct line *line) {
     return true;
 }
 
+static long peek_number(const struct line *line, const char *key) {
+    const char *at = memmem(line->text, line->length, key, strlen(key));
+    return at ? strtol(at + strlen(key), NULL, 10) : 0; /* the line's closing brace stops it */
+}
+
+/* A quote inside a string is escaped, so these keys cannot occur in logged text. */
+bool entry_peek_plain_exec(const struct entry *entry, long *ret_pid, long *ret_ppid) {
+    static const char *const remarks[] = {"\"action\":\"ask\"", "\"action\":\"deny\"", "\"lost\":"};
+    if (entry->json || !entry_is(entry, "exec")) {
+        return false;
+    }
+    for (size_t i = 0; i < COUNT(remarks); i++) {
+        if (memmem(entry->line.text, entry->line.length, remarks[i], strlen(remarks[i]))) {
+            return false;
+        }
+    }
+    *ret_pid = peek_number(&entry->line, "\"pid\":");
+    *ret_ppid = peek_number(&entry->line, "\"ppid\":");
+    return *ret_pid > 0;
+}
+
 bool entry_load(struct entry *entry) {
     if (entry->json) {
         return true;

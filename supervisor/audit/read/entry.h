@@ -25,6 +25,9 @@ struct entry {
 
 /* Reads what decides whether a record is wanted, which is far cheaper than parsing. False if it is none. */
 bool entry_peek(struct entry *entry, const struct line *line);
+/* Whether this is the start of a program with nothing to remark on, as most records are. As cheap as a peek.
+ */
+bool entry_peek_plain_exec(const struct entry *entry, long *ret_pid, long *ret_ppid);
 /* Parses the rest. False if the line is not a record after all. */
 bool entry_load(struct entry *entry);
 void entry_release(struct entry *entry);

@@ -100,7 +100,7 @@ void query_pick_newest(struct query *query) {
 
 struct walk {
     struct query *query;
-    bool whole_runs;
+    entry_skimmer *skim; /* set for a walk of whole runs */
     entry_visitor *visit;
     void *context;
 };
@@ -125,10 +125,10 @@ static bool walk_line(const struct line *line, void *context) {
         return true;
     }
     if (is_wanted_run(query, &entry) && walk->visit &&
-        (walk->whole_runs || filter_in_period(&query->filter, &entry))) {
+        (walk->skim ? !walk->skim(&entry, walk->context) : filter_in_period(&query->filter, &entry))) {
         if (!entry_load(&entry)) {
             query->skipped++;
-        } else if (walk->whole_runs || filter_matches(&query->filter, &entry)) {
+        } else if (walk->skim || filter_matches(&query->filter, &entry)) {
             walk->visit(&entry, walk->context);
         }
     }
@@ -137,11 +137,11 @@ static bool walk_line(const struct line *line, void *context) {
 }
 
 void query_walk(struct query *query, entry_visitor *visit, void *context) {
-    lines_forward(&query->lines, walk_line, &(struct walk){query, false, visit, context});
+    lines_forward(&query->lines, walk_line, &(struct walk){query, NULL, visit, context});
 }
 
-void query_walk_runs(struct query *query, entry_visitor *visit, void *context) {
-    lines_forward(&query->lines, walk_line, &(struct walk){query, true, visit, context});
+void query_walk_runs(struct query *query, entry_skimmer *skim, entry_visitor *visit, void *context) {
+    lines_forward(&query->lines, walk_line, &(struct walk){query, skim, visit, context});
 }
 
 void query_start_following(struct query *query) {

@@ -20,13 +20,15 @@ struct query {
 };
 
 typedef void entry_visitor(const struct entry *entry, void *context);
+/* Gets a record that is only peeked at. Returns whether that was enough. */
+typedef bool entry_skimmer(const struct entry *entry, void *context);
 
 /* Applies `filter.last`, reading back from the end only as far as it must. */
 void query_pick_newest(struct query *query);
 /* Visits the records that match, from where the last walk ended. */
 void query_walk(struct query *query, entry_visitor *visit, void *context);
-/* The same, but with the other records of the wanted runs too. */
-void query_walk_runs(struct query *query, entry_visitor *visit, void *context);
+/* The same, but with the other records of the wanted runs too. Those that `skim` takes are not parsed. */
+void query_walk_runs(struct query *query, entry_skimmer *skim, entry_visitor *visit, void *context);
 /* Makes the next walk, after lines_refresh, visit what is new in any wanted run, however old the run. */
 void query_start_following(struct query *query);
 void query_close(struct query *query);

@@ -95,9 +95,13 @@ static void add_request(struct text *key, const struct entry *entry) {
     const char *access = json_text(entry->json, "access");
     if (word_in(entry->event, "exec command")) {
         entry_add_command(key, entry);
-    } else {
-        text_addf(key, "%s%s%s", access ? access : "", access ? " " : "", entry->value);
+        return;
     }
+    /* ps tries every process, which would crowd out all else. */
+    const char *in_proc = path_below(entry->value, "/proc");
+    size_t digits = in_proc ? strspn(in_proc, "0123456789") : 0;
+    text_addf(key, "%s%s%s%s", access ? access : "", access ? " " : "", digits ? "/proc/PID" : "",
+              digits ? in_proc + digits : entry->value);
 }
 
 static void add_entry(const struct entry *entry, void *context) {

@@ -76,15 +76,14 @@ static void attach_again(struct builder *builder, struct run_tree *run, struct l
     free(buffer);
 }
 
-static void put_aside(struct builder *builder, const struct run_tree *run, const struct entry *entry) {
-    const long pid = json_count(entry->json, "pid");
-    const long ppid = json_count(entry->json, "ppid");
+static void put_aside(struct builder *builder, const struct run_tree *run, struct line line, long pid,
+                      long ppid) {
     struct unshown *unshown = &builder->unshown[pid % UNSHOWN_SLOTS];
     if (unshown->run != run || unshown->pid != pid || unshown->ppid != ppid) {
         *unshown = (struct unshown){.run = run, .pid = pid, .ppid = ppid};
     }
     unshown->count += unshown->count < COUNT(unshown->execs);
-    unshown->execs[unshown->count - 1] = entry->line;
+    unshown->execs[unshown->count - 1] = line;
 }
 
 /* The node of a process, or NULL. `depth` counts the descendants that wait for it. */
@@ -151,15 +150,32 @@ static void add_entry(const struct entry *entry, void *context) {
         run->left_out++;
     }
     if (starts_program(entry)) {
-        put_aside(builder, run, entry);
+        put_aside(builder, run, entry->line, json_count(entry->json, "pid"), json_count(entry->json, "ppid"));
     }
+}
+
+/* Past the limit, the programs of a long build only need counting. */
+static bool skim_entry(const struct entry *entry, void *context) {
+    struct builder *builder = context;
+    const struct table_entry *slot = table_find(&builder->runs, entry->run);
+    struct run_tree *run = slot ? slot->value : NULL;
+    long pid = 0;
+    long ppid = 0;
+    if (!run || run->matches[TONE_PLAIN] < builder->limits->per_tone ||
+        filter_picks_records(&builder->query->filter) || !entry_peek_plain_exec(entry, &pid, &ppid)) {
+        return false;
+    }
+    run->matches[TONE_PLAIN]++;
+    run->left_out++;
+    put_aside(builder, run, entry->line, pid, ppid);
+    return true;
 }
 
 struct run_tree *trees_build(struct arena *arena, struct query *query, const struct tree_limits *limits) {
     struct run_tree *first = NULL;
     struct builder builder = {arena, query, limits, &first,
                               .unshown = arena_alloc(arena, UNSHOWN_SLOTS * sizeof(struct unshown))};
-    query_walk_runs(query, add_entry, &builder);
+    query_walk_runs(query, skim_entry, add_entry, &builder);
     for (struct run_tree **link = &first; *link;) {
         if ((*link)->wanted) {
             link = &(*link)->next;
