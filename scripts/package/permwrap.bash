@@ -5,7 +5,7 @@ _permwrap_words() {
     local policy='--project --config --agent --trust-project'
     local run="$policy --ask --asker --log --engine --no-shortcuts"
     case $1 in
-    check) echo "$policy -c --read --write --tool --input --batch --json" ;;
+    check) echo "$policy -c --read --write --connect --tool --input --batch --json" ;;
     policy) echo "show lint init trust allow import $policy --json --exact --remove" ;;
     setup) echo pi opencode claude codex gemini --undo ;;
     hook) echo claude codex gemini opencode --timeout ;;
@@ -34,7 +34,7 @@ _permwrap() {
     --engine) choices='kernel preload' ;;
     --action) choices='allow ask deny refused' ;;
     import) choices='claude opencode' ;;
-    -c | --project | --config | --agent | --asker | --log | --read | --write | --tool | --input | --html | --last | --run | \
+    -c | --project | --config | --agent | --asker | --log | --read | --write | --connect | --tool | --input | --html | --last | --run | \
         --since | --until | --path | --command | --timeout) return ;;
     *)
         choices="$(_permwrap_words "${COMP_WORDS[1]}") --help"

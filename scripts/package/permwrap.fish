@@ -45,6 +45,7 @@ __permwrap_for 'run check' -s c -x -d 'Shell text'
 __permwrap_for run -l version
 __permwrap_for 'check policy audit' -l json -d 'Print JSON'
 __permwrap_for check -l read -l write -rF -d 'A path'
+__permwrap_for check -l connect -x -d 'A host, with or without a port'
 __permwrap_for check -l tool -l input -x -d 'A tool call'
 __permwrap_for check -l batch -d 'Answer lines on stdin'
 __permwrap_for policy -l exact -d 'Take the pattern literally'

@@ -42,7 +42,8 @@ shift words
 (( CURRENT-- ))
 case $words[1] in
   check)
-    _arguments $policy '-c[shell text]:text: ' '--read[a path to read]:path:_files' '--write[a path to write]:path:_files' \
+    _arguments $policy '--connect[a host to connect to]:host:_hosts' \
+      '-c[shell text]:text: ' '--read[a path to read]:path:_files' '--write[a path to write]:path:_files' \
       '--tool[a tool call]:name: ' "--input[the tool's input]:JSON: " '--batch[answer lines on stdin]' '--json[answer in JSON]' ;;
   policy)
     local operand='*:file:_files'

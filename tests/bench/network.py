@@ -90,7 +90,7 @@ def compare(permwrap: str, runs: int) -> None:
             argv = [sys.executable, os.path.abspath(__file__), "--job", job, "--port", str(listener.getsockname()[1])]
             rounds = [[float(subprocess.check_output([*wrapper, *argv], cwd=project, env={"HOME": home}))
                        for wrapper in wrappers] for _ in range(runs)]
-            bare, *wrapped = map(statistics.median, zip(*rounds))
+            bare, *wrapped = [float(statistics.median(times)) for times in zip(*rounds)]
             print(f"{job:40}{bare * 1000:10.1f}" + "".join(f"{bare / seconds:8.2f}" for seconds in wrapped), flush=True)
 
 

@@ -1,6 +1,7 @@
 """The network surface, against servers and a resolver in namespaces that have no way out."""
 
 import contextlib
+import ctypes
 import json
 import os
 import shutil
@@ -290,7 +291,7 @@ def test_the_users_own_proxy_keeps_working_and_hides_no_host(world, lab):
 
 def test_the_proxy_passes_bodies_on(world, lab):
     allow(world, {"*": "deny", "good.test": "allow"})
-    result = run(world, "seq 100000 > data; for how in X:y Transfer-Encoding:chunked; do "
+    result = run(world, "seq 600000 > data; for how in X:y Transfer-Encoding:chunked; do "
                         "curl -sx $PERMWRAP_PROXY -H Expect: -H $how --data-binary @data good.test | cmp - data; done")
     assert (result.stdout, result.stderr, len(lab.requests)) == ("", "", 2)
 
@@ -342,12 +343,27 @@ def test_with_every_host_allowed_nothing_stands_between(world, lab):
 
 
 def test_500_connections_at_once_all_complete(world, lab):
-    allow(world, {"*": "deny", "good.test": "allow"})
+    allow(world, {"*": "deny", "listed.test": "allow"})
     result = python(world, TO_PROXY + """
-sockets = [dial() for _ in range(500)] + [socket.create_connection(("good.test", 80)) for _ in range(100)]
-for s in sockets: s.send(b"GET http://good.test/ HTTP/1.1\\r\\n\\r\\n")
+sockets = [dial() for _ in range(500)] + [socket.create_connection(("listed.test", 80)) for _ in range(100)]
+for s in sockets: s.send(b"GET http://listed.test/ HTTP/1.1\\r\\n\\r\\n")
 print(sum(s.makefile("rb").read().endswith(b"hello\\n") for s in sockets))""")
     assert result.stdout == "600\n", result.stderr
+
+
+def test_landlock_holds_a_program_that_forges_the_tag(world, lab):
+    if ctypes.CDLL(None).syscall(444, None, 0, 1) < 10 or os.uname().machine != "x86_64":
+        pytest.skip("needs Landlock ABI 10 on x86-64")
+    allow(world, "deny")
+    result = python(world, f"""
+import ctypes, struct
+call = ctypes.CDLL(None).syscall
+def tagged(s): return ctypes.c_long(s.fileno() | 1 << 40)
+def to(port): return struct.pack("<H", 2) + struct.pack("!H4s8x", port, socket.inet_aton("{BAD}"))
+tcp, udp = socket.socket(), socket.socket(2, 2)
+print(call(42, tagged(tcp), to(80), 16), call(42, tagged(udp), to(7), 16), call(44, tagged(udp), b"x", 1, 0, to(7), 16))
+""", options=["--engine", "preload"])
+    assert result.stdout == "-1 -1 -1\n" and not lab.arrivals
 
 
 PROGRAMS = {
@@ -370,7 +386,7 @@ class T { public static void main(String[] none) throws Exception {
   System.out.write(new URL("http://good.test").openStream().readAllBytes());
 } }"""),
     "chromium": ("unused", "chromium --headless --no-sandbox --disable-gpu --disable-background-networking "
-                         "--user-data-dir=profile --dump-dom http://good.test", ""),
+                           "--user-data-dir=profile --dump-dom http://good.test", ""),
 }
 
 

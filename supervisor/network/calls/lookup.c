@@ -30,7 +30,7 @@ static long run_search(void *argument) {
         lookup->count += getnameinfo(found->ai_addr, found->ai_addrlen, lookup->addresses[lookup->count],
                                      sizeof *lookup->addresses, NULL, 0, NI_NUMERICHOST) == 0;
     }
-    if (list->ai_canonname) {
+    if (list && list->ai_canonname) {
         (void)snprintf(lookup->name, sizeof lookup->name, "%s", list->ai_canonname);
     }
     freeaddrinfo(list);

@@ -7,14 +7,14 @@
 #include <poll.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "policy/base/file.h"
 
-enum { IDLE_SECONDS = 15 * 60, PIECE = 128 << 10, LONGEST_LINE = 1024, STACK_SIZE = 128 << 10, MS = 1000 };
+enum { IDLE_SECONDS = 15 * 60, MS = 1000 };
+enum { LONGEST_LINE = 1024, PIECE = 64 << 10, BULK = 1 << 20, STACK_SIZE = 512 << 10 };
 
 struct relay {
     int client;
@@ -56,21 +56,49 @@ long relay_read_until(int socket, const char *end, char *buffer, size_t size, in
     return -EMSGSIZE;
 }
 
+/* These two move up to `size` bytes, and return how many or -errno. */
+static long copy_some(int from, int to, size_t size) {
+    char piece[PIECE];
+    ssize_t length = read(from, piece, size < sizeof piece ? size : sizeof piece);
+    if (length <= 0) {
+        return length < 0 ? -errno : 0;
+    }
+    return file_write_all(to, piece, (size_t)length) < 0 ? -EPIPE : length;
+}
+
+static long splice_some(int from, int to, size_t size, const int pipe_ends[2]) {
+    ssize_t length = splice(from, NULL, pipe_ends[1], NULL, size, 0);
+    for (ssize_t left = length, sent = 0; left > 0; left -= sent) {
+        if ((sent = splice(pipe_ends[0], NULL, to, NULL, (size_t)left, 0)) <= 0) {
+            return -EPIPE;
+        }
+    }
+    return length < 0 ? -errno : length;
+}
+
 /* Returns how many of `count` bytes were left when the source ended, or -1 on a failure. */
 static long long pass(struct relay *relay, int from, int to, long long count) {
-    char *piece = must_realloc(NULL, PIECE);
-    while (count > 0) {
-        ssize_t length = read(from, piece, count < PIECE ? (size_t)count : PIECE);
-        if (length < 0 && errno == EAGAIN && now() - relay->last_moved < IDLE_SECONDS) {
+    int pipe_ends[2] = {-1, -1};
+    bool splices = false;
+    for (long long total = 0; count > 0;) {
+        /* A pipe saves two copies, but a user may only have so many large ones. */
+        if (total >= BULK && pipe_ends[0] < 0 && pipe2(pipe_ends, O_CLOEXEC) == 0) {
+            splices = fcntl(pipe_ends[0], F_SETPIPE_SZ, BULK) >= 0;
+        }
+        size_t size = count < BULK ? (size_t)count : BULK;
+        long moved = splices ? splice_some(from, to, size, pipe_ends) : copy_some(from, to, size);
+        if (moved == -EAGAIN && now() - relay->last_moved < IDLE_SECONDS) {
             continue; /* the other direction is busy */
         }
-        if (length == 0) {
+        if (moved == 0) {
             break;
         }
-        count = length < 0 || file_write_all(to, piece, (size_t)length) < 0 ? -1 : count - length;
+        count = moved < 0 ? -1 : count - moved;
+        total += moved;
         relay->last_moved = now();
     }
-    free(piece);
+    close_fd(&pipe_ends[0]);
+    close_fd(&pipe_ends[1]);
     return count;
 }
 
