@@ -3,6 +3,8 @@
 
 #include <stdbool.h>
 
+#include "policy/base/path.h"
+
 /* In runtime_dir: a symlink by which `permwrap watch` tells runs of its asker. */
 #define WATCH_ASKER_LINK "watch.asker"
 
@@ -23,15 +25,19 @@ struct places {
     const char *runtime_dir;   /* $XDG_RUNTIME_DIR/permwrap, else state_dir/run: session sockets */
     const char *project_cache; /* in cache_dir: stands in for the caches of the tools that the project runs */
     const char *temp_dir;      /* the project's private TMPDIR */
-    const char *link_dir;      /* beside it: names for the shim that LD_PRELOAD can hold */
+    const char *link_dir;      /* beside it: names for the shim that LD_PRELOAD can hold; renames lock it */
     const char *asker;         /* --asker, with its symlinks kept; or NULL */
     const char *watch_asker;   /* likewise, that of a running `permwrap watch` */
     const char *log_file;
-    const char *program; /* the permwrap executable */
-    const char *lib_dir; /* PREFIX/lib/permwrap: the shim and the agents' adapters */
+    const char *program;     /* the permwrap executable */
+    const char *lib_dir;     /* PREFIX/lib/permwrap: the shim and the agents' adapters */
+    struct path_links links; /* on the way to the folders of the policy and the records */
 
     /* The repository around the project at start, or NULL. */
     const char *work_tree;
     const char *git_dir;
     const char *git_common_dir;
 };
+
+/* Whether commands may make an entry at a real path with no rule that says so. */
+bool places_are_open_at(const struct places *places, const char *real);

@@ -85,15 +85,8 @@ static bool allows_writing(const struct ruleset *ruleset, const char *path) {
 
 static bool is_plantable(void *context, const char *link) {
     struct policy *policy = context;
-    const struct places *places = policy->places;
-    const char *const open_to_runs[] = {places->project, places->cache_dir, places->temp_dir, "/tmp",
-                                        "/dev/shm"};
-    for (size_t i = 0; i < COUNT(open_to_runs); i++) {
-        /* A HOME that lies in /tmp is not open to runs for that. */
-        if (path_below(link, open_to_runs[i]) &&
-            !(i > 0 && path_below(link, places->home) && path_below(places->home, open_to_runs[i]))) {
-            return true;
-        }
+    if (places_are_open_at(policy->places, link)) {
+        return true;
     }
     const struct decision write = {.access = ACCESS_WRITE, .surface = "external_directory", .value = link};
     if (grant_find(policy->approvals.items, policy->approvals.count, &write)) {
@@ -107,7 +100,8 @@ static bool is_plantable(void *context, const char *link) {
     return false;
 }
 
-static void finish_rules(struct policy *policy) {
+/* Returns the symlinks that restrictions depend on. */
+static struct path_links finish_rules(struct policy *policy) {
     struct anchors anchors = {
         .arena = &policy->arena, .places = policy->places, .plantable = is_plantable, .context = policy};
     struct ruleset *ruleset = NULL;
@@ -116,6 +110,7 @@ static void finish_rules(struct policy *policy) {
         ruleset_finish(ruleset, &policy->arena);
         policy->specific_surfaces |= ruleset->specific_surfaces;
     }
+    return anchors.links;
 }
 
 /* Servers matter only to rules that can tell one target from another. */
@@ -152,9 +147,9 @@ int policy_load(const struct places *places, const struct policy_sources *source
             add_extras(policy, policy->scopes.items[i]);
         }
     }
-    finish_rules(policy);
+    const struct path_links anchors = finish_rules(policy);
     load_servers(policy, sources);
-    guards_build(&policy->guards, arena, places, policy->scopes.files);
+    guards_build(&policy->guards, arena, places, policy->scopes.files, &anchors);
     ARENA_PUSH(arena, policy->scopes.warnings.items, policy->scopes.warnings.count, NULL);
     *ret_policy = policy;
     return 0;

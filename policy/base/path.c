@@ -65,13 +65,12 @@ char *path_join(struct arena *arena, const char *base, const char *path) {
     return out;
 }
 
-char *path_resolve_from(struct arena *arena, const char *real_base, const char *path,
-                        const char *distrusted) {
+char *path_trace(struct arena *arena, const char *real_base, const char *path, struct path_links *links) {
     char real[PATH_MAX];
     size_t length = path[0] == '/' || !real_base[1] ? 0 : strnlen(real_base, sizeof real - 1);
     memcpy(real, real_base, length);
     size_t missing_from = sizeof real;
-    for (int links = 0; *path;) {
+    for (int followed = 0; *path;) {
         size_t size = strcspn(path, "/");
         if (length + size + 2 > sizeof real) {
             break;
@@ -83,16 +82,14 @@ char *path_resolve_from(struct arena *arena, const char *real_base, const char *
         if (length < missing_from) {
             missing_from = sizeof real;
         }
-        if (length <= parent || length >= missing_from || links == MAX_LINKS) {
+        if (length <= parent || length >= missing_from || followed == MAX_LINKS) {
             continue;
         }
         char target[PATH_MAX];
         ssize_t target_size = readlink(real, target, sizeof target);
         if (target_size > 0) {
-            if (distrusted && path_below(real, distrusted)) {
-                return NULL;
-            }
-            links++;
+            ARENA_PUSH(arena, links->names, links->count, arena_strdup(arena, real));
+            followed++;
             path = arena_printf(arena, "%.*s/%s", (int)target_size, target, path);
             length = target[0] == '/' ? 0 : parent;
         } else if (errno != EINVAL) {
@@ -101,6 +98,18 @@ char *path_resolve_from(struct arena *arena, const char *real_base, const char *
     }
     real[length] = '\0';
     return path_join(arena, real, path + strspn(path, "/"));
+}
+
+char *path_resolve_from(struct arena *arena, const char *real_base, const char *path,
+                        const char *distrusted) {
+    struct path_links links = {0};
+    char *real = path_trace(arena, real_base, path, &links);
+    for (size_t i = 0; distrusted && i < links.count; i++) {
+        if (path_below(links.names[i], distrusted)) {
+            return NULL;
+        }
+    }
+    return real;
 }
 
 char *path_resolve(struct arena *arena, const char *path) {

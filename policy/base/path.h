@@ -19,3 +19,12 @@ char *path_join(struct arena *arena, const char *base, const char *path);
 __attribute__((returns_nonnull)) char *path_resolve(struct arena *arena, const char *path);
 /* The same from a real directory. NULL if it would follow a symlink below `distrusted`, which may be NULL. */
 char *path_resolve_from(struct arena *arena, const char *real_base, const char *path, const char *distrusted);
+
+/* The real names of symlinks. Whoever can replace one decides where a path through it leads. */
+struct path_links {
+    const char **names;
+    size_t count;
+};
+/* Resolves from a real directory, and adds each symlink that it follows to `links`. */
+__attribute__((returns_nonnull)) char *path_trace(struct arena *arena, const char *real_base,
+                                                  const char *path, struct path_links *links);

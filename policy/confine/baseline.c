@@ -19,6 +19,11 @@ static const struct {
     struct baseline_entry entry;
     const char *names;
 } FIXED[] = {
+    /* Container images keep applications and their settings here. */
+    {AT_ROOT,
+     {.extent = EXTENT_SHARED, .access = ACCESS_READ},
+     "/usr/src /usr/app /usr/local/src /usr/local/app /usr/local/var /usr/local/www"},
+    {AT_ROOT, {.extent = EXTENT_PUBLIC, .access = ACCESS_READ}, "/usr/local/etc"},
     {AT_ROOT,
      {.extent = EXTENT_TREE, .access = ACCESS_READ, .runnable = true},
      "/usr /bin /sbin /lib /lib32 /lib64 /libx32 /nix/store /gnu/store"},
@@ -222,9 +227,11 @@ const struct baseline_entry *baseline_find(const struct baseline *baseline, cons
         return NULL;
     }
     const struct baseline_entry *found = NULL;
-    for (size_t i = 0; !found && i < baseline->count; i++) {
+    /* A toolchain or a repository that lies in a shared tree is as open as it would be anywhere else. */
+    for (size_t i = 0; (!found || found->extent == EXTENT_SHARED) && i < baseline->count; i++) {
         const struct baseline_entry *entry = &baseline->entries[i];
-        if ((entry->access & access) && covers(entry, baseline->places, real)) {
+        if ((entry->access & access) && (!found || (entry->length > found->length && !entry->quiet)) &&
+            covers(entry, baseline->places, real)) {
             found = entry;
         }
     }

@@ -11,6 +11,10 @@ struct git_control {
 };
 
 size_t git_controls(struct arena *arena, const struct places *places, struct git_control **ret_controls);
+/* The real path that a one-line file of git's points to, or NULL. */
+const char *git_pointer(struct arena *arena, const char *directory, const char *name, const char *prefix);
+/* Where a work tree's `.git` leads, whether or not a repository is there. */
+const char *git_dir_named(struct arena *arena, const char *tree);
 /* The last value of a key in a git directory's config, whatever its section; or NULL. */
 const char *git_config_value(struct arena *arena, const char *git_dir, const char *key);
 /* The value of the next `key = value` line of a config's text, or NULL. Moves *cursor past it. */

@@ -20,6 +20,9 @@ static const struct guard RUNS_LATER = {.action = ACTION_ASK,
 static const struct guard STEERS_GIT = {.action = ACTION_ASK,
                                         .access = ACCESS_WRITE,
                                         .reason = "it can make git run code later, outside the sandbox"};
+static const struct guard ANCHORS_A_RULE = {.action = ACTION_ASK,
+                                            .access = ACCESS_WRITE,
+                                            .reason = "a rule covers the files that this link leads to"};
 
 /* The lists are separated by spaces. */
 static const char HOME_CREDENTIALS[] =
@@ -35,6 +38,8 @@ static const char HOME_START_UP[] =
     ".zlogin .zlogout .cshrc .kshrc .xprofile .pam_environment .gitconfig .tmux.conf .vimrc .local/bin bin "
     ".cargo/config .cargo/config.toml .cargo/env .pi .claude .codex .gemini";
 static const char CONFIG_START_UP[] = "fish git systemd autostart environment.d direnv opencode nvim";
+static const char SYSTEM_START_UP[] = "/etc/profile /etc/profile.d /etc/bash.bashrc /etc/bashrc /etc/zsh "
+                                      "/etc/environment /etc/gitconfig /etc/ld.so.preload";
 /* These are guarded in every folder, since an agent or direnv may be started in any. */
 static const char AGENT_SETTINGS[] =
     ".pi .claude .codex .gemini .opencode .mcp.json .envrc opencode.json opencode.jsonc";
@@ -51,11 +56,23 @@ static void push(const struct builder *builder, struct guard guard, const char *
     ARENA_PUSH(builder->arena, builder->guards->items, builder->guards->count, guard);
 }
 
-/* A name that is a symlink is guarded along with its target: replacing either changes what is read. */
+static void push_links(const struct builder *builder, struct guard guard, const struct path_links *links,
+                       const char *except) {
+    guard.exact = true;
+    for (size_t i = 0; i < links->count; i++) {
+        if (!same_text(links->names[i], except)) {
+            push(builder, guard, links->names[i]);
+        }
+    }
+}
+
+/* A name is guarded along with its target and the links between: replacing any changes what is read. */
 static void add(const struct builder *builder, struct guard guard, const char *real_base, const char *name) {
     const char *written = path_join(builder->arena, real_base, name);
-    const char *real = path_resolve_from(builder->arena, real_base, name, NULL);
+    struct path_links links = {0};
+    const char *real = path_trace(builder->arena, real_base, name, &links);
     push(builder, guard, written);
+    push_links(builder, guard, &links, written);
     if (strcmp(real, written) != 0 && strcmp(real, "/dev/null") != 0) {
         push(builder, guard, real);
     }
@@ -92,6 +109,7 @@ static void add_own_files(const struct builder *builder, const char *const *poli
     push(builder, SESSIONS, places->runtime_dir);
     push(builder, OWN_FILES, places->config_dir);
     push(builder, OWN_FILES, places->state_dir);
+    push_links(builder, OWN_FILES, &places->links, NULL);
     struct guard log = OWN_FILES;
     log.rotates = true;
     push(builder, log, places->log_file);
@@ -119,7 +137,7 @@ static void add_own_files(const struct builder *builder, const char *const *poli
 }
 
 void guards_build(struct guards *guards, struct arena *arena, const struct places *places,
-                  const char *const *policy_files) {
+                  const char *const *policy_files, const struct path_links *anchors) {
     *guards = (struct guards){.places = places};
     const struct builder builder = {guards, arena};
     add_own_files(&builder, policy_files);
@@ -129,6 +147,7 @@ void guards_build(struct guards *guards, struct arena *arena, const struct place
     add(&builder, CREDENTIALS, places->agent_dir, "auth.json");
     add_list(&builder, RUNS_LATER, places->home, HOME_START_UP);
     add_list(&builder, RUNS_LATER, places->config_home, CONFIG_START_UP);
+    add_list(&builder, RUNS_LATER, NULL, SYSTEM_START_UP);
     push(&builder, RUNS_LATER, places->agent_dir);
     add_list(&builder, RUNS_LATER, places->project, AGENT_SETTINGS);
 
@@ -139,27 +158,29 @@ void guards_build(struct guards *guards, struct arena *arena, const struct place
         guard.exact = controls[i].exact;
         add(&builder, guard, controls[i].directory, controls[i].name);
     }
+    push_links(&builder, ANCHORS_A_RULE, anchors, NULL);
     add_list(&builder, RUNS_LATER, NULL, AGENT_SETTINGS);
 }
 
-static bool has_component(const char *path, const char *name, size_t length) {
+static const char *find_component(const char *path, const char *name, size_t length) {
     for (const char *at = path; (at = memmem(at, strlen(at), name, length)); at += length) {
         if ((at == path || at[-1] == '/') && (at[length] == '/' || at[length] == '\0')) {
-            return true;
+            return at;
         }
     }
-    return false;
+    return NULL;
 }
 
-bool guards_exempt(const struct guards *guards, const char *real) {
-    const struct places *places = guards->places;
+/* Whether the part of a real path that ends at `end` lies where packages are unpacked. */
+static bool is_exempt_up_to(const struct places *places, const char *real, const char *end) {
     const char *inside = path_below(real, places->project);
     if (!inside && (path_below(real, places->temp_dir) || path_below(real, places->cache_dir))) {
         return true;
     }
     for (const char *name = PACKAGE_FOLDERS; *name; name += strspn(name, " ")) {
         size_t length = strcspn(name, " ");
-        if (has_component(inside ? inside : real, name, length)) {
+        const char *found = find_component(inside ? inside : real, name, length);
+        if (found && found < end) {
             return true;
         }
         name += length;
@@ -167,11 +188,15 @@ bool guards_exempt(const struct guards *guards, const char *real) {
     return false;
 }
 
+bool guards_exempt(const struct guards *guards, const char *real) {
+    return is_exempt_up_to(guards->places, real, strchr(real, '\0'));
+}
+
 static bool covers(const struct guards *guards, const struct guard *guard, const char *real, size_t length,
                    const char *inside) {
     if (guard->path[0] != '/') {
-        return has_component(inside ? inside : real, guard->path, guard->length) &&
-               !guards_exempt(guards, real);
+        const char *found = find_component(inside ? inside : real, guard->path, guard->length);
+        return found && !is_exempt_up_to(guards->places, real, found);
     }
     if (length < guard->length) {
         return false;

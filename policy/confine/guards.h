@@ -21,9 +21,12 @@ struct guards {
     const struct places *places;
 };
 
-/* `policy_files` is NULL-terminated: every file that policy was or could have been read from. */
+/*
+ * `policy_files` is NULL-terminated: every file that policy was or could have been read from. `anchors` are
+ * the symlinks that ask and deny rules were resolved through.
+ */
 void guards_build(struct guards *guards, struct arena *arena, const struct places *places,
-                  const char *const *policy_files);
+                  const char *const *policy_files, const struct path_links *anchors);
 /* The strictest guard on a real path for one access, or NULL. */
 const struct guard *guards_find(const struct guards *guards, const char *real, unsigned access);
 /* Whether floating guards are off below a real path, because packages are unpacked there. */

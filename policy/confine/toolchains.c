@@ -66,23 +66,39 @@ static bool too_wide(const struct places *places, const char *folder) {
            (in_home && word_in(in_home, ".local .local/share .local/state .config .cache"));
 }
 
-static bool add_manager(struct baseline *baseline, struct arena *arena, const char *folder) {
-    const char *in_home = path_below(folder, baseline->places->home);
+/* What the version manager that a folder belongs to needs, or NULL. */
+static const char *manager_needs(const struct places *places, const char *folder) {
+    const char *in_home = path_below(folder, places->home);
     for (size_t i = 0; in_home && i < COUNT(MANAGERS); i++) {
         if (path_below(in_home, MANAGERS[i].root)) {
-            const char *names = MANAGERS[i].needs;
-            for (const char *name; (name = next_word(arena, &names));) {
-                baseline_add(baseline, arena, baseline->places->home, name, TREE);
-            }
-            return true;
+            return MANAGERS[i].needs;
         }
     }
-    return false;
+    return NULL;
 }
 
+static bool add_manager(struct baseline *baseline, struct arena *arena, const char *folder) {
+    const char *names = manager_needs(baseline->places, folder);
+    for (const char *name; names && (name = next_word(arena, &names));) {
+        baseline_add(baseline, arena, baseline->places->home, name, TREE);
+    }
+    return names != NULL;
+}
+
+/* fnm puts links on PATH that lie in /tmp. One that leads into a manager's own folder opens only tools. */
 static const char *trusted_folder(const struct places *places, struct arena *arena, const char *name) {
-    const char *real = name && name[0] == '/' ? path_resolve_from(arena, "/", name, places->project) : NULL;
-    return real && !path_below(real, places->project) && !too_wide(places, real) ? real : NULL;
+    if (!name || name[0] != '/') {
+        return NULL;
+    }
+    struct path_links links = {0};
+    const char *real = path_trace(arena, "/", name, &links);
+    for (size_t i = 0; i < links.count; i++) {
+        if (path_below(links.names[i], places->project) ||
+            (places_are_open_at(places, links.names[i]) && !manager_needs(places, real))) {
+            return NULL;
+        }
+    }
+    return !path_below(real, places->project) && !too_wide(places, real) ? real : NULL;
 }
 
 static void add_path_entry(struct baseline *baseline, struct arena *arena, const char *name) {

@@ -69,6 +69,9 @@ static void resolve_form(struct anchors *anchors, struct rule *rule, struct form
     struct anchor anchor = resolve(anchors, path_join(anchors->arena, "/", named), 0);
     if (strcmp(anchor.real, named) != 0 && !(anchor.planted && rule->entry->action == ACTION_ALLOW)) {
         pattern_add(&rule->pattern, anchors->arena, anchor.real, form.text + length, form.running_only);
+        if (rule->entry->action != ACTION_ALLOW) {
+            path_trace(anchors->arena, "/", named, &anchors->links);
+        }
     }
 }
 

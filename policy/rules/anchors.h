@@ -11,7 +11,8 @@ struct anchors {
     /* Whether a wrapped command could have made this link. An allow rule does not follow such a one. */
     bool (*plantable)(void *context, const char *link);
     void *context;
-    struct table known; /* starts zeroed: the folders resolved so far */
+    struct path_links links; /* those that ask and deny rules were resolved through */
+    struct table known;      /* starts zeroed: the folders resolved so far */
 };
 
 void anchors_resolve(struct anchors *anchors, struct ruleset *ruleset);

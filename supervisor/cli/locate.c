@@ -19,13 +19,14 @@ static const char *absolute_variable(const char *name) {
     return value && value[0] == '/' ? value : NULL;
 }
 
-static const char *base_dir(struct arena *arena, const char *variable, const char *home, const char *usual) {
+static const char *base_dir(struct places *places, struct arena *arena, const char *variable,
+                            const char *usual) {
     const char *value = absolute_variable(variable);
-    return path_resolve_from(arena, home, value ? value : usual, NULL);
+    return path_trace(arena, places->home, value ? value : usual, &places->links);
 }
 
-static const char *own_dir(struct arena *arena, const char *base) {
-    return path_resolve_from(arena, base, "permwrap", NULL);
+static const char *own_dir(struct places *places, struct arena *arena, const char *base) {
+    return path_trace(arena, base, "permwrap", &places->links);
 }
 
 static bool is_directory(const char *path) {
@@ -76,18 +77,18 @@ static int locate_home(struct places *places, struct arena *arena, struct error 
         return error_set(error, -ENOENT, "cannot find the home directory: set HOME to an absolute path");
     }
     places->home_as_set = path_join(arena, "/", home ? home : user->pw_dir);
-    home = places->home = path_resolve(arena, places->home_as_set);
+    home = places->home = path_trace(arena, "/", places->home_as_set, &places->links);
 
     const char *agent = getenv("PI_CODING_AGENT_DIR");
     agent = agent && agent[0] ? agent : "~/.pi/agent";
-    places->agent_dir = starts_with(agent, "~/") ? path_resolve_from(arena, home, agent + 2, NULL)
-                                                 : path_resolve(arena, agent);
-    places->config_home = base_dir(arena, "XDG_CONFIG_HOME", home, ".config");
-    places->config_dir = own_dir(arena, places->config_home);
-    places->state_dir = own_dir(arena, base_dir(arena, "XDG_STATE_HOME", home, ".local/state"));
-    places->cache_dir = own_dir(arena, base_dir(arena, "XDG_CACHE_HOME", home, ".cache"));
+    places->agent_dir = starts_with(agent, "~/") ? path_trace(arena, home, agent + 2, &places->links)
+                                                 : path_trace(arena, places->cwd, agent, &places->links);
+    places->config_home = base_dir(places, arena, "XDG_CONFIG_HOME", ".config");
+    places->config_dir = own_dir(places, arena, places->config_home);
+    places->state_dir = own_dir(places, arena, base_dir(places, arena, "XDG_STATE_HOME", ".local/state"));
+    places->cache_dir = own_dir(places, arena, base_dir(places, arena, "XDG_CACHE_HOME", ".cache"));
     places->runtime_dir = absolute_variable("XDG_RUNTIME_DIR")
-                              ? own_dir(arena, base_dir(arena, "XDG_RUNTIME_DIR", home, ""))
+                              ? own_dir(places, arena, base_dir(places, arena, "XDG_RUNTIME_DIR", ""))
                               : path_join(arena, places->state_dir, "run");
     return 0;
 }
@@ -132,8 +133,8 @@ int locate_places(struct places *places, struct arena *arena, const struct optio
     if (locate_home(places, arena, error) < 0) {
         return -ENOENT;
     }
-    places->log_file =
-        options->log ? path_resolve(arena, options->log) : path_join(arena, places->state_dir, "audit.jsonl");
+    places->log_file = options->log ? path_trace(arena, places->cwd, options->log, &places->links)
+                                    : path_join(arena, places->state_dir, "audit.jsonl");
     if (locate_askers(places, arena, options->asker, error) < 0) {
         return -ENOENT;
     }

@@ -1,27 +1,12 @@
 #include "supervisor/cli/repository.h"
 
-#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "policy/base/file.h"
 #include "policy/base/path.h"
 #include "policy/base/text.h"
 #include "policy/confine/git_controls.h"
-
-/* The real path that a one-line file of git's points to, or NULL. */
-static const char *read_pointer(struct arena *arena, const char *directory, const char *name,
-                                const char *prefix) {
-    char *text = NULL;
-    if (file_read(arena, path_join(arena, directory, name), PATH_MAX, &text, NULL) < 0 ||
-        !starts_with(text, prefix)) {
-        return NULL;
-    }
-    text += strlen(prefix);
-    text[strcspn(text, "\r\n")] = '\0';
-    return path_resolve(arena, path_join(arena, directory, text));
-}
 
 /* A submodule's git directory names its work tree in `core.worktree`. */
 static bool is_submodule_of(struct arena *arena, const char *git_dir, const char *tree) {
@@ -44,8 +29,8 @@ static bool is_git_directory(struct arena *arena, const char *folder) {
 
 /* The repository that `git_dir` serves a linked work tree of, or NULL. */
 static const char *linked_repository(struct arena *arena, const char *git_dir, const char *tree) {
-    const char *back = read_pointer(arena, git_dir, "gitdir", "");
-    const char *common = read_pointer(arena, git_dir, "commondir", "");
+    const char *back = git_pointer(arena, git_dir, "gitdir", "");
+    const char *common = git_pointer(arena, git_dir, "commondir", "");
     bool is_linked = back && common && strcmp(back, path_join(arena, tree, ".git")) == 0 &&
                      strcmp(path_parent(arena, git_dir), path_join(arena, common, "worktrees")) == 0 &&
                      is_git_directory(arena, common);
@@ -78,8 +63,7 @@ void locate_repository(struct places *places, struct arena *arena) {
             places->git_dir = places->git_common_dir = dot_git;
             return;
         }
-        const char *target = S_ISLNK(info.st_mode) ? path_resolve(arena, dot_git)
-                                                   : read_pointer(arena, tree, ".git", "gitdir: ");
+        const char *target = git_dir_named(arena, tree);
         if (target) {
             follow(places, arena, target);
         }

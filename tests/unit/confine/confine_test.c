@@ -100,6 +100,16 @@ Test(confine, path_opens_toolchains_and_no_more) {
     cr_expect_not(in_baseline("home/project/.venv/bin", "home/private/bin/x"));
 }
 
+Test(confine, an_application_below_usr_is_no_system_tree) {
+    const char *const environment[] = {"PATH=/opt/tool/bin", NULL};
+    struct baseline baseline;
+    baseline_build(&baseline, &scratch.arena, places_now(), environment);
+    cr_expect_eq(baseline_find(&baseline, "/usr/src/app/.env", ACCESS_READ)->extent, EXTENT_SHARED);
+    cr_expect_eq(baseline_find(&baseline, "/usr/local/etc/key", ACCESS_READ)->extent, EXTENT_PUBLIC);
+    cr_expect_eq(baseline_find(&baseline, "/opt/app/.env", ACCESS_READ)->extent, EXTENT_SHARED);
+    cr_expect_eq(baseline_find(&baseline, "/opt/tool/ssl/cacert.pem", ACCESS_READ)->extent, EXTENT_PREFIX);
+}
+
 static unsigned next_random(unsigned *state) {
     *state = *state * 1103515245U + 12345U;
     return *state >> 16;
