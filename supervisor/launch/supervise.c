@@ -21,10 +21,12 @@ struct supervisor {
     const struct launch *launch;
     struct broker broker;
     int front;
+    pid_t front_pid;
     int signals;
     pid_t command; /* 0 once it has ended */
     long started_ms;
     bool timed_out;
+    bool front_stopped;
     long heard_ms[NSIG]; /* when each signal last reached this process too */
 };
 
@@ -32,6 +34,15 @@ static long now_ms(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+/* An editor suspends itself by signalling its process group, but its signals do not reach the front. */
+static void stop_front_like(struct supervisor *supervisor, int wait_status) {
+    bool stops = WIFSTOPPED(wait_status) && WSTOPSIG(wait_status) == SIGTSTP;
+    if ((stops || supervisor->front_stopped) && getppid() == supervisor->front_pid) {
+        kill(supervisor->front_pid, stops ? SIGTSTP : SIGCONT);
+    }
+    supervisor->front_stopped = stops;
 }
 
 static void end_command(struct supervisor *supervisor, int wait_status, bool stays) {
@@ -66,9 +77,12 @@ static bool collect(struct supervisor *supervisor) {
     int command_status = 0;
     int status = 0;
     pid_t pid = 0;
-    while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
-        /* A process that asks its parent to trace it has found no debugger here. */
-        if (pid == supervisor->command && !WIFSTOPPED(status)) {
+    while ((pid = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED | __WALL)) > 0) {
+        if (pid != supervisor->command) {
+            continue;
+        }
+        stop_front_like(supervisor, status);
+        if (WIFEXITED(status) || WIFSIGNALED(status)) {
             ended = true;
             command_status = status;
         }
@@ -164,6 +178,7 @@ _Noreturn void launch_supervise(const struct launch *launch, int front) {
     static struct supervisor supervisor; /* workers use it until the process is gone */
     supervisor.launch = launch;
     supervisor.front = front;
+    supervisor.front_pid = getppid();
     pid_t command = start(&supervisor);
     if (command < 0) {
         end_command(&supervisor, W_EXITCODE(-command, 0), false);
