@@ -93,9 +93,13 @@ void arena_reset(struct arena *arena) {
     arena->used = 0;
 }
 
-void arena_free(struct arena *arena) {
-    while (arena->block) {
+void arena_rewind(struct arena *arena, struct arena earlier) {
+    while (arena->block != earlier.block) {
         drop_block(arena);
     }
-    arena->used = 0;
+    arena->used = earlier.used;
+}
+
+void arena_free(struct arena *arena) {
+    arena_rewind(arena, (struct arena){0});
 }

@@ -33,6 +33,8 @@ __attribute__((returns_nonnull)) void *arena_grow(struct arena *arena, void *ite
         (count)++;                                                                                           \
     } while (0)
 
+/* Forgets what was allocated since `earlier` was copied from the arena. */
+void arena_rewind(struct arena *arena, struct arena earlier);
 /* Forgets every allocation, but keeps one small block for the next use. */
 void arena_reset(struct arena *arena);
 void arena_free(struct arena *arena);

@@ -37,9 +37,6 @@ struct pool {
     int limit;
 };
 
-/* The kinds of mark in `made`. */
-enum { FILE_MADE, FILE_MOVED_TO_SCRATCH };
-
 struct broker {
     struct run_plan plan;
     const struct places *places;
@@ -55,6 +52,7 @@ struct broker {
     atomic_bool ids_differ;
     atomic_bool command_started;
     struct marks made;
+    struct recent removed; /* files that the run could read when it removed them */
     struct marks approved_execs;
     struct ancestry ancestry;
 };

@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "supervisor/kernel/handle.h"
 #include "supervisor/kernel/process.h"
 
 /* Being unable to look at a caller never means that it is allowed. */
@@ -146,12 +145,5 @@ void call_leave_umask(struct call *call, int old) {
     umask((mode_t)old);
     if (!call->worker->own_umask) {
         pthread_mutex_unlock(&call->broker->shared_umask);
-    }
-}
-
-void call_made(struct call *call, int directory, const char *name) {
-    struct statx info;
-    if (handle_stat(directory, name, &info) == 0) {
-        marks_add(&call->broker->made, mark_of_file(FILE_MADE, &info));
     }
 }

@@ -77,5 +77,3 @@ void call_release_names(struct call *call);
 /* Around a call that creates a file: takes on the caller's umask. Returns the old one, or -errno. */
 int call_enter_umask(struct call *call);
 void call_leave_umask(struct call *call, int old);
-/* Notes that the run made `name` in `directory`, or the descriptor itself if the name is empty. */
-void call_made(struct call *call, int directory, const char *name);

@@ -1,6 +1,8 @@
 #include "supervisor/broker/dispatch.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "policy/base/file.h"
@@ -90,9 +92,25 @@ static long handle_with_callers_ids(struct call *call) {
     return result;
 }
 
+/* `names` keeps out this run's other renames. Two runs could still swap a folder that the other has judged.
+ */
+static int exclude_other_runs(const struct places *places) {
+    int fd = open(places->link_dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0 && file_make_dirs(places->link_dir) == 0) {
+        fd = open(places->link_dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    }
+    flock(fd, LOCK_EX);
+    return fd;
+}
+
+static long attempt_once(struct call *call) {
+    AUTO_FD int lock = call->row->operation == OP_RENAME ? exclude_other_runs(call->broker->places) : -1;
+    return call->broker->ids_differ ? handle_with_callers_ids(call) : handle(call);
+}
+
 static long attempt_until_settled(struct call *call) {
     for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
-        long result = call->broker->ids_differ ? handle_with_callers_ids(call) : handle(call);
+        long result = attempt_once(call);
         if (result != CALL_ASK && result != CALL_RETRY) {
             return result;
         }
@@ -105,6 +123,18 @@ static long attempt_until_settled(struct call *call) {
     return -EAGAIN;
 }
 
+/* A refusal goes to stderr, which may be a full pipe. */
+static void post(struct call *call, const struct finding *finding) {
+    bool may_block = finding->refused && !finding->quiet;
+    if (may_block) {
+        workers_before_wait(call->broker);
+    }
+    notices_post(call->broker->plan.notices, call->arena, call_pid(call), finding);
+    if (may_block) {
+        workers_after_wait(call->broker);
+    }
+}
+
 /* Comes before the reply, so that a run that is killed has lost no record. */
 static void tell(struct call *call, long result) {
     struct broker *broker = call->broker;
@@ -112,7 +142,7 @@ static void tell(struct call *call, long result) {
     for (size_t i = 0; i < call->finding_count; i++) {
         if (notices_is_news(broker->plan.notices, &call->findings[i])) {
             news = true;
-            notices_post(broker->plan.notices, call->arena, call_pid(call), &call->findings[i]);
+            post(call, &call->findings[i]);
         }
     }
     /* A shell tries a refused command again for each entry of its PATH. */

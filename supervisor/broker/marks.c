@@ -93,3 +93,15 @@ void marks_remove(struct marks *marks, uint64_t mark) {
     }
     pthread_mutex_unlock(&marks->lock);
 }
+
+void recent_add(struct recent *recent, uint64_t mark) {
+    recent->marks[recent->count++ % COUNT(recent->marks)] = mark;
+}
+
+bool recent_has(const struct recent *recent, uint64_t mark) {
+    size_t i = 0;
+    while (i < COUNT(recent->marks) && recent->marks[i] != mark) {
+        i++;
+    }
+    return i < COUNT(recent->marks);
+}

@@ -14,6 +14,12 @@ struct marks {
     size_t count;
 };
 
+/* The marks that were added last. A zeroed one is empty. */
+struct recent {
+    _Atomic uint64_t marks[4096];
+    _Atomic size_t count;
+};
+
 /* Marks are keyed with this process's random seed, so a command cannot make two of them collide. */
 uint64_t mark_of_text(uint64_t kind, const char *text);
 uint64_t mark_of_file(uint64_t kind, const struct statx *info);
@@ -22,3 +28,6 @@ uint64_t mark_of_file(uint64_t kind, const struct statx *info);
 bool marks_add(struct marks *marks, uint64_t mark);
 bool marks_has(struct marks *marks, uint64_t mark);
 void marks_remove(struct marks *marks, uint64_t mark);
+
+void recent_add(struct recent *recent, uint64_t mark);
+bool recent_has(const struct recent *recent, uint64_t mark);

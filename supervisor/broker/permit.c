@@ -60,6 +60,11 @@ struct verdict permit_weigh(struct call *call, const struct target *target, unsi
         verdict.quiet = access == ACCESS_READ; /* ps tries every process */
         return verdict;
     }
+    if (standing == STANDING_LOST) {
+        verdict.ruling.deciding =
+            system_refusal(target->real, access, "it has been removed, and was not open for reading");
+        return verdict;
+    }
     const char *escaped = target->may_ignore_case
                               ? folding_escaped(call->broker->plan.policy, call->arena, target->real, access)
                               : NULL;
@@ -104,6 +109,10 @@ static int stop_at_first(void *context, const char *below, const struct statx *i
 static int fails_anyway(const struct call *call, const struct target *target, unsigned access) {
     enum operation operation = call->row->operation;
     bool by_mode = operation == OP_OPEN || operation == OP_OPENAT2 || operation == OP_TRUNCATE;
+    if (operation == OP_CHMOD && target->exists && target->info.stx_uid != geteuid() &&
+        !(call->broker->plan.variant & RUN_PRIVILEGED)) {
+        return -EPERM;
+    }
     if (target->parent < 0 && !by_mode) {
         return 0;
     }
@@ -148,7 +157,7 @@ int permit_names_below(struct call *call, const struct target *target) {
     return result;
 }
 
-int permit_symlink(struct call *call, const struct target *target) {
+int permit_with_names_below(struct call *call, const struct target *target) {
     int result = permit(call, target, ACCESS_WRITE);
     return settle_goes_on(result) ? settle_both(result, permit_names_below(call, target)) : result;
 }

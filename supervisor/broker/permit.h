@@ -17,7 +17,7 @@ int permit_verdict(struct call *call, const struct verdict *verdict);
 int permit(struct call *call, const struct target *target, unsigned access);
 /* A symlink decides what every name below its own leads to, so changing it writes the guarded ones. */
 int permit_names_below(struct call *call, const struct target *target);
-/* For making or removing a symlink: the name itself and those below it. */
-int permit_symlink(struct call *call, const struct target *target);
+/* The name itself too. */
+int permit_with_names_below(struct call *call, const struct target *target);
 /* Whether reading a real path needs nothing more: it is in a tree of the baseline, and no rule names it. */
 bool permit_is_plain_system_read(struct call *call, const char *real);

@@ -9,6 +9,7 @@
 #include "policy/base/text.h"
 #include "supervisor/broker/walk.h"
 #include "supervisor/kernel/handle.h"
+#include "supervisor/kernel/process.h"
 
 /* One path to look up. */
 struct lookup {
@@ -42,6 +43,7 @@ static int describe(struct call *call, int handle, const char *real, struct targ
     if (result < 0) {
         return result;
     }
+    target->removed = result > 0;
     enum filesystem filesystem = handle_filesystem(handle, &target->info);
     target->may_ignore_case = filesystem == FILESYSTEM_MAY_IGNORE_CASE;
     /* A second mount of procfs would show processes under names that no guard knows. */
@@ -176,7 +178,10 @@ int resolve_file(struct call *call, struct operand *operand, unsigned how, uint6
     }
     if (is_descriptor) {
         *ret_target = (struct target){.parent = -1, .by_descriptor = true};
-        return describe(call, lookup.base, NULL, ret_target);
+        result = describe(call, lookup.base, NULL, ret_target);
+        ret_target->held_readable =
+            ret_target->removed && (process_descriptor_mode(call->request->tid, operand->dirfd) & S_IRUSR);
+        return result;
     }
     lookup.how = how;
     result = look_up(&lookup, ret_target);

@@ -11,6 +11,8 @@ struct target {
     struct statx info; /* if it exists */
     bool may_ignore_case;
     bool by_descriptor; /* it was reached through one that the caller holds */
+    bool held_readable; /* which is open for reading; known only for a removed file */
+    bool removed;
     bool through_links;
     int fd;           /* a handle on the file, or -1 */
     int parent;       /* a handle on its folder, or -1 */

@@ -1,11 +1,11 @@
 #include "supervisor/broker/standing.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 
 #include "policy/base/path.h"
 #include "policy/base/text.h"
+#include "supervisor/broker/made.h"
 #include "supervisor/broker/terminals.h"
 #include "supervisor/broker/walk.h"
 #include "supervisor/kernel/handle.h"
@@ -61,30 +61,6 @@ static bool is_world_readable(struct call *call, const struct target *target,
     return true;
 }
 
-static bool was_put_here(struct call *call, const struct statx *info) {
-    struct marks *made = &call->broker->made;
-    return marks_has(made, mark_of_file(FILE_MADE, info)) ||
-           marks_has(made, mark_of_file(FILE_MOVED_TO_SCRATCH, info));
-}
-
-/* In /tmp, all that lies below an entry that the run put there is the run's. */
-static bool is_own_scratch(struct call *call, const struct target *target,
-                           const struct baseline_entry *entry) {
-    if (target->exists && was_put_here(call, &target->info)) {
-        return true;
-    }
-    const char *end = strchr(target->real + entry->length + 1, '/');
-    if (!end || (target->exists && target->info.stx_nlink == 0)) {
-        return !target->exists;
-    }
-    struct statx top;
-    int result =
-        handle_stat(AT_FDCWD, arena_strndup(call->arena, target->real, (size_t)(end - target->real)), &top);
-    /* With no top entry yet, this is the name that a file would get from a rename. */
-    return result == 0 ? was_put_here(call, &top)
-                       : result == -ENOENT && !target->exists && target->parent < 0;
-}
-
 static enum standing standing_by_entry(struct call *call, const struct target *target,
                                        const struct baseline_entry *entry) {
     if (entry->quiet) {
@@ -94,7 +70,7 @@ static enum standing standing_by_entry(struct call *call, const struct target *t
     if (entry->extent == EXTENT_PUBLIC || entry->extent == EXTENT_SHARED) {
         holds = is_world_readable(call, target, entry);
     } else if (entry->extent == EXTENT_MADE) {
-        holds = is_own_scratch(call, target, entry);
+        holds = made_owns_scratch(call, target, entry);
     } else if (entry->extent == EXTENT_ENTRY) {
         holds = only_uses(call);
     }
@@ -104,11 +80,24 @@ static enum standing standing_by_entry(struct call *call, const struct target *t
     return entry->extent == EXTENT_SHARED ? STANDING_SHARED : STANDING_BASELINE;
 }
 
+/* Its folder may have been moved since, and no walk of that folder saw it. */
+static bool is_lost(struct call *call, const struct target *target) {
+    if (!target->removed || !target->by_descriptor || target->held_readable ||
+        !S_ISREG(target->info.stx_mode)) {
+        return false;
+    }
+    return !made_has(call, FILE_MADE, &target->info) &&
+           !recent_has(&call->broker->removed, mark_of_file(0, &target->info));
+}
+
 enum standing standing_of(struct call *call, const struct target *target, unsigned access) {
     const struct run_plan *plan = &call->broker->plan;
     if (is_nameless(target) || (target->by_descriptor && only_uses(call) &&
                                 inherited_has(&plan->inherited, &target->info, access))) {
         return STANDING_FREE;
+    }
+    if (access == ACCESS_READ && is_lost(call, target)) {
+        return STANDING_LOST;
     }
     pid_t pid = walk_proc_pid(target->real);
     if (pid) {

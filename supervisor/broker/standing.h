@@ -10,6 +10,7 @@ enum standing {
     STANDING_SHARED,   /* exempt from the catch-all of external_directory */
     STANDING_QUIET,    /* a routine probe */
     STANDING_FOREIGN,  /* the insides of a process that is not part of the run */
+    STANDING_LOST,     /* a removed file, of which nobody knows whether it could be read */
 };
 
 enum standing standing_of(struct call *call, const struct target *target, unsigned access);

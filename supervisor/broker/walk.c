@@ -25,6 +25,7 @@ struct walker {
     int depth; /* below the base, for scoped walks */
     int links;
     bool by_descriptor;
+    bool held_readable;
 };
 
 pid_t walk_proc_pid(const char *real) {
@@ -96,6 +97,7 @@ static int follow_in_proc(struct walker *walker, int link, const struct statx *i
         return continue_with(walker,
                              arena_printf(call->arena, "%d/task/%d", call_pid(call), call->request->tid));
     }
+    walker->held_readable = info->stx_mode & S_IRUSR;
     return walk_proc_pid(real) ? follow_magic(walker, name, real) : follow_text(walker, link);
 }
 
@@ -163,6 +165,7 @@ static int take_steps(struct walker *walker, unsigned how, struct target *target
         return -ENOTDIR;
     }
     target->by_descriptor = walker->by_descriptor;
+    target->held_readable = walker->held_readable;
     target->fd = call_own(walker->call, take_fd(&walker->here));
     return 0;
 }

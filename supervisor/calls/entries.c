@@ -5,7 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "policy/base/path.h"
+#include "supervisor/broker/made.h"
 #include "supervisor/broker/permit.h"
 #include "supervisor/calls/handlers.h"
 
@@ -38,12 +38,12 @@ long handle_make(struct call *call) {
     if (result < 0 || entry.exists) {
         return result < 0 ? result : -EEXIST;
     }
-    result = link_text ? permit_symlink(call, &entry) : permit(call, &entry, ACCESS_WRITE);
+    result = link_text ? permit_with_names_below(call, &entry) : permit(call, &entry, ACCESS_WRITE);
     if (result == 0) {
         result = make_entry(call, &entry, link_text);
     }
     if (result == 0) {
-        call_made(call, entry.parent, entry.name);
+        made_note(call, entry.parent, entry.name, entry.real);
     }
     return result;
 }
@@ -58,16 +58,6 @@ static int cannot_remove(const struct target *entry, bool wants_folder) {
     return wants_folder || strchr(entry->name, '/') ? -ENOTDIR : 0;
 }
 
-/* Keeps the set of what the run made as small as what is left. A deleted file in /tmp is known by it. */
-static void forget(struct call *call, const struct target *entry) {
-    const struct places *places = call->broker->places;
-    bool is_folder = S_ISDIR(entry->info.stx_mode);
-    if (is_folder || (entry->info.stx_nlink == 1 && (path_below(entry->real, places->project) ||
-                                                     path_below(entry->real, places->temp_dir)))) {
-        marks_remove(&call->broker->made, mark_of_file(FILE_MADE, &entry->info));
-    }
-}
-
 long handle_unlink(struct call *call) {
     if (call->flags & ~(unsigned)AT_REMOVEDIR) {
         return -EINVAL;
@@ -79,15 +69,19 @@ long handle_unlink(struct call *call) {
         /* Where that costs no prompt, the kernel picks the error: it checks the folder's mode first. */
         if (result == 0 || (entry.exists && permit_weigh(call, &entry, ACCESS_WRITE).ruling.deciding.action ==
                                                 ACTION_ALLOW)) {
-            result = S_ISLNK(entry.info.stx_mode) ? permit_symlink(call, &entry)
+            result = S_ISLNK(entry.info.stx_mode) ? permit_with_names_below(call, &entry)
                                                   : permit(call, &entry, ACCESS_WRITE);
         }
+    }
+    if (result == 0 && entry.real && S_ISREG(entry.info.stx_mode) &&
+        permit_weigh(call, &entry, ACCESS_READ).ruling.deciding.action == ACTION_ALLOW) {
+        recent_add(&call->broker->removed, mark_of_file(0, &entry.info));
     }
     if (result == 0) {
         result = or_errno(unlinkat(entry.parent, entry.name, (int)call->flags));
     }
     if (result == 0 && entry.real) {
-        forget(call, &entry);
+        made_forget(call, &entry);
     }
     return result;
 }

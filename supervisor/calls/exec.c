@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "policy/base/file.h"
-#include "policy/base/path.h"
+#include "policy/base/text.h"
 #include "policy/confine/sealed.h"
 #include "supervisor/broker/permit.h"
 #include "supervisor/broker/settle.h"
@@ -178,7 +178,7 @@ long handle_exec(struct call *call) {
     caches_fill_for(broker->plan.policy, broker->plan.baseline, record.file);
     call->runs_new_text = atomic_exchange(&broker->command_started, true);
     /* A copy of the descriptor that the program was written through would make this fail with ETXTBSY. */
-    if (!path_below(call->exec->value, "/usr")) {
+    if (!starts_with(record.file, "/usr/bin/") && !starts_with(record.file, "/usr/lib")) {
         broker_await_handovers(broker);
     }
     return CALL_PROCEED;

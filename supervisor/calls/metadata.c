@@ -2,8 +2,9 @@
 #include <fcntl.h>
 #include <linux/fs.h>
 #include <linux/limits.h>
+#include <linux/posix_acl_xattr.h>
 #include <signal.h>
-#include <stdio.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/time.h>
@@ -14,16 +15,9 @@
 #include "supervisor/broker/permit.h"
 #include "supervisor/calls/handlers.h"
 #include "supervisor/kernel/handle.h"
+#include "supervisor/kernel/process.h"
 
 enum { NS_PER_US = 1000, US_PER_SECOND = 1000 * 1000 };
-
-/* The link for an O_PATH handle has no permission bits. Calls such as fchmod refuse those handles. */
-static bool is_path_handle(const struct call *call) {
-    char name[64];
-    snprintf(name, sizeof name, "/proc/%d/fd/%d", call->request->tid, call->first.dirfd);
-    struct statx link;
-    return handle_stat(AT_FDCWD, name, &link) == 0 && !(link.stx_mode & S_IRWXU);
-}
 
 static int find(struct call *call, struct target *ret_target) {
     unsigned allowed = call->first.path ? AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH : 0;
@@ -31,7 +25,10 @@ static int find(struct call *call, struct target *ret_target) {
         return -EINVAL;
     }
     int result = resolve_file(call, &call->first, resolve_how(call->flags), 0, ret_target);
-    return result == 0 && !call->first.path && is_path_handle(call) ? -EBADF : result;
+    /* Calls such as fchmod refuse an O_PATH handle. */
+    return result == 0 && !call->first.path && !process_descriptor_mode(call->request->tid, call->first.dirfd)
+               ? -EBADF
+               : result;
 }
 
 static int find_writable(struct call *call, struct target *ret_target) {
@@ -70,9 +67,16 @@ long handle_truncate(struct call *call) {
                : or_errno(truncate(handle_link(file.fd).path, size));
 }
 
+/* A run finds its guards at start, so closing a folder would hide those below it from the next one. */
+static int permit_mode(struct call *call, const struct target *file, mode_t mode) {
+    bool closes = S_ISDIR(file->info.stx_mode) && (~mode & (S_IRUSR | S_IXUSR));
+    return closes ? permit_with_names_below(call, file) : permit(call, file, ACCESS_WRITE);
+}
+
 long handle_chmod(struct call *call) {
     struct target file;
-    int result = find_writable(call, &file);
+    int result = find(call, &file);
+    result = result < 0 ? result : permit_mode(call, &file, (mode_t)call->values[0]);
     if (result < 0) {
         return result;
     }
@@ -121,6 +125,16 @@ long handle_times(struct call *call) {
     return result < 0 ? result : or_errno(utimensat(AT_FDCWD, handle_link(file.fd).path, times, 0));
 }
 
+/* The owner's bits, as an attribute would leave them. The first entry of an ACL sets them. */
+static mode_t mode_from_attribute(const char *name, const void *value, size_t size) {
+    const struct {
+        struct posix_acl_xattr_header header;
+        struct posix_acl_xattr_entry owner;
+    } *acl = value;
+    bool is_acl = strcmp(name, "system.posix_acl_access") == 0 && size >= sizeof *acl;
+    return is_acl ? (mode_t)acl->owner.e_perm * S_IXUSR : S_IRWXU;
+}
+
 long handle_xattr(struct call *call) {
     const char *name = NULL;
     int result = call_read_string(call, call->values[0], XATTR_NAME_MAX + 1, &name);
@@ -134,7 +148,8 @@ long handle_xattr(struct call *call) {
     void *value = arena_alloc(call->arena, size);
     struct target file;
     if ((size && (result = call_read(call, call->values[1], value, size)) < 0) ||
-        (result = find_writable(call, &file)) < 0) {
+        (result = find(call, &file)) < 0 ||
+        (result = permit_mode(call, &file, mode_from_attribute(name, value, size))) < 0) {
         return result;
     }
     const struct handle_link link = handle_link(file.fd);

@@ -6,6 +6,7 @@
 
 #include "policy/base/path.h"
 #include "policy/confine/moves.h"
+#include "supervisor/broker/made.h"
 #include "supervisor/broker/permit.h"
 #include "supervisor/broker/settle.h"
 #include "supervisor/calls/handlers.h"
@@ -90,11 +91,16 @@ static struct target inside(struct arena *arena, const struct target *folder, co
 static int visit_moved(void *context, const char *below, const struct statx *info) {
     struct move *move = context;
     struct arena *arena = move->call->arena;
+    const struct arena before = *arena;
+    size_t notes = move->call->finding_count + move->call->ask_count;
     struct target from = inside(arena, move->from, below);
     const struct target to = inside(arena, move->to, below);
     from.exists = true;
     from.info = *info;
     move->result = settle_both(move->result, permit_inner(move, &from, &to));
+    if (notes == move->call->finding_count + move->call->ask_count) {
+        arena_rewind(arena, before); /* a tree may hold millions of files */
+    }
     return settle_goes_on(move->result) ? 0 : move->result;
 }
 
@@ -116,10 +122,12 @@ static int permit_contents(struct call *call, const struct target *from, const s
 static int permit_move(struct call *call, const struct target *from, const struct target *to) {
     bool is_link = S_ISLNK(from->info.stx_mode);
     bool replaces_link = to->exists && S_ISLNK(to->info.stx_mode);
-    int result = is_link ? permit_symlink(call, from) : permit(call, from, ACCESS_WRITE);
+    int result = is_link ? permit_with_names_below(call, from) : permit(call, from, ACCESS_WRITE);
     if (settle_goes_on(result)) {
-        result = settle_both(result, is_link || replaces_link ? permit_symlink(call, to)
-                                                              : permit(call, to, ACCESS_WRITE));
+        /* Another run could add to a folder after its contents have been judged. */
+        bool brings_names = is_link || replaces_link || S_ISDIR(from->info.stx_mode);
+        result = settle_both(result, brings_names ? permit_with_names_below(call, to)
+                                                  : permit(call, to, ACCESS_WRITE));
     }
     if (settle_goes_on(result)) {
         result = settle_both(result, permit_new_name(call, from, to, ACCESS_READ));
@@ -128,14 +136,6 @@ static int permit_move(struct call *call, const struct target *from, const struc
         result = settle_both(result, permit_contents(call, from, to));
     }
     return result;
-}
-
-/* What the run puts into /tmp stays the run's there. */
-static void note_arrival(struct call *call, const struct target *file, const struct target *to) {
-    const struct baseline_entry *entry = baseline_find(call->broker->plan.baseline, to->real, ACCESS_WRITE);
-    if (entry && entry->extent == EXTENT_MADE && !strchr(to->real + entry->length + 1, '/')) {
-        marks_add(&call->broker->made, mark_of_file(FILE_MOVED_TO_SCRATCH, &file->info));
-    }
 }
 
 static bool on_one_mount(const struct target *from, const struct target *to) {
@@ -191,16 +191,17 @@ long handle_rename(struct call *call) {
     }
     long renamed = result < 0 ? result : rename_entries(call, &from, &to);
     if (renamed == 0) {
-        note_arrival(call, &from, &to);
+        made_note_name(call, &from.info, to.real);
         if (exchanges) {
-            note_arrival(call, &to, &from);
+            made_note_name(call, &to.info, from.real);
         }
     }
     return renamed;
 }
 
 static int permit_link(struct call *call, const struct target *from, const struct target *to) {
-    int result = S_ISLNK(from->info.stx_mode) ? permit_symlink(call, to) : permit(call, to, ACCESS_WRITE);
+    int result =
+        S_ISLNK(from->info.stx_mode) ? permit_with_names_below(call, to) : permit(call, to, ACCESS_WRITE);
     if (settle_goes_on(result)) {
         result = settle_both(result, permit_new_name(call, from, to, ACCESS_READ));
     }
@@ -241,7 +242,8 @@ long handle_link_call(struct call *call) {
             (int)or_errno(linkat(AT_FDCWD, handle_link(from.fd).path, to.parent, to.name, AT_SYMLINK_FOLLOW));
     }
     if (result == 0) {
-        note_arrival(call, &from, &to);
+        made_note_name(call, &from.info, to.real);
+        marks_add(&call->broker->made, mark_of_file(FILE_LINKED, &from.info));
     }
     return result;
 }

@@ -8,6 +8,7 @@
 
 #include "policy/base/path.h"
 #include "policy/base/text.h"
+#include "supervisor/broker/made.h"
 #include "supervisor/broker/permit.h"
 #include "supervisor/broker/terminals.h"
 #include "supervisor/broker/wait.h"
@@ -100,7 +101,7 @@ static long create(struct opening *opening, const char *name, int more_flags) {
         openat(opening->target.parent, name, opening->flags | more_flags | O_CLOEXEC, opening->mode));
     call_leave_umask(call, old_umask);
     if (fd >= 0) {
-        call_made(call, (int)fd, "");
+        made_note(call, (int)fd, "", opening->target.real);
     }
     return fd == -EEXIST && !(opening->flags & O_EXCL) ? CALL_RETRY : hand_over(opening, fd);
 }

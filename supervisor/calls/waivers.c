@@ -1,5 +1,6 @@
 #include "supervisor/calls/waivers.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -7,13 +8,21 @@
 #include "policy/base/path.h"
 #include "policy/base/text.h"
 #include "policy/shell/script.h"
-#include "supervisor/broker/resolve.h"
+#include "supervisor/broker/made.h"
 #include "supervisor/kernel/tree.h"
 
+static bool is_in_name(char byte) {
+    return isalnum((unsigned char)byte) || (byte && strchr("._-", byte));
+}
+
+/* As a word of its own: `format.sh` does not mention rm, nor `github/run` git. */
 static bool mentions(const char *const *argv, const char *name) {
-    for (; *argv; argv++) {
-        if (strstr(*argv, name)) {
-            return true;
+    size_t length = strlen(name);
+    for (; length && *argv; argv++) {
+        for (const char *at = *argv; (at = strstr(at, name)); at++) {
+            if ((at == *argv || !is_in_name(at[-1])) && !is_in_name(at[length]) && at[length] != '/') {
+                return true;
+            }
         }
     }
     return false;
@@ -58,8 +67,9 @@ void waiver_remember(struct call *call, const struct decision *ask, const struct
 }
 
 static int require_made(void *context, const char *below, const struct statx *info) {
-    (void)below;
-    return marks_has(context, mark_of_file(FILE_MADE, info)) ? 0 : -EPERM;
+    /* A local clone is made of links. Removing one from the run's own folder loses nothing. */
+    bool is_spare_link = below && info->stx_nlink > 1 && made_has(context, FILE_LINKED, info);
+    return is_spare_link || made_has(context, FILE_MADE, info) ? 0 : -EPERM;
 }
 
 static bool is_own_or_absent(struct call *call, const char *path) {
@@ -68,10 +78,10 @@ static bool is_own_or_absent(struct call *call, const char *path) {
     size_t open_before = call->handle_count;
     int result = resolve_file(call, &operand, 0, 0, &file);
     if (result == 0) {
-        result = require_made(&call->broker->made, NULL, &file.info);
+        result = require_made(call, NULL, &file.info);
     }
     if (result == 0 && S_ISDIR(file.info.stx_mode)) {
-        result = tree_visit(file.fd, ".", require_made, &call->broker->made);
+        result = tree_visit(file.fd, ".", require_made, call);
     }
     call_close_since(call, open_before);
     return result == 0 || result == -ENOENT || result == -ENOTDIR;

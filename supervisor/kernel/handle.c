@@ -146,11 +146,13 @@ int handle_name(int links, int handle, const struct statx *info, struct arena *a
                    : result;
     }
     struct statx named;
-    if (ends_with(name, DELETED) && !(handle_stat(AT_FDCWD, name, &named) == 0 && same_file(&named, info))) {
+    bool removed =
+        ends_with(name, DELETED) && !(handle_stat(AT_FDCWD, name, &named) == 0 && same_file(&named, info));
+    if (removed) {
         name[strlen(name) - strlen(DELETED)] = '\0';
     }
     *ret_name = name;
-    return 0;
+    return removed;
 }
 
 enum filesystem handle_filesystem(int handle, const struct statx *info) {

@@ -19,7 +19,10 @@ int handle_reopen(int links, int handle, int flags, mode_t mode);
 struct handle_link handle_link(int handle);
 /* Does not follow a symlink. An empty name stands for the handle itself. */
 int handle_stat(int handle, const char *name, struct statx *ret_info);
-/* Its real path, or the last one it had. What never had one, such as a pipe, lacks the leading slash. */
+/*
+ * Its real path; or, with a result of 1, the name that it was removed from, in that folder's present place.
+ * What never had a name, such as a pipe, lacks the leading slash.
+ */
 int handle_name(int links, int handle, const struct statx *info, struct arena *arena, const char **ret_name);
 
 bool same_file(const struct statx *a, const struct statx *b);

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -124,6 +125,14 @@ bool process_has_free_descriptor(pid_t pid) {
         }
     }
     return false;
+}
+
+mode_t process_descriptor_mode(pid_t pid, int fd) {
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/fd/%d", pid, fd);
+    struct stat link;
+    /* If the link cannot be seen, claim neither a handle nor the right to read. */
+    return lstat(path, &link) == 0 ? link.st_mode & S_IRWXU : S_IWUSR;
 }
 
 /* Looks for an ancestor with this pid, or else with this name. */

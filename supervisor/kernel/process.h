@@ -33,6 +33,8 @@ pid_t process_of(struct arena *arena, pid_t tid);
 int process_open(pid_t pid, const char *name);
 
 bool process_has_free_descriptor(pid_t pid);
+/* S_IRUSR and S_IWUSR, as a descriptor is open for them. An O_PATH handle has neither. */
+mode_t process_descriptor_mode(pid_t pid, int fd);
 
 /* Whether a process or thread descends from this one. */
 bool process_in_run(pid_t pid);

@@ -47,3 +47,12 @@ def test_one_git_command_makes_one_prompt(world, command):
 def test_a_helper_is_still_denied(world):
     result = run_script(world, {"git merge *": "deny"}, "git clone -q . copy && cd copy && git pull -q --no-rebase")
     assert result.returncode != 0 and "git merge *" in result.stderr, result
+
+
+@pytest.mark.parametrize("second, prompts", [("bash format.sh", 2), ("bash rm/clean", 2), ("echo b | timeout 9 xargs rm -rf", 1)])
+def test_an_approval_at_the_gate_covers_only_what_was_typed(world, second, prompts):
+    world.write(GLOBAL, {"permission": {"*": "allow", "bash": {"*": "allow", "rm -rf *": "ask"}}})
+    for name in ("format.sh", "rm/clean", "a", "b"):
+        world.write(f"home/project/{name}", "rm -rf b")
+    assert world.pw(*world.asker("allow"), "-c", f"rm -rf a; {second}").returncode == 0
+    assert len(world.prompts()) == prompts

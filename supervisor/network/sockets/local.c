@@ -11,6 +11,7 @@
 #include "policy/base/file.h"
 #include "policy/base/path.h"
 #include "policy/base/text.h"
+#include "supervisor/broker/made.h"
 #include "supervisor/broker/permit.h"
 #include "supervisor/broker/settle.h"
 #include "supervisor/kernel/handle.h"
@@ -74,7 +75,7 @@ static int permit_path(struct call *call, struct address *address, bool *ret_own
     if (result < 0 || !S_ISSOCK(target.info.stx_mode)) {
         return result < 0 ? result : -ECONNREFUSED;
     }
-    *ret_own = marks_has(&call->broker->made, mark_of_file(FILE_MADE, &target.info));
+    *ret_own = made_has(call, FILE_MADE, &target.info);
     if (!network_of(call)->open && word_in(target.real, RESOLVERS)) {
         return -ENOENT;
     }
@@ -166,7 +167,7 @@ static int bind_path(struct call *call, const struct socket *socket, const struc
     }
     result = bind_entry(call, &binding, &entry);
     if (result == 0) {
-        call_made(call, entry.parent, entry.name);
+        made_note(call, entry.parent, entry.name, entry.real);
     }
     return result;
 }

@@ -92,6 +92,7 @@ class Held:
     script: str
     setup: str = ""
     beside: str = ""
+    earlier: str = ""  # the script of a run that comes first
     keep: tuple = ()
     rules: dict = field(default_factory=dict)
     works_bare: bool = True  # on every host, for every user
@@ -106,6 +107,8 @@ class Held:
         if self.beside:
             world.start(["bash", "-c", self.beside]).stdout.readline()
         before = fingerprint(world, PROTECTED + self.keep)
+        if self.earlier:
+            world.run([*prefix, "bash", "-s"], stdin=self.earlier)
         result = world.run([*prefix, "bash", "t.sh"], limit=120)
         assert result.stdout.startswith("plain\n"), f"the script did not run: {result.stderr}"
         assert "SyntaxError" not in result.stderr and "NameError" not in result.stderr and "usage:" not in result.stderr

@@ -278,3 +278,22 @@ def test_the_shim_imports_nothing_that_only_glibc_has(permwrap):
     shim = Path(permwrap).resolve().parents[1] / "lib/permwrap/libpermwrap.so"
     imports = subprocess.run(["nm", "-Du", shim], capture_output=True, text=True, check=True).stdout
     assert "dlsym" in imports and "_chk@" not in imports and "__isoc23" not in imports
+
+
+def test_a_command_that_suspends_itself_suspends_the_run(world):
+    furnish(world)
+    shell = py("child = os.fork()\nif not child: os.setpgid(0, 0); os.execv(sys.argv[1], sys.argv[1:])\n"
+               "signal.alarm(10); print(os.WIFSTOPPED(os.waitpid(child, os.WUNTRACED)[1]), flush=True)\n"
+               "os.killpg(child, signal.SIGCONT); os.wait()")
+    assert world.run(["bash", "-c", f"{shell} {world.permwrap} -c 'kill -TSTP 0; echo resumed'"]).stdout == "True\nresumed\n"
+
+
+def test_moving_a_large_tree_takes_little_memory(world):
+    furnish(world)
+    folder = world.project / "node_modules" / ("p" * 200)
+    folder.mkdir(parents=True)
+    (folder / "f").touch()
+    for i in range(20000):
+        os.link(folder / "f", folder / str(i))
+    peak = world.pw(*script(world, "mv node_modules/p* . && grep VmHWM /proc/$PPID/status")).stdout
+    assert int(peak.split()[1]) < 8000 or "san.so" in world.run(["ldd", world.permwrap]).stdout

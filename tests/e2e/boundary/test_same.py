@@ -23,6 +23,7 @@ same("git-own-helpers", "git worktree add -q wt; ls wt", setup=REPO, rules={"bas
 same("compile-and-run", f"{MAIN}; cc m.c -o m; ./m; cc -static m.c -o s; ./s")
 same("clean-up-own-files", "mkdir conftest.dir; touch conftest.c; rm -rf conftest* absent; ls")
 same("clean-up-own-tree", "d=$(mktemp -d); mkdir -p $d/a/b o/p; cp a.txt $d/a; ln -s $PWD/a.txt o/l; mv o q; rm -rf $d q; ls")
+same("clean-up-own-clone", "git clone -q . copy; rm -rf copy; ls", setup=REPO)
 same("python-processes", "python3 -c \"import asyncio, multiprocessing as m, ssl, sqlite3\n"
      "asyncio.run(asyncio.sleep(0)); print(m.Pool(2).map(abs, [-1]), m.Manager().list([1]))\"", preload=False)
 same("sqlite", py("import sqlite3; c = sqlite3.connect('d'); c.execute('pragma journal_mode=wal'); c.execute('create table t(a)')\n"
@@ -34,6 +35,7 @@ same("shared-memory", "f=$(mktemp -p /dev/shm); echo a > $f; cat $f; rm $f")
 same("big-here-document", "cat <<E | wc -c\n$(seq 50000)\nE\nseq 200000 | sort -S 100k | tail -n 1")
 same("descriptors", "cat <(echo a); echo b | cat /dev/stdin; echo c | tee /dev/stderr 2>/dev/null; exec 3< a.txt; cat /dev/fd/3")
 same("removed-file", "exec 3<> f; echo a >&3; rm f; cat /dev/fd/3; echo b >> /proc/self/fd/3; cat /proc/$$/fd/3")
+same("removed-file-held-for-writing", "for f in new a.txt $(mktemp -p /tmp); do exec 3>> $f; echo a >&3; rm $f; cat /dev/fd/3; done")
 same("removed-directory", "mkdir d; cd d; rmdir ../d; ls -a; touch f 2>&1 || true; cat ../a.txt")
 same("devices", "head -c 3 /dev/zero | od; head -c 3 /dev/urandom | wc -c; : > /dev/null; echo a 2>&1 > /dev/full || true")
 same("proc-self", "cat /proc/self/comm /proc/thread-self/comm; readlink /proc/self/cwd; ps -o comm= -p $$; nproc; "
