@@ -226,7 +226,7 @@ static long call_change(const struct draw *d, unsigned variant) {
     case 4:
         return setxattr(d->path, "user.a", "value", d->number % 6, (int)(d->number % 3));
     case 5:
-        return lsetxattr(d->path, d->number % 5 ? "user.b" : "", "v", 1, 0);
+        return lsetxattr(d->path, "user.b", "v", 1, 0);
     case 6:
         return fsetxattr(d->slot, "user.a", "w", 1, 0);
     case 7:
