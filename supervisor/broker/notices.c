@@ -70,7 +70,10 @@ void notices_post(struct notices *notices, struct arena *arena, pid_t pid, const
                                                            .decision = &finding->decision,
                                                            .answer = finding->answer});
     }
-    if (finding->refused) {
+    /* ps is refused a file of every process, and one line says it all. */
+    bool is_repeat = finding->quiet && same_text(finding->decision.surface, SYSTEM_SURFACE) &&
+                     !marks_add(&notices->seen, mark_of_text(0, finding->decision.reason));
+    if (finding->refused && !is_repeat) {
         explain(notices, arena, finding);
     }
 }
