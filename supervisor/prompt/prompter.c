@@ -131,9 +131,11 @@ bool prompter_recall(struct prompter *prompter, const struct question *question,
 }
 
 /* Adds what only a human needs to see, and settles repeats. */
-static void prepare(const struct prompter *prompter, struct prompt *prompt, struct arena *arena) {
+static void prepare(const struct prompter *prompter, struct prompt *prompt, bool widen, struct arena *arena) {
     const struct judge judge = {.policy = prompter->policy, .lookups = &DISK_LOOKUPS, .arena = arena};
-    extent_widen(&judge, prompt);
+    if (widen) {
+        extent_widen(&judge, prompt);
+    }
     struct table seen = {0};
     for (size_t i = 0; i < prompt->count; i++) {
         struct ask *ask = &prompt->asks[i];
@@ -185,13 +187,11 @@ static void log_prompt(const struct prompter *prompter, const struct visit *visi
     audit_write(prompter->audit, &record);
 }
 
-void prompter_ask(struct prompter *prompter, const struct question *question, struct answer *answer) {
-    if (prompter_recall(prompter, question, answer)) {
-        return;
-    }
+static void put_question(struct prompter *prompter, const struct question *question, bool widen,
+                         struct answer *answer) {
     struct arena arena = {0};
     struct prompt prompt = build_prompt(prompter, question, &arena);
-    prepare(prompter, &prompt, &arena);
+    prepare(prompter, &prompt, widen, &arena);
     struct visit visit = {.prompt = &prompt, .patience = {.gone_fd = question->gone_fd, .leave_fd = -1}};
     if (prompter->longest_wait_ms > 0) {
         visit.patience.deadline_ms = now_ms() + prompter->longest_wait_ms;
@@ -208,6 +208,18 @@ void prompter_ask(struct prompter *prompter, const struct question *question, st
     }
     word_answer(&visit.reply, visit.refused, answer);
     arena_free(&arena);
+}
+
+void prompter_ask(struct prompter *prompter, const struct question *question, struct answer *answer) {
+    if (prompter_recall(prompter, question, answer)) {
+        return;
+    }
+    put_question(prompter, question, true, answer);
+    /* An earlier approval of a folder need not cover the file in it that was wanted. */
+    struct answer recalled;
+    if (answer->allowed && !prompter_recall(prompter, question, &recalled)) {
+        put_question(prompter, question, false, answer);
+    }
 }
 
 void prompter_leave_terminal(struct prompter *prompter) {
