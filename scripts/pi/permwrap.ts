@@ -15,6 +15,8 @@ import {
 
 const PERMWRAP = "@PERMWRAP@";
 const PROTOCOL_VERSION = 1;
+const DIALOG_FRAME_ROWS = 12;
+const MORE = "Show the rest";
 const TMPDIR_ADVICE = "Keep temporary files in $TMPDIR, which lasts between commands. Naming /tmp may need approval.";
 
 type Variables = Record<string, string>;
@@ -45,6 +47,17 @@ type Message = Reply | Prompt | { type: "withdraw"; id: number };
 function refusal(cause: string): Reply {
   const reason = `permwrap: tool calls are blocked, since ${cause}. Run \`permwrap doctor\`, then /reload.`;
   return { type: "reply", id: 0, version: PROTOCOL_VERSION, allow: false, reason };
+}
+
+/** Pi cuts off a dialog that is taller than the screen, and nothing may be approved unseen. */
+function paginate(text: string): string[] {
+  const { columns, rows } = process.stdout;
+  const room = Math.max(rows - DIALOG_FRAME_ROWS, 3);
+  // A character from U+1100 on may be two cells wide.
+  const width = (line: string): number => Math.max(Math.floor((columns - 2) / (/[^ -\u10ff]/.test(line) ? 2 : 1)), 1);
+  const lines = text.split("\n").flatMap((line) => line.match(new RegExp(`.{1,${String(width(line))}}`, "gsu")) ?? [""]);
+  const starts = Array.from({ length: Math.ceil(lines.length / room) }, (_, page) => page * room);
+  return starts.map((start) => lines.slice(Math.min(start, Math.max(lines.length - room, 0)), start + room).join("\n"));
 }
 
 /** One `permwrap serve`. Once it is gone, every request is refused. */
@@ -116,7 +129,12 @@ class Server {
     this.dialog = new AbortController();
     const options = { signal: this.dialog.signal, blockedKind: "permission" as const };
     const labels = prompt.choices.map(({ label }) => label);
-    const picked = await this.ctx.ui.select(prompt.text, labels, options);
+    const pages = this.ctx.mode === "tui" ? paginate(prompt.text) : [prompt.text];
+    const last = pages.pop() ?? "";
+    for (const page of pages) {
+      if ((await this.ctx.ui.select(page, [MORE, "Deny"], options)) !== MORE) return "deny";
+    }
+    const picked = await this.ctx.ui.select(last, labels, options);
     const choice = prompt.choices.find(({ label }) => label === picked);
     if (!choice?.wantsReason) return choice?.answer ?? "deny";
     return `${choice.answer} ${(await this.ctx.ui.input("Why not? The model reads this.", "", options)) ?? ""}`;

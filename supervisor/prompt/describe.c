@@ -123,10 +123,7 @@ static void add_request(struct text *out, const char *label, const struct ask *a
     text_add(out, ask->tree ? "  (and what it holds)" : "");
 }
 
-static void add_ask(struct text *out, const struct ask *ask, unsigned access) {
-    text_add(out, "\n");
-    add_request(out, "Wants to", ask, access);
-    add_rule(out, &ask->decision);
+static void add_grant(struct text *out, const struct ask *ask, unsigned access) {
     add_label(out, "Grant");
     add_action(out, &ask->decision, access, ask->grant.pattern);
     text_addf(out, "  (%swith \"session\" or \"always\")", ask->grant.exact ? "just this, " : "");
@@ -141,26 +138,43 @@ static bool is_other_direction(const struct ask *one, const struct ask *other) {
            one->tree == other->tree;
 }
 
+struct item {
+    const struct ask *ask; /* NULL after the last */
+    unsigned access;
+};
+
+static struct item next_item(const struct prompt *prompt, size_t *index) {
+    const struct ask *ask = prompt_next_open(prompt, index);
+    struct item item = {ask, ask ? ask->decision.access : 0};
+    if (ask && *index < prompt->count && is_other_direction(ask, ask + 1)) {
+        item.access |= prompt->asks[(*index)++].decision.access;
+    }
+    return item;
+}
+
+static bool shares_grounds(struct item one, struct item other) {
+    return other.ask && one.access == other.access && same_rule(&one.ask->decision, &other.ask->decision) &&
+           same_text(one.ask->grant.pattern, other.ask->grant.pattern);
+}
+
 void prompt_describe(struct text *out, const struct prompt *prompt) {
     text_add(out, "permwrap: allow this?");
     add_context(out, prompt);
-    size_t shown = 0;
-    for (size_t i = 0; i < prompt->count; i++) {
-        const struct ask *ask = &prompt->asks[i];
-        if (ask->settled) {
-            continue;
+    size_t index = 0;
+    for (struct item item = next_item(prompt, &index), next; item.ask; item = next) {
+        bool in_full = index <= MOST_ASKS || ask_is_guard(item.ask);
+        text_add(out, in_full ? "\n" : "");
+        add_request(out, in_full ? "Wants to" : "And to", item.ask, item.access);
+        while (shares_grounds(item, next = next_item(prompt, &index))) {
+            add_request(out, "And to", next.ask, next.access);
         }
-        unsigned access = ask->decision.access;
-        if (i + 1 < prompt->count && is_other_direction(ask, ask + 1)) {
-            access |= prompt->asks[++i].decision.access;
-        }
-        /* Nothing is approved unseen: past the first few, an ask still gets a line. */
-        if (shown++ < MOST_ASKS || ask_is_guard(ask)) {
-            add_ask(out, ask, access);
+        if (in_full) {
+            add_rule(out, &item.ask->decision);
+            add_grant(out, item.ask, item.access);
         } else {
-            add_request(out, "And to", ask, access);
+            /* Nothing is approved unseen: past the first few, an ask still gets a line. */
             text_add(out, "  (grant: ");
-            add_path(out, ask->grant.pattern);
+            add_path(out, item.ask->grant.pattern);
             text_add(out, ")");
         }
     }

@@ -31,7 +31,7 @@ const char *ask_key(struct arena *arena, const struct ask *ask) {
                         ask->decision.value);
 }
 
-static struct ask *next_open(const struct prompt *prompt, size_t *index) {
+struct ask *prompt_next_open(const struct prompt *prompt, size_t *index) {
     while (*index < prompt->count) {
         struct ask *ask = &prompt->asks[(*index)++];
         if (!ask->settled) {
@@ -42,7 +42,7 @@ static struct ask *next_open(const struct prompt *prompt, size_t *index) {
 }
 
 struct ask *prompt_first_open(const struct prompt *prompt) {
-    return next_open(prompt, &(size_t){0});
+    return prompt_next_open(prompt, &(size_t){0});
 }
 
 static bool ask_equal(const struct ask *one, const struct ask *other) {
@@ -58,8 +58,8 @@ bool prompt_equal(const struct prompt *one, const struct prompt *other) {
         return false;
     }
     for (size_t i = 0, j = 0;;) {
-        const struct ask *a = next_open(one, &i);
-        const struct ask *b = next_open(other, &j);
+        const struct ask *a = prompt_next_open(one, &i);
+        const struct ask *b = prompt_next_open(other, &j);
         if (!a || !b) {
             return !a && !b;
         }
@@ -103,7 +103,7 @@ cJSON *prompt_to_json(const struct prompt *prompt) {
     add_nullable(json, "cwd", prompt->cwd);
     cJSON *asks = cJSON_AddArrayToObject(json, "asks");
     size_t index = 0;
-    for (const struct ask *ask; (ask = next_open(prompt, &index));) {
+    for (const struct ask *ask; (ask = prompt_next_open(prompt, &index));) {
         cJSON_AddItemToArray(asks, ask_to_json(ask));
     }
     return json;

@@ -64,7 +64,8 @@ bool same_rule(const struct decision *one, const struct decision *other);
 bool ask_is_guard(const struct ask *ask);
 /* The same for asks that one answer settles. */
 const char *ask_key(struct arena *arena, const struct ask *ask);
-/* The first ask that is not settled, or NULL. */
+/* The next ask from *index on that is not settled, or NULL. Moves *index past it. */
+struct ask *prompt_next_open(const struct prompt *prompt, size_t *index);
 struct ask *prompt_first_open(const struct prompt *prompt);
 /* Whether two prompts would show the same command and the same asks. */
 bool prompt_equal(const struct prompt *one, const struct prompt *other);

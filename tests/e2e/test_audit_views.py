@@ -169,6 +169,11 @@ def test_summary(world):
     assert "       1  git push\n" in world.pw("audit", "--all", "--summary").stdout
 
 
+def test_summary_counts_all_processes_as_one(world):
+    world.write(LOG, "".join(line("a", "file", value=f"/proc/{pid}/environ", access="read", action="deny") for pid in (7, 80)))
+    assert records(world, "--all", "--summary")[0]["refusals"]["top"] == {"read /proc/PID/environ": 2}
+
+
 def test_summary_finds_the_frequent_among_very_many(world):
     world.write(LOG, "".join(line("a", "exec", argv=[f"t{i}" if i % 9 else "often"]) for i in range(27000)))
     commands = records(world, "--all", "--summary")[0]["commands"]

@@ -129,3 +129,19 @@ def test_the_dialog_in_pis_own_screen_survives_a_reload(pi):
             assert f"Wants to read {pi.root}/outside/file" in screen.text()
             screen.keys("Enter")
             screen.wait_for(SECRET)
+
+
+def test_a_prompt_taller_than_the_screen_is_seen_whole_before_it_is_allowed(pi):
+    names = [pi.write(f"outside/{number}/item{number}x", "").relative_to(pi.root) for number in range(10)]
+    with Model([bash("cat " + " ".join(f"../../{name}" for name in names))]) as model:
+        argv = prepare(pi, model)
+        with Screen(pi) as screen:
+            screen.run(*argv)
+            screen.wait_for("permwrap.ts")
+            screen.keys("go", "Enter")
+            screen.wait_for("Show the rest")
+            seen = screen.text()
+            assert "Allow once" not in seen
+            screen.keys("Enter")
+            screen.wait_for("Deny with a reason")
+            assert all(f"Wants to read {pi.root}/{name}" in seen + screen.text() for name in names)

@@ -116,6 +116,14 @@ def test_git_asks_about_a_local_remote_as_a_whole(world):
     assert len(world.prompts()) == before + 1
 
 
+@pytest.mark.parametrize("answer", ["session", "always"])
+def test_an_approved_remote_serves_later_runs(world, answer):
+    make_repository(world)
+    agent = '"$SHELL" -c "git push -q origin main" && "$SHELL" -c "git push -q origin main:other && git fetch -q"'
+    result = world.pw("session", *world.asker(answer), "--", "sh", "-c", agent)
+    assert (result.returncode, result.stderr, len(world.prompts())) == (0, "", 2)
+
+
 def test_a_typed_folder_that_is_yet_to_be_made_is_one_prompt(world):
     make_repository(world)
     result = world.pw(*world.asker("allow"), "-c", f"git worktree add -q {world.root}/outside/new")
@@ -149,3 +157,17 @@ def test_an_ask_that_nobody_saw_is_logged_as_a_refusal_and_not_as_a_prompt(world
     furnish(world)
     world.pw("--", "bash", "r.sh", "file")
     assert [record["event"] for record in world.audit() if record.get("answer") == "nobody"] == ["file"]
+
+
+def test_asks_with_one_rule_and_grant_are_listed_together(world):
+    furnish(world)
+    world.pw(*world.asker("deny"), "-c", "cat ../../outside/a ../../outside/b ../../outside/dir/file")
+    labels = [line[:11].strip() for line in world.prompts()[0]["text"].splitlines()[3:]]
+    assert labels == ["", "Wants to", "And to", "Rule", "Grant", "", "Wants to", "Rule", "Grant"]
+
+
+def test_a_failed_look_at_other_processes_is_explained_in_one_line(world):
+    pids = [world.start(["sleep", "30"]).pid for _ in range(3)]
+    world.write("home/project/t.sh", "".join(f"cat /proc/{pid}/environ 2>/dev/null\n" for pid in pids))
+    result = world.pw("--", "bash", "t.sh")
+    assert result.stderr.count("outside this run") == 1

@@ -115,6 +115,11 @@ Test(events, session_start_begins_afresh_and_hands_out_the_variables) {
     cr_assert_str_eq(replied("env"), "{\"PERMWRAP_SESSION\":\"/run/s\"}");
 }
 
+Test(events, a_prompt_expires_unless_the_policy_says_otherwise) {
+    handle(on_reload, "{}");
+    cr_assert_eq(policy_settings(policy)->prompt_timeout_ms, 600000);
+}
+
 Test(events, session_start_names_a_broken_policy_and_still_starts) {
     save(GLOBAL, "{\"permission\": {\"bash\": \"alow\"}}");
     cr_assert_lt(handle(on_session_start, "{\"ui\": true}"), 0);
