@@ -11,6 +11,7 @@
 #include <string.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -62,6 +63,8 @@ static pid_t start_supervisor(struct parting *parting) {
     pid_t pid = fork();
     return pid == 0 ? become_supervisor(parting) : pid;
 #else
+    /* At this process's death the kernel would zero the thread id that the supervisor's locks go by. */
+    syscall(SYS_set_tid_address, NULL);
     return launch_clone(become_supervisor, CLONE_VM, parting);
 #endif
 }

@@ -111,11 +111,13 @@ def test_a_setuid_program_gains_nothing_and_is_named_if_it_fails(world):
     assert "setuid" in world.pw("--", "./id", "--frobnicate").stderr
 
 
-def test_killing_permwrap_ends_the_command(world, prefix):
-    process = world.start([*prefix, *script(world, "echo; exec sleep 999")])
+def test_killing_permwrap_ends_the_command_and_its_jobs_are_still_served(world, prefix):
+    job = "(echo; while [ -e /proc/$$ ]; do sleep .02; done; cat a.txt .env > copy; mv copy done) & exec sleep 999"
+    process = world.start([*prefix, *script(world, job)])
     process.stdout.readline()
     process.kill()
-    assert process.communicate(timeout=30)[0] == ""
+    process.communicate(timeout=30)
+    assert (world.project / "done").read_text() == "plain\n"
 
 
 def test_a_background_job_outlives_the_run_and_stays_confined(world, prefix):
