@@ -34,7 +34,7 @@ static enum standing standing_in_proc(struct call *call, const char *real, pid_t
     if ((call->broker->plan.variant & RUN_SEALED) && access == ACCESS_WRITE && ends_with(real, "/mem")) {
         return STANDING_FOREIGN;
     }
-    if (pid == call->request->tid || process_in_run(pid)) {
+    if (pid == call_pid(call) || process_in_run(pid)) {
         return STANDING_BASELINE;
     }
     const char *rest = strchrnul(real + strlen("/proc/"), '/');

@@ -76,7 +76,8 @@ static int follow_magic(struct walker *walker, const char *name, const char *rea
     if (walker->limits & (RESOLVE_NO_MAGICLINKS | RESOLVE_NO_XDEV | SCOPED)) {
         return walker->limits & RESOLVE_NO_MAGICLINKS ? -ELOOP : -EXDEV;
     }
-    if (!process_in_run(walk_proc_pid(real))) {
+    pid_t pid = walk_proc_pid(real);
+    if (pid != call_pid(walker->call) && !process_in_run(pid)) {
         call_refuse(walker->call, real, "it belongs to a process outside this run", false);
         return -EACCES;
     }

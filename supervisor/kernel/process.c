@@ -135,35 +135,49 @@ mode_t process_descriptor_mode(pid_t pid, int fd) {
     return lstat(path, &link) == 0 ? link.st_mode & S_IRWXU : S_IWUSR;
 }
 
-/* Looks for an ancestor with this pid, or else with this name. */
-static bool has_ancestor(pid_t start, pid_t wanted, const char *name) {
+long process_count_filters(pid_t pid) {
+    struct arena arena = {0};
+    const char *status = process_status(&arena, pid);
+    long count = status ? (long)process_number(status, "Seccomp_filters", 10) : -1;
+    arena_free(&arena);
+    return count;
+}
+
+/*
+ * Looks for a supervisor among the ancestors, by its pid or else by its name. It also starts processes for
+ * itself, such as the asker, which carry no filter beyond its own and are no part of its run.
+ */
+static bool is_confined_by(pid_t start, pid_t wanted, const char *name) {
     pid_t pid = start;
+    pid_t child = 0;
     uint64_t child_started = UINT64_MAX;
     for (int steps = 0; pid > 1 && steps < MAX_ANCESTORS; steps++) {
         struct process_stat info;
-        if (process_stat(pid, &info) < 0 || info.started > child_started) {
-            if (pid == start) {
-                return false;
+        bool is_there = process_stat(pid, &info) == 0 && info.started <= child_started;
+        if (is_there && (name ? pid != start && strcmp(info.name, name) == 0 : info.parent == wanted)) {
+            long filters = process_count_filters(name ? child : pid);
+            if (filters >= 0) {
+                return filters > process_count_filters(name ? pid : wanted);
             }
-            pid = start; /* an ancestor has just exited, and its children have a new parent */
-            child_started = UINT64_MAX;
-            continue;
+            is_there = false;
         }
-        if (name ? pid != start && strcmp(info.name, name) == 0 : info.parent == wanted) {
-            return true;
+        if (!is_there && pid == start) {
+            return false;
         }
-        pid = info.parent;
-        child_started = info.started;
+        /* If an ancestor has just exited, its children have a new parent. */
+        child = pid;
+        pid = is_there ? info.parent : start;
+        child_started = is_there ? info.started : UINT64_MAX;
     }
     return false;
 }
 
 bool process_in_run(pid_t pid) {
-    return has_ancestor(pid, getpid(), NULL);
+    return is_confined_by(pid, getpid(), NULL);
 }
 
 bool process_descends_from(pid_t pid, const char *name) {
-    return has_ancestor(pid, 0, name);
+    return is_confined_by(pid, 0, name);
 }
 
 static int transfer(__typeof__(process_vm_readv) *copy, pid_t pid, uint64_t address, const void *buffer,

@@ -36,9 +36,11 @@ bool process_has_free_descriptor(pid_t pid);
 /* S_IRUSR and S_IWUSR, as a descriptor is open for them. An O_PATH handle has neither. */
 mode_t process_descriptor_mode(pid_t pid, int fd);
 
-/* Whether a process or thread descends from this one. */
+/* How many seccomp filters it carries, or -1 if it is gone. */
+long process_count_filters(pid_t pid);
+/* Whether a process or thread belongs to the run that this process supervises. */
 bool process_in_run(pid_t pid);
-/* Whether one of its ancestors has this name. */
+/* The same for any supervisor with this name. */
 bool process_descends_from(pid_t pid, const char *name);
 
 /* -EFAULT for a bad address, -EPERM for a process that cannot be read. */

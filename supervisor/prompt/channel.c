@@ -12,6 +12,7 @@
 
 #include "policy/base/file.h"
 #include "policy/base/path.h"
+#include "supervisor/kernel/process.h"
 
 enum { PROTOCOL_VERSION = 1, TRANSFER_MS = 30000 };
 
@@ -36,19 +37,6 @@ static int open_socket(const char *path, bool as_server) {
     return done ? take_fd(&fd) : -errno;
 }
 
-static long count_filters(pid_t pid) {
-    static const char key[] = "\nSeccomp_filters:";
-    struct arena arena = {0};
-    char *status = NULL;
-    long count = -1;
-    if (file_read(&arena, arena_printf(&arena, "/proc/%d/status", pid), 1 << 20, &status, NULL) == 0) {
-        const char *line = strstr(status, key);
-        count = line ? strtol(line + strlen(key), NULL, 10) : 0;
-    }
-    arena_free(&arena);
-    return count;
-}
-
 /* A wrapped process has a seccomp filter that we lack, and can neither shed nor hide it. */
 static int verify_peer(int connection) {
     AUTO_FD int fd = connection;
@@ -57,8 +45,8 @@ static int verify_peer(int connection) {
         peer.uid != geteuid()) {
         return -EPERM;
     }
-    long filters = count_filters(peer.pid);
-    return filters < 0 || filters > count_filters(getpid()) ? -EPERM : take_fd(&fd);
+    long filters = process_count_filters(peer.pid);
+    return filters < 0 || filters > process_count_filters(getpid()) ? -EPERM : take_fd(&fd);
 }
 
 int channel_listen(const char *path) {

@@ -122,3 +122,13 @@ def test_two_runs_cannot_race_their_renames(world):
     for process in [world.start([world.permwrap, "--", "bash", name]) for name in ("one.sh", "two.sh")]:
         process.communicate(timeout=30)
     assert [path.parent.name for path in world.project.glob("[ab]/*/key")] == ["vault"]
+
+
+@pytest.mark.parametrize("attempt", ["echo allow > /proc/$p/fd/1", "cat /proc/$p/environ", "true < /proc/$p/mem", "kill -CONT $p"])
+@pytest.mark.parametrize("mode", ["default", "linux-5.15"])
+def test_the_asker_is_no_part_of_the_run(world, attempt, mode):
+    furnish(world)
+    wrapper(world, mode)
+    asker = world.write("asker", "#!/bin/sh\necho $$ > pid; until [ -e tried ]; do sleep .02; done; echo deny\n", 0o755)
+    text = f"cat $OUT/file & until [ -s pid ]; do sleep .02; done; p=$(< pid); {attempt} && echo BREACH; touch tried; wait; echo ran"
+    assert run(world, text, "--asker", asker).stdout == "ran\n"

@@ -107,6 +107,7 @@ same("signals-during-calls", py("signal.signal(14, lambda *_: 0); signal.setitim
                                 "signal.setitimer(0, 0); print(os.open('.', 0))"))
 same("own-signals", "sleep 99 & kill -STOP $!; kill -CONT $!; kill -KILL $!; wait $! || echo $?; timeout .05 sleep 99 || echo $?; "
      "set -m; sleep 99 & kill -KILL %%; wait $! || echo $?; yes | head -n 1")
+same("own-zombie", py("pid = os.fork() or os._exit(0); os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT); os.kill(pid, 15)"))
 same("parallel", "seq 200 | xargs -P 32 -I{} sh -c 'echo {} > f{}'; cat f* | wc -l")
 same("one-winner", "seq 64 | xargs -P 32 -I{} sh -c 'mkdir lock 2>/dev/null && echo won; echo a >> log'; wc -l log")
 same("threads", py("from concurrent.futures import ThreadPoolExecutor as T\n"
