@@ -31,9 +31,9 @@ bool unchanged_config(struct call *call, const struct target *from, const struct
         action_for(call, from, ACCESS_WRITE) != ACTION_ALLOW) {
         return false;
     }
-    size_t new_length = 0;
+    size_t draft_length = 0;
     size_t old_length = 0;
-    const char *new = content_of(call, from, &new_length);
+    const char *draft = content_of(call, from, &draft_length);
     const char *old = content_of(call, to, &old_length);
-    return new &&old &&new_length == old_length &&memcmp(new, old, old_length) == 0;
+    return draft && old && draft_length == old_length && memcmp(draft, old, old_length) == 0;
 }

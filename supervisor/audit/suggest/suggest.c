@@ -8,7 +8,6 @@
 #include "supervisor/audit/show/label.h"
 #include "supervisor/audit/show/terminal.h"
 #include "supervisor/audit/suggest/cover.h"
-#include "supervisor/cli/repository.h"
 
 enum { MAX_NOTES = 20, NOTE_WIDTH = 200 };
 
@@ -128,15 +127,6 @@ static bool may_cover(const char *folder, const void *context) {
            !holds_guard(limits->guards, folder, limits->target->access);
 }
 
-/* git names its objects by hash and its temporary files at random, so no exact rule would answer again. */
-static const char *object_store_of(struct arena *arena, const char *path, const struct limits *limits) {
-    const char *repository =
-        strstr(path, "/objects/") ? repository_holding(arena, limits->guards->places, path) : NULL;
-    const char *store = repository ? path_join(arena, repository, "objects") : NULL;
-    return store && path_below(path, store) && !strpbrk(store, "*?") && may_cover(store, limits) ? store
-                                                                                                 : NULL;
-}
-
 static int by_text(const void *left, const void *right) {
     return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
@@ -173,7 +163,6 @@ static void add_rules(struct suggester *suggester, size_t index, cJSON *append) 
         /* A folder's rule also answers a typed glob in it. */
         const bool coverable = target->folders && objection_of(ask) <= INEXACT;
         const char *folder = coverable ? cover_folder(&cover, ask->key, may_cover, &limits) : NULL;
-        folder = coverable && !folder ? object_store_of(arena, ask->key, &limits) : folder;
         if (folder || objection_of(ask) == NONE) {
             patterns[count++] = folder ? arena_printf(arena, "%s/*", folder) : ask->key;
         } else {
