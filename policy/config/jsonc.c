@@ -39,7 +39,9 @@ static void blank(struct scanner *scanner, const char *end) {
 static int skip_space(struct scanner *scanner) {
     for (;;) {
         char *at = scanner->at;
-        if (isspace((unsigned char)at[0])) {
+        if (at[0] == ' ') {
+            scanner->at++;
+        } else if (isspace((unsigned char)at[0])) {
             blank(scanner, at + 1);
         } else if (at[0] == '\xC2' && at[1] == '\xA0') {
             blank(scanner, at + 2);
@@ -87,6 +89,9 @@ static int scan_word(struct scanner *scanner) {
     const char *start = scanner->at;
     if (*start == '\'' || starts_with(start, "\xE2\x80")) {
         return fail(scanner, "strings need straight double quotes (\"), and only plain spaces between them");
+    }
+    if (starts_with(start, "```")) {
+        return fail(scanner, "remove the Markdown fence (```) around the JSON");
     }
     if (*start == '#') {
         return fail(scanner, "comments start with //, not #");

@@ -62,11 +62,13 @@ struct permission scope_rules(const struct scope *scope, struct arena *arena, co
                                   .is_map = cJSON_IsObject(item),
                                   .source = &scope->source,
                                   .line = document_line(item)};
+        surface.entries =
+            arena_alloc(arena, ((size_t)cJSON_GetArraySize(item) + 1) * sizeof *surface.entries);
         if (!surface.is_map) {
-            ARENA_PUSH(arena, surface.entries, surface.count, entry_of(scope, "*", item));
+            surface.entries[surface.count++] = entry_of(scope, "*", item);
         }
         for (const cJSON *rule = item->child; rule; rule = rule->next) {
-            ARENA_PUSH(arena, surface.entries, surface.count, entry_of(scope, rule->string, rule));
+            surface.entries[surface.count++] = entry_of(scope, rule->string, rule);
         }
         ARENA_PUSH(arena, permission.surfaces, permission.count, surface);
     }

@@ -8,13 +8,15 @@
 #include "policy/rules/ruleset.h"
 #include "policy/rules/wildcard.h"
 
-enum { MAX_WARNINGS = 20 };
+/* The index cannot file a pattern with a wildcard at both ends, so each look-up tries all of those. */
+enum { MAX_WARNINGS = 20, MAX_UNANCHORED = 5000 };
 
 struct checker {
     const struct document *document;
     struct arena *arena;
     struct warnings *warnings;
     struct error *error;
+    size_t *unanchored;
 };
 
 typedef int check_function(const struct checker *checker, const cJSON *item);
@@ -161,11 +163,12 @@ static int check_list(const struct checker *checker, const cJSON *list) {
 }
 
 static bool is_one_of(const cJSON *item, const char *words) {
-    return cJSON_IsString(item) && !strchr(item->valuestring, ' ') && word_in(item->valuestring, words);
+    return cJSON_IsString(item) && word_in(item->valuestring, words);
 }
 
 bool validate_action(const cJSON *item) {
-    return is_one_of(item, "allow ask deny");
+    const char *text = cJSON_GetStringValue(item);
+    return same_text(text, "allow") || same_text(text, "ask") || same_text(text, "deny");
 }
 
 static int check_action(const struct checker *checker, const cJSON *item) {
@@ -192,6 +195,12 @@ static int check_reason(const struct checker *checker, const cJSON *item) {
 
 static int check_rule(const struct checker *checker, const cJSON *item) {
     static const struct key keys[] = {{"action", check_action}, {"reason", check_reason}, {0}};
+    const char *pattern = item->string;
+    if (strchr("*?", pattern[0]) && strchr("*?", pattern[strlen(pattern) - 1]) &&
+        ++*checker->unanchored > MAX_UNANCHORED) {
+        return FAIL(checker, item, "more than %d patterns both start and end with a wildcard",
+                    MAX_UNANCHORED);
+    }
     if (!cJSON_IsObject(item)) {
         return check_action(checker, item);
     }
@@ -312,7 +321,7 @@ static const struct key OWN_KEYS[] = {
 
 int validate_config(const struct document *document, bool own, struct arena *arena, struct warnings *warnings,
                     struct error *error) {
-    const struct checker checker = {document, arena, warnings, error};
+    const struct checker checker = {document, arena, warnings, error, &(size_t){0}};
     int result = 0;
     for (const cJSON *item = document->root->child; item && result == 0; item = item->next) {
         const struct key *own_key = find_key(OWN_KEYS, item->string);

@@ -5,8 +5,9 @@
 #include "policy/judge/grant.h"
 #include "policy/judge/network.h"
 #include "policy/rules/ruleset.h"
+#include "policy/shell/script.h"
 
-enum { LONGEST_VALUE = 400 };
+enum { LONGEST_VALUE = 400, MOST_APPROVALS = 16 };
 
 static void add_request(struct text *line, const struct decision *decision) {
     static const char *const verbs[] = {[ACCESS_READ] = "reading",
@@ -30,7 +31,26 @@ static void add_request(struct text *line, const struct decision *decision) {
               strlen(decision->value) > LONGEST_VALUE ? "..." : "", quote);
 }
 
+/* The built-in asks have a name for a pattern, which tells a person nothing. */
+static const char *floor_meaning(const struct decision *decision) {
+    static const char *const meanings[][2] = {
+        {FLOOR_UNPARSEABLE, "the text is not a valid bash command"},
+        {FLOOR_OPAQUE, "it runs shell text that cannot be read beforehand"},
+        {FLOOR_INDIRECT, "it runs a command as another user, or one that cannot be known beforehand"},
+    };
+    for (size_t i = 0; same_text(decision->origin, "builtin") && i < COUNT(meanings); i++) {
+        if (same_text(decision->pattern, meanings[i][0])) {
+            return meanings[i][1];
+        }
+    }
+    return NULL;
+}
+
 void explain_rule(struct text *line, const struct decision *decision) {
+    if (!decision->origin) {
+        text_add(line, "no rule applies");
+        return;
+    }
     bool yolo = same_text(decision->origin, "yolo");
     const char *action = action_name(yolo ? ACTION_ASK : decision->action);
     if (same_text(decision->origin, "guard")) {
@@ -52,8 +72,9 @@ void explain_rule(struct text *line, const struct decision *decision) {
     if (yolo) {
         text_add(line, ", which yoloMode allows");
     }
-    if (decision->reason) {
-        text_addf(line, ": %s", decision->reason);
+    const char *reason = decision->reason ? decision->reason : floor_meaning(decision);
+    if (reason) {
+        text_addf(line, ": %s", reason);
     }
 }
 
@@ -74,27 +95,27 @@ static void add_allow_command(struct text *line, const struct judge *judge, cons
     text_add_quoted(line, strlen(grant.pattern) > LONGEST_VALUE ? "PATTERN" : grant.pattern);
 }
 
-/* One file can raise several asks: a catch-all's, a name rule's and a guard's. Each needs its approval. */
-static void add_allow_commands(struct text *line, const struct judge *judge, const struct decision *ask) {
-    add_allow_command(line, judge, ask);
-    struct ruling ruling = RULING_EMPTY;
-    if ((ask->access & (ACCESS_READ | ACCESS_WRITE)) && ask->value[0] == '/') {
-        judge_file(judge, &(struct file_request){.real = ask->value, .access = ask->access}, &ruling);
-    }
-    struct grant given[3] = {grant_suggest(judge, ask)};
-    for (size_t i = 0, count = 1; i < ruling.ask_count && count < COUNT(given); i++) {
-        if (!grant_find(given, count, &ruling.asks[i])) {
-            given[count++] = grant_suggest(judge, &ruling.asks[i]);
-            text_add(line, " && ");
-            add_allow_command(line, judge, &ruling.asks[i]);
+void explain_approvals(struct text *line, const struct judge *judge, const struct ruling *ruling) {
+    struct grant *given = arena_alloc(judge->arena, MOST_APPROVALS * sizeof *given);
+    for (size_t i = 0, count = 0; i < ruling->ask_count && count < MOST_APPROVALS; i++) {
+        if (!grant_find(given, count, &ruling->asks[i])) {
+            text_add(line, count ? " && " : "To allow it, the user can run: ");
+            given[count++] = grant_suggest(judge, &ruling->asks[i]);
+            add_allow_command(line, judge, &ruling->asks[i]);
         }
     }
 }
 
 void explain_remedy(struct text *line, const struct judge *judge, const struct decision *decision) {
     if (decision->action == ACTION_ASK) {
-        text_add(line, "To allow it, the user can run: ");
-        add_allow_commands(line, judge, decision);
+        /* One file can raise several asks: a catch-all's, a name rule's and a guard's. */
+        struct ruling ruling = RULING_EMPTY;
+        ruling_add(&ruling, judge->arena, decision);
+        if ((decision->access & (ACCESS_READ | ACCESS_WRITE)) && decision->value[0] == '/') {
+            judge_file(judge, &(struct file_request){.real = decision->value, .access = decision->access},
+                       &ruling);
+        }
+        explain_approvals(line, judge, &ruling);
     } else if (same_text(decision->origin, "guard")) {
         text_add(line, "No rule allows this; the user can do it outside permwrap.");
     } else {

@@ -13,3 +13,5 @@ void explain_refusal(struct text *line, const struct judge *judge, const struct 
 /* Its parts: the rule with its file, line and reason; and the sentence on how to allow it. */
 void explain_rule(struct text *line, const struct decision *decision);
 void explain_remedy(struct text *line, const struct judge *judge, const struct decision *decision);
+/* That sentence for all the asks of a ruling. */
+void explain_approvals(struct text *line, const struct judge *judge, const struct ruling *ruling);

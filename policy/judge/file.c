@@ -131,7 +131,6 @@ static void judge_access(const struct judge *judge, const struct file_names *nam
         (!names->infrastructure || decision.action == ACTION_DENY)) {
         ruling_add(ruling, judge->arena, &decision);
     }
-    /* Last, so that a tie reports the user's rule. */
     if (names->real) {
         judge_guard(judge, names->real, access, ruling);
     }

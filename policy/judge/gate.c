@@ -6,27 +6,16 @@
 #include "policy/config/effects.h"
 #include "policy/judge/command.h"
 #include "policy/judge/surface.h"
+#include "policy/rules/pattern.h"
 #include "policy/shell/script.h"
 #include "policy/shell/spellings.h"
 
 /* How far back a repeated path is noticed, and how much of an oversized text is quoted. */
 enum { RECENT_PATHS = 32, EXCERPT = 60 };
 
-/* What follows a leading ~/ or $HOME/, or NULL. */
-static const char *below_home(const char *text) {
-    static const char prefixes[][9] = {"~/", "$HOME/", "${HOME}/"};
-    for (size_t i = 0; (text[0] == '~' || text[0] == '$') && i < COUNT(prefixes); i++) {
-        if (starts_with(text, prefixes[i])) {
-            return text + strlen(prefixes[i]);
-        }
-    }
-    return NULL;
-}
-
 /* Patterns have their ~ expanded, so a program named through HOME needs the same. NULL for any other. */
 static const char *home_expanded(const struct judge *judge, const char *text) {
-    const char *rest = below_home(text);
-    return rest ? arena_printf(judge->arena, "%s/%s", policy_places(judge->policy)->home, rest) : NULL;
+    return pattern_expand_home(judge->arena, policy_places(judge->policy)->home, text);
 }
 
 /* A command's argv with its relative paths made absolute. */
@@ -40,7 +29,8 @@ static struct absolute_call make_absolute(const struct judge *judge, const struc
     struct absolute_call call = {0};
     for (size_t i = 0; i < command->path_count; i++) {
         const struct shell_path *path = &paths[command->first_path + i];
-        if (!path->word || path->shape == SHAPE_PROSE || path->typed[0] == '/' || !path->base) {
+        if (!path->word || path->shape == SHAPE_PROSE || path->mentioned || path->typed[0] == '/' ||
+            !path->base) {
             continue;
         }
         if (!call.argv) {
@@ -97,10 +87,16 @@ static void judge_command(const struct judge *judge, const struct shell_command 
     struct decision decision;
     bool decided = surface_decide(judge, &subject, &decision);
     decided |= absolute.argv && tighten_by_paths(judge, subject, absolute, &decision);
-    if (command->floor) {
-        surface_floor(judge, command->floor, &decision);
+    if (command->open_ended && decision.action == ACTION_ALLOW) {
+        /* A rule for exactly `make test` does not cover `xargs make test`. */
+        subject.value = arena_printf(judge->arena, "%s {}", command->text);
+        spellings[0] = subject.value;
+        spellings[1] = home_expanded(judge, subject.value);
+        decided = surface_decide(judge, &subject, &decision);
     }
-    if (decided || command->floor) {
+    if (command->floor) {
+        surface_floor(judge, command->floor, &decision, ruling);
+    } else if (decided || judge->trace) {
         ruling_add(ruling, judge->arena, &decision);
     }
 }
@@ -109,15 +105,22 @@ static bool is_named(const struct judge *judge, const struct shell_path *path) {
     if (path->shape == SHAPE_PATH || (path->shape == SHAPE_NAME && surface_names_word(judge, path->typed))) {
         return true;
     }
+    if (path->mentioned && !surface_names_word(judge, path->typed)) {
+        return false;
+    }
     bool locatable = path->base || path->expanded[0] == '/';
     return locatable && judge->lookups->exists(path_join(judge->arena, path->base, path->expanded));
 }
 
 /*
  * A word that may be no path at all does not trip the `path` catch-all, and a write that may never happen
- * does not trip a guard. If the program does touch the file, that call is judged in full.
+ * does not trip a guard. If the program does touch the file, that call is judged in full. A mere mention
+ * counts only so that pi-permission-system's files keep their meaning.
  */
 static bool rests_on_guess(const struct shell_path *path, const struct decision *decision) {
+    if (path->mentioned && word_in(decision->origin, "guard starter user option")) {
+        return true;
+    }
     if (decision->origin && strcmp(decision->origin, "guard") == 0) {
         return path->write_guessed && decision->access == ACCESS_WRITE;
     }
@@ -133,6 +136,13 @@ static void judge_path(const struct judge *judge, const struct shell_path *path,
                                .base = path->base,
                                .access = path->access};
     judge_typed_path(judge, &typed, &found);
+    if (judge->trace && !found.all_count && !path->mentioned) {
+        const struct decision unruled = {.action = ACTION_ALLOW,
+                                         .access = path->write_guessed ? 0 : path->access,
+                                         .surface = "path",
+                                         .value = path->expanded};
+        ruling_add(ruling, judge->arena, &unruled);
+    }
     for (size_t i = 0; i < found.all_count; i++) {
         if (!rests_on_guess(path, &found.all[i])) {
             ruling_add(ruling, judge->arena, &found.all[i]);
@@ -145,7 +155,8 @@ static bool is_repeated(const struct shell_script *script, size_t index) {
     for (size_t i = index > RECENT_PATHS ? index - RECENT_PATHS : 0; i < index; i++) {
         const struct shell_path *other = &script->paths[i];
         if (other->base == path->base && other->access == path->access && other->shape == path->shape &&
-            other->write_guessed == path->write_guessed && strcmp(other->expanded, path->expanded) == 0) {
+            other->write_guessed == path->write_guessed && other->mentioned == path->mentioned &&
+            strcmp(other->expanded, path->expanded) == 0) {
             return true;
         }
     }
@@ -161,9 +172,9 @@ static void refuse_oversized(const struct judge *judge, const char *text, struct
         .pattern = "<oversized-bash-command>",
         .origin = "builtin",
         .reason = arena_printf(judge->arena,
-                               "The command is over %d KiB long, or nested too deeply for its length "
-                               "(%d levels at most). Split it up.",
-                               SHELL_MAX_LENGTH >> 10, SHELL_MAX_DEPTH)};
+                               "The command is over %d KiB or %d words long, or nested too deeply for its "
+                               "length (%d levels at most). Split it up.",
+                               SHELL_MAX_LENGTH >> 10, SHELL_MAX_WORDS, SHELL_MAX_DEPTH)};
     ruling_add(ruling, judge->arena, &decision);
 }
 
@@ -171,9 +182,10 @@ static void refuse_oversized(const struct judge *judge, const char *text, struct
 static void judge_commands(const struct judge *judge, const struct shell_script *script, const char *text,
                            struct ruling *ruling) {
     if (!script->parsed || !script->command_count) {
-        struct shell_command whole = {.text = text,
-                                      .argv = (const char *const[]){NULL},
-                                      .floor = script->parsed ? NULL : "<unparseable-bash-command>"};
+        struct shell_command whole = {
+            .text = text,
+            .argv = (const char *const[]){NULL},
+            .floor = script->parsed && !script->has_bare_redirect ? NULL : FLOOR_UNPARSEABLE};
         judge_command(judge, &whole, NULL, ruling);
     }
     for (size_t i = 0; i < script->command_count; i++) {
@@ -216,7 +228,7 @@ const struct shell_script *judge_shell(const struct judge *judge, const char *te
 const struct shell_script *judge_shell_in(const struct judge *judge, const char *text, const char *cwd,
                                           const char *workdir, struct ruling *ruling) {
     if (workdir && *workdir) {
-        const char *expanded = home_expanded(judge, strcmp(workdir, "~") == 0 ? "~/" : workdir);
+        const char *expanded = home_expanded(judge, workdir);
         struct typed_path typed = {.typed = workdir, .path = expanded, .base = cwd, .access = ACCESS_READ};
         judge_typed_path(judge, &typed, ruling);
         cwd = path_join(judge->arena, cwd, expanded ? expanded : workdir);

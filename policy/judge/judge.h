@@ -12,6 +12,9 @@ struct shell_script;
 struct lookups {
     char *(*resolve)(struct arena *arena, const char *absolute_path); /* as path_resolve */
     bool (*exists)(const char *absolute_path);                        /* a dangling symlink exists */
+    /* The real path of a program on PATH, or NULL. What lies in or links through `distrusted` is passed over.
+     */
+    const char *(*find_program)(struct arena *arena, const char *name, const char *distrusted);
 };
 
 extern const struct lookups DISK_LOOKUPS;
@@ -29,7 +32,7 @@ struct judge {
     struct arena *arena;
     /* When set, `commands` scopes that match any program in it add their rules. */
     const struct lineage *lineage;
-    bool trace; /* decisions list the rules that they overrode */
+    bool trace; /* decisions list the rules that they overrode, and what no rule covers is listed too */
 };
 
 struct file_request {

@@ -2,10 +2,18 @@
 
 #include <string.h>
 
+#include "policy/base/text.h"
+
 static const char *const ACCESS_NAMES[] = {"read", "write", "exec", "connect"};
 
+static bool is_guard(const struct decision *decision) {
+    return same_text(decision->origin, "guard");
+}
+
 void ruling_add(struct ruling *ruling, struct arena *arena, const struct decision *decision) {
-    if (!ruling->deciding.surface || decision->action < ruling->deciding.action) {
+    const struct decision *deciding = &ruling->deciding;
+    if (!deciding->surface || decision->action < deciding->action ||
+        (decision->action == deciding->action && is_guard(deciding) && !is_guard(decision))) {
         ruling->deciding = *decision;
     }
     if (decision->action == ACTION_ASK) {

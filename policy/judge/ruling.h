@@ -29,7 +29,7 @@ struct decision {
 
 /* The answer to a whole request. RULING_EMPTY allows; adding decisions only makes it stricter. */
 struct ruling {
-    struct decision deciding; /* the strictest, and the first on a tie */
+    struct decision deciding; /* the strictest, and on a tie the first that is no guard */
     struct decision *asks;    /* every ask: all must be approved */
     size_t ask_count;
     /* With keep_all set beforehand, every decision is also listed here, for explanations. */

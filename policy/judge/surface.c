@@ -166,12 +166,21 @@ void surface_judge(const struct judge *judge, const struct subject *subject, str
     }
 }
 
-void surface_floor(const struct judge *judge, const char *floor, struct decision *decision) {
+void surface_floor(const struct judge *judge, const char *floor, struct decision *decision,
+                   struct ruling *ruling) {
     static const struct source builtin = {.origin = "builtin"};
-    if (decision->action == ACTION_ALLOW && !judge->policy->yolo) {
+    if (decision->action != ACTION_DENY && !judge->policy->yolo) {
+        if (decision->action == ACTION_ASK) {
+            /* The rule's ask may be answered by a pattern such as `eval *`, which must not lift the floor. */
+            ruling_add(ruling, judge->arena, decision);
+            decision->origin = NULL;
+        }
         const struct entry entry = {.pattern = floor, .action = ACTION_ASK, .source = &builtin};
         override(judge, decision, trace_decision(decision, &entry));
         surface_apply_approvals(judge, decision);
+    }
+    if (decision->origin) {
+        ruling_add(ruling, judge->arena, decision);
     }
 }
 

@@ -35,15 +35,16 @@ bool surface_decide(const struct judge *judge, const struct subject *subject, st
 void surface_judge(const struct judge *judge, const struct subject *subject, struct ruling *ruling);
 
 /*
- * Raises an allow to an ask that has `floor` ("<unparseable-bash-command>", ...) as its pattern. Yolo and a
- * saved approval lift it. An ask or a deny stays as it is.
+ * Adds a decision to the ruling with a floor: an ask that has `floor` as its pattern, which only yolo and an
+ * exact approval lift. It replaces an allow and goes beside an ask.
  */
-void surface_floor(const struct judge *judge, const char *floor, struct decision *decision);
+void surface_floor(const struct judge *judge, const char *floor, struct decision *decision,
+                   struct ruling *ruling);
 
 /* Turns an ask that a saved approval covers into an allow. */
 void surface_apply_approvals(const struct judge *judge, struct decision *decision);
 
-/* Whether a known surface has any rule other than a catch-all. */
+/* Whether a known surface without directions has any rule other than a catch-all. */
 bool surface_has_specific(const struct judge *judge, const char *surface);
 /* Whether the subject is allowed by a trusted rule that spells out its first `anchor` bytes. */
 bool surface_allows_by_name(const struct judge *judge, const struct subject *subject, size_t anchor);

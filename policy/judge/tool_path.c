@@ -46,8 +46,8 @@ static const char *expand(const struct judge *judge, const char *text, bool vari
     if (starts_with(text, "file://")) {
         return from_url(judge->arena, text);
     }
-    const char *rest = variables || text[0] == '~' ? pattern_after_home(text) : NULL;
-    return rest ? arena_printf(judge->arena, "%s%s", judge->policy->places->home_as_set, rest) : text;
+    const char *expanded = pattern_expand_home(judge->arena, judge->policy->places->home_as_set, text);
+    return expanded && (variables || text[0] == '~') ? expanded : text;
 }
 
 /* Whether the first component in which `other` differs from `usual` exists. Both are absolute. */
@@ -97,8 +97,8 @@ static bool lies_in(const struct judge *judge, const char *real, const char *bas
 static bool is_listed(const struct judge *judge, const char *real, const char *const *list) {
     const struct places *places = judge->policy->places;
     for (; list && *list; list++) {
-        const char *rest = pattern_after_home(*list);
-        const char *whole = rest ? arena_printf(judge->arena, "%s%s", places->home, rest) : *list;
+        const char *expanded = pattern_expand_home(judge->arena, places->home, *list);
+        const char *whole = expanded ? expanded : *list;
         /* The project could bend a relative entry with a symlink, so only the others are resolved. */
         if (strpbrk(*list, "*?") ? wildcard_match(whole, real)
             : whole[0] == '/'
@@ -108,6 +108,16 @@ static bool is_listed(const struct judge *judge, const char *real, const char *c
         }
     }
     return false;
+}
+
+/* Whether a path is among the packages that hold this program, which is a link into them. */
+static bool is_installed_with(const struct judge *judge, const char *real, const char *program) {
+    static const char packages[] = "/node_modules/";
+    const char *file = strstr(real, packages) ? judge->lookups->find_program(judge->arena, program,
+                                                                             judge->policy->places->project)
+                                              : NULL;
+    const char *end = file ? strstr(file, packages) : NULL;
+    return end && strncmp(real, file, (size_t)(end - file) + strlen(packages)) == 0;
 }
 
 bool tool_path_is_infrastructure(const struct judge *judge, const char *real) {
@@ -124,7 +134,7 @@ bool tool_path_is_infrastructure(const struct judge *judge, const char *real) {
         }
     }
     /* Pi itself, with its documentation, is installed among npm's global packages. */
-    return strstr(real, "/lib/node_modules/") ||
+    return is_installed_with(judge, real, "pi") || is_installed_with(judge, real, "npm") ||
            (is_listed(judge, real, policy->layers[0].tools.infrastructure) &&
             is_listed(judge, real, policy->layers[policy->layer_count - 1].tools.infrastructure));
 }

@@ -47,9 +47,10 @@ static struct anchor resolve(struct anchors *anchors, const char *path, int link
     while (*rest && !anchor.final) {
         size_t length = strcspn(rest, "/");
         bool planted = anchor.planted;
-        anchor = follow(anchors,
-                        path_join(anchors->arena, anchor.real, arena_strndup(anchors->arena, rest, length)),
-                        links);
+        size_t base = anchor.real[1] ? strlen(anchor.real) : 0;
+        char *entry = arena_alloc(anchors->arena, base + length + 2);
+        memcpy(stpcpy(mempcpy(entry, anchor.real, base), "/"), rest, length);
+        anchor = follow(anchors, entry, links);
         anchor.planted |= planted;
         rest += length + (rest[length] == '/');
     }
@@ -65,7 +66,8 @@ static void resolve_form(struct anchors *anchors, struct rule *rule, struct form
     if (length == 0 || length >= PATH_MAX) {
         return;
     }
-    const char *named = arena_strndup(anchors->arena, form.text, length);
+    char named[PATH_MAX];
+    *(char *)mempcpy(named, form.text, length) = '\0';
     struct anchor anchor = resolve(anchors, path_join(anchors->arena, "/", named), 0);
     if (strcmp(anchor.real, named) != 0 && !(anchor.planted && rule->entry->action == ACTION_ALLOW)) {
         pattern_add(&rule->pattern, anchors->arena, anchor.real, form.text + length, form.running_only);
@@ -78,7 +80,7 @@ static void resolve_form(struct anchors *anchors, struct rule *rule, struct form
 void anchors_resolve(struct anchors *anchors, struct ruleset *ruleset) {
     for (size_t i = 0; i < ruleset->count; i++) {
         const struct group *group = &ruleset->groups[i];
-        for (size_t j = 0; group->surfaces & SURFACES_WITH_PATHS && j < group->count; j++) {
+        for (size_t j = 0; !group->twin && group->surfaces & SURFACES_WITH_PATHS && j < group->count; j++) {
             struct rule *rule = &group->rules[j];
             for (size_t k = 0, count = rule->pattern.count; k < count; k++) {
                 if (rule->pattern.forms[k].text[0] == '/') {

@@ -104,7 +104,10 @@ static struct surface merge_surface(struct arena *arena, const struct surface *w
 
 /* The number that JavaScript sorts a key by, or UINT32_MAX if it is no array index. */
 static uint32_t array_index(const char *key) {
-    size_t digits = strspn(key, "0123456789");
+    size_t digits = 0;
+    while (key[digits] >= '0' && key[digits] <= '9') {
+        digits++;
+    }
     if (digits == 0 || digits > 10 || key[digits] || (key[0] == '0' && digits > 1)) {
         return UINT32_MAX;
     }

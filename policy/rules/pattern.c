@@ -30,7 +30,7 @@ enum shape pattern_shape(const char *text) {
 }
 
 const char *pattern_after_home(const char *text) {
-    for (size_t i = 0; i < COUNT(HOME_NAMES); i++) {
+    for (size_t i = 0; (text[0] == '~' || text[0] == '$') && i < COUNT(HOME_NAMES); i++) {
         size_t length = strlen(HOME_NAMES[i]);
         if (starts_with(text, HOME_NAMES[i]) && (text[length] == '/' || !text[length])) {
             return text + length;
@@ -39,8 +39,23 @@ const char *pattern_after_home(const char *text) {
     return NULL;
 }
 
+const char *pattern_expand_home(struct arena *arena, const char *home, const char *text) {
+    const char *rest = pattern_after_home(text);
+    return rest ? arena_printf(arena, "%s%s", home, rest) : NULL;
+}
+
 bool pattern_is_relative(const char *text) {
     return text[0] != '/' && text[0] != '*' && !pattern_after_home(text);
+}
+
+/* Most patterns have one or two forms, and the spare room of a growing list would slow every start. */
+static void add_form(struct pattern *pattern, struct arena *arena, struct form form) {
+    struct form *forms = arena_alloc(arena, (pattern->count + 1) * sizeof *forms);
+    for (size_t i = 0; i < pattern->count; i++) {
+        forms[i] = pattern->forms[i];
+    }
+    forms[pattern->count++] = form;
+    pattern->forms = forms;
 }
 
 void pattern_add(struct pattern *pattern, struct arena *arena, const char *directory, const char *rest,
@@ -48,8 +63,7 @@ void pattern_add(struct pattern *pattern, struct arena *arena, const char *direc
     size_t length = strcmp(directory, "/") == 0 && rest[0] == '/' ? 0 : strlen(directory);
     char *text = arena_alloc(arena, length + strlen(rest) + 1);
     memcpy(mempcpy(text, directory, length), rest, strlen(rest) + 1);
-    ARENA_PUSH(arena, pattern->forms, pattern->count,
-               (struct form){text, length + wildcard_literal_length(rest), running_only});
+    add_form(pattern, arena, (struct form){text, length + wildcard_literal_length(rest), running_only});
 }
 
 /* Adds `rest` as a normalised path below `base`, or beside it if it climbs out. */
@@ -66,7 +80,7 @@ static struct pattern start_pattern(struct arena *arena, const struct places *pl
     struct pattern pattern = {.shape = pattern_shape(text)};
     const char *rest = pattern_after_home(text);
     if (!rest) {
-        pattern_add(&pattern, arena, "", text, false);
+        add_form(&pattern, arena, (struct form){text, wildcard_literal_length(text), false});
         return pattern;
     }
     add_below(&pattern, arena, places->home, rest, false);

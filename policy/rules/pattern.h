@@ -32,10 +32,12 @@ enum shape pattern_shape(const char *text);
 
 /* What follows a leading ~, $HOME or ${HOME} that stands alone or before a slash; else NULL. */
 const char *pattern_after_home(const char *text);
+/* The text with `home` in place of such a start; NULL if it has none. */
+const char *pattern_expand_home(struct arena *arena, const char *home, const char *text);
 /* Whether a path pattern depends on the folder that it starts from. */
 bool pattern_is_relative(const char *text);
 
-/* For commands and names: as written, and with every spelling of a leading HOME. */
+/* Both keep `text` itself. For commands and names: as written, and with every spelling of a leading HOME. */
 struct pattern pattern_for_text(struct arena *arena, const struct places *places, const char *text);
 /* For paths: also absolute, starting from `base`. One that `restricts` is read more widely. */
 struct pattern pattern_for_path(struct arena *arena, const struct places *places, const char *text,

@@ -72,10 +72,16 @@ static void add_rule(struct ruleset *ruleset, struct group *group, struct arena 
         rule.pattern = pattern_for_text(arena, places, entry->pattern);
     }
     if (rule.pattern.shape != SHAPE_CATCH_ALL) {
-        ruleset->specific_surfaces |= group->surfaces;
+        ruleset->specific_surfaces |= group->surfaces & ~(unsigned)SURFACES_DIRECTED;
     }
     rule.position = ++ruleset->rule_count;
     ARENA_PUSH(arena, group->rules, group->count, rule);
+}
+
+static bool are_twins(const struct surface *first, const struct surface *second) {
+    return (surface_bit(first->name, 0) & SURFACES_DIRECTED) &&
+           (surface_bit(second->name, 0) & SURFACES_DIRECTED) && first->count == second->count &&
+           memcmp(first->entries, second->entries, first->count * sizeof *first->entries) == 0;
 }
 
 void ruleset_add(struct ruleset *ruleset, struct arena *arena, const struct places *places,
@@ -86,7 +92,12 @@ void ruleset_add(struct ruleset *ruleset, struct arena *arena, const struct plac
             continue;
         }
         struct group group = {.name = surface->name, .surfaces = surfaces_matching(surface->name)};
-        for (size_t j = 0; j < surface->count; j++) {
+        group.twin = i > 0 && are_twins(surface - 1, surface);
+        if (group.twin) {
+            group.rules = ruleset->groups[ruleset->count - 1].rules;
+            group.count = ruleset->groups[ruleset->count - 1].count;
+        }
+        for (size_t j = 0; !group.twin && j < surface->count; j++) {
             add_rule(ruleset, &group, arena, places, &surface->entries[j]);
         }
         ARENA_PUSH(arena, ruleset->groups, ruleset->count, group);
@@ -95,7 +106,8 @@ void ruleset_add(struct ruleset *ruleset, struct arena *arena, const struct plac
 
 void ruleset_finish(struct ruleset *ruleset, struct arena *arena) {
     for (size_t i = 0; i < ruleset->count; i++) {
-        ruleset->groups[i].index = index_build(arena, &ruleset->groups[i]);
+        struct group *group = &ruleset->groups[i];
+        group->index = group->twin ? group[-1].index : index_build(arena, group);
     }
 }
 

@@ -41,13 +41,14 @@ struct group {
     struct rule *rules;
     size_t count;
     const struct rule_index *index;
+    bool twin; /* shares the rules and the index of the group before it, as path_write does with path_read */
 };
 
 struct ruleset {
     struct group *groups;
     size_t count;
     size_t rule_count;
-    unsigned specific_surfaces; /* those with a rule other than a catch-all */
+    unsigned specific_surfaces; /* the undirected ones with a rule other than a catch-all */
 };
 
 struct query {

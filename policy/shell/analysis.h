@@ -2,6 +2,7 @@
 #pragma once
 
 #include "policy/base/text.h"
+#include "policy/judge/ruling.h"
 #include "policy/shell/arguments.h"
 #include "policy/shell/script.h"
 
@@ -47,8 +48,15 @@ void analyse_wrapped(struct analysis *analysis, const struct call *call, size_t 
 void analyse_operands(struct analysis *analysis, const struct call *call);
 
 /* paths.c */
-enum { USE_GUESSED = 1 << 8, USE_SURE = 1 << 9 };
-/* Notes a word that may be a path. `use` holds access bits, and whether it is surely a path or a guess. */
+enum {
+    USE_GUESSED = 1 << 8,  /* nothing is known of the program */
+    USE_SURE = 1 << 9,     /* a redirect's target */
+    USE_OPERAND = 1 << 10, /* the program takes a file here, so the word is no sentence or regex */
+    USE_AS_TEXT = 1 << 11, /* the program opens nothing by this word */
+    USE_MENTION = ACCESS_READ | USE_AS_TEXT,
+    USE_BOTH = ACCESS_READ | ACCESS_WRITE,
+};
+/* Notes a word that may be a path. `use` holds access bits and the flags above. */
 void note_path(struct analysis *analysis, const char *value, unsigned word_flags, unsigned use);
 /* Follows a cd. A NULL `directory` is one that cannot be known. */
 void enter_directory(struct analysis *analysis, const char *directory, unsigned word_flags);

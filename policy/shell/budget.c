@@ -17,6 +17,11 @@ bool budget_spend(struct budget *budget, size_t bytes) {
     return !budget->exceeded;
 }
 
+bool budget_count_word(struct budget *budget) {
+    budget->exceeded |= ++budget->words > SHELL_MAX_WORDS;
+    return !budget->exceeded;
+}
+
 bool budget_enter(struct budget *budget) {
     if (++budget->depth > SHELL_MAX_DEPTH) {
         budget->exceeded = true;

@@ -3,10 +3,9 @@
 
 #include "policy/base/path.h"
 #include "policy/config/effects.h"
-#include "policy/judge/ruling.h"
 #include "policy/shell/analysis.h"
 
-enum { USE_BOTH = ACCESS_READ | ACCESS_WRITE, USE_UNKNOWN = USE_BOTH | USE_GUESSED };
+enum { USE_UNKNOWN = USE_BOTH | USE_GUESSED };
 
 /* Matches --name, --name=value, and a short option anywhere in a cluster. */
 static bool gives_option(const char *word, const char *option) {
@@ -65,22 +64,33 @@ static unsigned known_use(const struct call *call) {
         return USE_UNKNOWN;
     }
     if (operands == OPERANDS_CHANGED || arguments_have(&call->arguments, OPTION_MUTATES)) {
-        return USE_BOTH;
+        return USE_BOTH | USE_OPERAND;
     }
     if (operands == OPERANDS_READ) {
-        return call->arguments.uncertain && call->tool->options[OPTION_MUTATES] ? USE_UNKNOWN : ACCESS_READ;
+        return call->arguments.uncertain && call->tool->options[OPTION_MUTATES] ? USE_UNKNOWN
+                                                                                : ACCESS_READ | USE_OPERAND;
+    }
+    if (operands == OPERANDS_LAST_CHANGED) {
+        return USE_UNKNOWN | USE_OPERAND;
     }
     return operands == OPERANDS_NONE || operands == OPERANDS_NAMED ? 0 : USE_UNKNOWN;
 }
 
 static unsigned option_use(enum role role, unsigned operand_use) {
     if (role == OPTION_READ || role == OPTION_SCRIPT_FILE) {
-        return ACCESS_READ;
+        return ACCESS_READ | USE_OPERAND;
     }
     if (role == OPTION_WRITE) {
-        return ACCESS_WRITE;
+        return ACCESS_WRITE | USE_OPERAND;
     }
-    return role == ROLE_UNKNOWN || role == OPTION_DIRECTORY ? operand_use : 0;
+    return role == ROLE_UNKNOWN || role == OPTION_DIRECTORY ? operand_use & ~(unsigned)USE_OPERAND : 0;
+}
+
+/* pi-permission-system takes any whole word for a path, other than a pattern or an inline script. */
+static bool is_mention(const struct tool *tool, const struct argument *argument) {
+    return (argument->role == ROLE_OPERAND || argument->role == OPTION_TEXT) &&
+           argument->value == argument->word->value && argument->value[0] != '-' &&
+           !(tool->traits & TOOL_MENTIONS_NOTHING);
 }
 
 static void note_argument(struct analysis *analysis, const struct call *call, const struct argument *argument,
@@ -106,12 +116,13 @@ static void note_arguments(struct analysis *analysis, const struct call *call, i
         const struct argument *argument = &arguments->items[i];
         unsigned use = option_use(argument->role, operand_use);
         if (argument->role == ROLE_OPERAND && leading) {
-            leading--;
+            /* BSD's `sed -i ''` gives a suffix first. */
+            leading -= argument->value[0] || !arguments_have(arguments, OPTION_MUTATES);
         } else if (argument->role == ROLE_OPERAND && strcmp(argument->value, "-") != 0) {
-            use = argument == target ? operand_use & USE_BOTH : operand_use;
+            use = argument == target ? operand_use & ~(unsigned)USE_GUESSED : operand_use;
         }
-        if (use) {
-            note_argument(analysis, call, argument, use);
+        if (use || is_mention(tool, argument)) {
+            note_argument(analysis, call, argument, use ? use : USE_MENTION);
         }
     }
 }

@@ -31,7 +31,7 @@ static const char *expand(struct analysis *analysis, const char *value, unsigned
         return value;
     }
     const char *rest = after_prefix(value, homes);
-    const char *directory = state->home;
+    const char *directory = value[0] == '~' ? analysis->context->home : state->home;
     if (!rest) {
         rest = after_prefix(value, heres);
         directory = state->pwd_assigned ? NULL : state->cwd;
@@ -49,13 +49,27 @@ static bool is_regex(const char *value) {
            (strchr(value, '[') && strchr(value, ']')) || strchr(value, '|');
 }
 
-static enum path_shape shape_of(const char *value, unsigned flags) {
+static bool is_prose(const char *value, unsigned flags, unsigned use) {
     bool anchored = (value[0] == '/' && value[1] != '/' && value[1] != ' ') || starts_with(value, "~/") ||
-                    starts_with(value, "./") || starts_with(value, "../");
+                    starts_with(value, "./") || starts_with(value, "../") ||
+                    (starts_with(value, "$(") && strstr(value, ")/"));
+    return strchr(value, '\n') || ((!anchored || (use & USE_AS_TEXT)) && strpbrk(value, " \t")) ||
+           ((flags & WORD_QUOTED) && !(flags & WORD_GLOB) && is_regex(value));
+}
+
+/* The paths in $(...) are its commands' own, and its text is none. */
+static bool is_substitution(const char *value, unsigned flags) {
+    return (flags & WORD_EXPANDS) && ((starts_with(value, "$(") && ends_with(value, ")")) ||
+                                      (value[0] == '`' && ends_with(value, "`")));
+}
+
+static enum path_shape shape_of(const char *value, unsigned flags, unsigned use) {
+    if (use & USE_SURE) {
+        return SHAPE_PATH;
+    }
     const char *slash = strchrnul(value, '/');
-    if (value[0] == '@' || memchr(value, '=', (size_t)(slash - value)) || strchr(value, '\n') ||
-        (!anchored && strpbrk(value, " \t")) ||
-        ((flags & WORD_QUOTED) && !(flags & WORD_GLOB) && is_regex(value))) {
+    if (value[0] == '@' || memchr(value, '=', (size_t)(slash - value)) || is_substitution(value, flags) ||
+        (!(use & USE_OPERAND) && is_prose(value, flags, use))) {
         return SHAPE_PROSE;
     }
     return *slash || value[0] == '.' ? SHAPE_PATH : SHAPE_NAME;
@@ -68,10 +82,11 @@ static void add_path(struct analysis *analysis, const char *value, unsigned flag
     }
     const char *expanded = expand(analysis, value, flags);
     struct shell_path path = {.typed = value,
-                              .access = use & ~(unsigned)(USE_SURE | USE_GUESSED),
+                              .access = use & USE_BOTH,
                               .expanded = expanded,
                               .base = analysis->state.cwd,
-                              .shape = use & USE_SURE ? SHAPE_PATH : shape_of(expanded, flags),
+                              .shape = shape_of(use & USE_AS_TEXT ? value : expanded, flags, use),
+                              .mentioned = use & USE_AS_TEXT,
                               .write_guessed = use & USE_GUESSED};
     if (budget_spend(&analysis->budget,
                      strlen(expanded) + (path.base ? strlen(path.base) / DIRECTORY_DISCOUNT : 0))) {
@@ -118,7 +133,8 @@ void note_path(struct analysis *analysis, const char *value, unsigned word_flags
 void enter_directory(struct analysis *analysis, const char *directory, unsigned word_flags) {
     const char *cwd = analysis->state.cwd;
     analysis->state.cwd = NULL;
-    if (!directory || (word_flags & (WORD_GLOB | WORD_BRACES))) {
+    if (!directory || (word_flags & (WORD_GLOB | WORD_BRACES)) ||
+        (directory[0] == '~' && !analysis->state.home)) {
         return;
     }
     directory = expand(analysis, directory, word_flags);

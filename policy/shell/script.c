@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "policy/base/path.h"
-#include "policy/judge/ruling.h"
 #include "policy/shell/analysis.h"
 
 /* Text as typed; where a redirect stood between two words, one space. */
@@ -31,6 +30,8 @@ static size_t add_command(struct analysis *analysis, const char *text, struct wo
                                     .program = argv[0] ? argv[0] : "",
                                     .argv = argv,
                                     .specific_only = analysis->guessing,
+                                    .open_ended =
+                                        analysis->placeholder && !strstr(text, analysis->placeholder),
                                     .first_path = analysis->script->path_count};
     budget_spend(&analysis->budget, strlen(text) + words.count * sizeof *argv);
     ARENA_PUSH(analysis->arena, analysis->script->commands, analysis->script->command_count, command);
@@ -96,7 +97,6 @@ void analyse_command(struct analysis *analysis, struct words words, const struct
         call.standard &= !program[tool_name_length(program)];
         call.arguments = arguments_sort(analysis->arena, call.tool, words);
         analysis->script->literal &= is_literal(&call);
-        analysis->inexact |= analysis->placeholder && strstr(program, analysis->placeholder);
         analyse_operands(analysis, &call);
         struct shell_command *command = &analysis->script->commands[index];
         command->path_count = analysis->script->path_count - command->first_path;
@@ -108,9 +108,8 @@ void analyse_command(struct analysis *analysis, struct words words, const struct
 
 /* Returns the last heredoc or here-string, if any. */
 static const struct word *walk_redirects(struct analysis *analysis, const struct node *node) {
-    static const unsigned access[] = {[REDIRECT_READ] = ACCESS_READ,
-                                      [REDIRECT_WRITE] = ACCESS_WRITE,
-                                      [REDIRECT_BOTH] = ACCESS_READ | ACCESS_WRITE};
+    static const unsigned access[] = {
+        [REDIRECT_READ] = ACCESS_READ, [REDIRECT_WRITE] = ACCESS_WRITE, [REDIRECT_BOTH] = USE_BOTH};
     const struct word *input = NULL;
     for (size_t i = 0; i < node->redirect_count; i++) {
         const struct redirect *redirect = &node->redirects[i];
@@ -120,6 +119,7 @@ static const struct word *walk_redirects(struct analysis *analysis, const struct
             input = target;
         } else if (starts_with(target->value, "/dev/tcp/") || starts_with(target->value, "/dev/udp/")) {
             analysis->script->literal = false; /* bash itself connects; the `network` rules judge that */
+            note_path(analysis, target->value, target->flags, USE_MENTION);
         } else if (redirect->kind != REDIRECT_DESCRIPTOR) {
             note_path(analysis, target->value, target->flags, access[redirect->kind] | USE_SURE);
         }
@@ -127,12 +127,13 @@ static const struct word *walk_redirects(struct analysis *analysis, const struct
     return input;
 }
 
-/* Assignments or redirects alone are a command of their own, matched as they are typed. */
+/* Assignments alone are a command of their own, matched as they are typed. */
 static void walk_nameless(struct analysis *analysis, const struct node *node) {
     struct words words = {node->words, node->word_count};
-    const char *text =
-        words.count ? source_of(analysis, words) : arena_strndup(analysis->arena, node->source, node->length);
-    add_command(analysis, text, (struct words){0});
+    if (words.count) {
+        add_command(analysis, source_of(analysis, words), (struct words){0});
+    }
+    analysis->script->has_bare_redirect |= !words.count;
     analysis->script->literal = false;
     for (size_t i = 0; i < words.count; i++) {
         note_assignment(analysis, words.items[i].value);

@@ -6,8 +6,13 @@
 
 #include "policy/base/arena.h"
 
-/* Text past either limit is refused. */
-enum { SHELL_MAX_LENGTH = 1 << 20, SHELL_MAX_DEPTH = 100 };
+/* Text past a limit is refused. The longest argument that Linux passes, 128 KiB, has no more words. */
+enum { SHELL_MAX_LENGTH = 1 << 20, SHELL_MAX_WORDS = 1 << 16, SHELL_MAX_DEPTH = 100 };
+
+/* Why a command is at least an ask, in pi-permission-system's words. */
+#define FLOOR_UNPARSEABLE "<unparseable-bash-command>"
+#define FLOOR_OPAQUE "<opaque-bash-wrapper>"
+#define FLOOR_INDIRECT "<indirection-bash-wrapper>"
 
 struct shell_command {
     const char *text;        /* as typed, without leading assignments and redirects */
@@ -15,6 +20,7 @@ struct shell_command {
     const char *const *argv; /* unquoted words, NULL-terminated; expansions stay as typed */
     /* The catch-all does not apply: a wrapper that only passes on, or a guess at what a command will run. */
     bool specific_only;
+    bool open_ended;   /* xargs or the like may add arguments */
     const char *floor; /* the reason why this is at least an ask, or NULL */
     size_t first_path; /* its arguments among the script's paths */
     size_t path_count;
@@ -33,6 +39,7 @@ struct shell_path {
     const char *expanded; /* with ~, $HOME and $PWD replaced, where they are known */
     const char *base;     /* the working directory at that point, or NULL if it is unknown */
     enum path_shape shape;
+    bool mentioned;     /* it is only text to the program, as in `echo .env` */
     size_t word;        /* where it is in its command's argv; 0 unless it is a whole word */
     bool write_guessed; /* nothing is known of the program, so `access` assumes the most */
 };
@@ -47,6 +54,7 @@ struct shell_script {
      */
     bool literal;
     bool has_globs;
+    bool has_bare_redirect;         /* one without a command, such as `> file` */
     struct shell_command *commands; /* wrappers and what they wrap alike */
     size_t command_count;
     struct shell_path *paths;

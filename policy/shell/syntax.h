@@ -55,13 +55,15 @@ struct node {
 /* Bounds the work on one text, the payloads in it included. */
 struct budget {
     size_t bytes;
+    unsigned words;
     unsigned depth;
     bool exceeded;
 };
 
 struct budget budget_for(size_t length);
-/* Both return false once a limit is passed. Every budget_enter needs a budget_leave. */
+/* All return false once a limit is passed. Every budget_enter needs a budget_leave. */
 bool budget_spend(struct budget *budget, size_t bytes);
+bool budget_count_word(struct budget *budget);
 bool budget_enter(struct budget *budget);
 void budget_leave(struct budget *budget);
 

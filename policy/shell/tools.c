@@ -106,12 +106,14 @@ static const struct tool TOOLS[] = {
     {"cd", OPERANDS_READ, .traits = TOOL_ENTERS},
     {"pushd popd", OPERANDS_READ, .traits = TOOL_ENTERS | TOOL_STATEFUL},
     {"source .", OPERANDS_READ, .traits = TOOL_STATEFUL},
-    {"export declare typeset local readonly unset read mapfile readarray getopts let", OPERANDS_NONE,
-     .traits = TOOL_STATEFUL | TOOL_ASSIGNS},
+    {"export declare typeset local readonly unset", OPERANDS_NONE,
+     .traits = TOOL_STATEFUL | TOOL_ASSIGNS | TOOL_MENTIONS_NOTHING},
+    {"read mapfile readarray getopts let", OPERANDS_NONE, .traits = TOOL_STATEFUL | TOOL_ASSIGNS},
     {"alias unalias set shopt shift hash wait jobs bind complete compgen compopt umask ulimit", OPERANDS_NONE,
      .traits = TOOL_STATEFUL},
     {"enable fc history", OPERANDS_ANY, .traits = TOOL_STATEFUL},
-    {"printf test [", OPERANDS_NONE, .traits = TOOL_VARIABLE_OPTION},
+    {"printf test", OPERANDS_NONE, .traits = TOOL_VARIABLE_OPTION},
+    {"[", OPERANDS_NONE, .traits = TOOL_VARIABLE_OPTION | TOOL_MENTIONS_NOTHING},
 
     /* Programs whose arguments are only text */
     {"echo : true false pwd basename dirname tr expr seq sleep type kill pkill pgrep printenv "
@@ -127,22 +129,22 @@ static const struct tool TOOLS[] = {
     {"sort", OPERANDS_READ, .options = {
         [OPTION_MUTATES] = "--compress-program", [OPTION_TEXT] = "-t -k -S --field-separator --key",
         [OPTION_WRITE] = "-o -T --output --temporary-directory"}},
-    {"grep egrep fgrep git:grep", OPERANDS_READ, .leading = 1, .options = {
+    {"grep egrep fgrep git:grep", OPERANDS_READ, TOOL_MENTIONS_NOTHING, 1, .options = {
         [OPTION_TEXT] = "-A -B -C -m -d -D --after-context --before-context --context --max-count --include "
                         "--exclude --exclude-dir --label --directories --devices --binary-files",
         [OPTION_SCRIPT] = "-e --regexp", [OPTION_SCRIPT_FILE] = "-f --file",
         [OPTION_READ] = "--exclude-from"}},
-    {"rg", OPERANDS_READ, .leading = 1, .options = {
+    {"rg", OPERANDS_READ, TOOL_MENTIONS_NOTHING, 1, .options = {
         [OPTION_MUTATES] = "--pre --hostname-bin", [OPTION_INERT] = "--files",
         [OPTION_TEXT] = "-A -B -C -m -g -t -T -j -M -r -E -d --after-context --before-context --context "
                         "--max-count --glob --iglob --type --type-not --type-add --threads --max-columns "
                         "--replace --encoding --max-depth --max-filesize --color --colors --sort --sortr",
         [OPTION_SCRIPT] = "-e --regexp", [OPTION_SCRIPT_FILE] = "-f --file",
         [OPTION_READ] = "--ignore-file"}},
-    {"sed", OPERANDS_READ, .leading = 1, .options = {
+    {"sed", OPERANDS_READ, TOOL_MENTIONS_NOTHING, 1, .options = {
         [OPTION_MUTATES] = "-i --in-place", [OPTION_TEXT] = "-l --line-length",
         [OPTION_SCRIPT] = "-e --expression", [OPTION_SCRIPT_FILE] = "-f --file"}},
-    {"awk gawk nawk mawk", OPERANDS_READ, .leading = 1, .options = {
+    {"awk gawk nawk mawk", OPERANDS_READ, TOOL_MENTIONS_NOTHING, 1, .options = {
         [OPTION_MUTATES] = "-i --include", [OPTION_TEXT] = "-F -v --field-separator --assign",
         [OPTION_SCRIPT] = "-e --source", [OPTION_SCRIPT_FILE] = "-f --file"}},
     {"find", OPERANDS_READ, TOOL_WHOLE_OPTIONS | TOOL_FILLS, .options = {
@@ -164,10 +166,12 @@ static const struct tool TOOLS[] = {
     {"chmod chown chgrp", OPERANDS_CHANGED, .options = {[OPTION_READ] = "--reference"}},
     {"cp ln install", OPERANDS_LAST_CHANGED, .options = {[OPTION_WRITE] = "-t --target-directory"}},
     {"dd", OPERANDS_NAMED, .options = {[OPTION_READ] = "if", [OPTION_WRITE] = "of"}},
-    {"sd", OPERANDS_CHANGED, .leading = 2, .options = {[OPTION_TEXT] = "-n -f --max-replacements --flags"}},
+    {"sd", OPERANDS_CHANGED, TOOL_MENTIONS_NOTHING, 2, .options = {
+        [OPTION_TEXT] = "-n -f --max-replacements --flags"}},
 
     /* Other programs with text among their arguments */
-    {"jq yq", .leading = 1, .options = {[OPTION_TEXT] = "--indent", [OPTION_SCRIPT_FILE] = "-f --from-file"}},
+    {"jq yq", OPERANDS_ANY, TOOL_MENTIONS_NOTHING, 1, .options = {
+        [OPTION_TEXT] = "--indent", [OPTION_SCRIPT_FILE] = "-f --from-file"}},
     {"cut paste", .options = {[OPTION_TEXT] = "-d -f -c -b --delimiter --delimiters --output-delimiter"}},
     {"docker:run podman:run", .options = {[OPTION_TEXT] = "-w -c --workdir --entrypoint --tmpfs"}},
     {"openssl", .traits = TOOL_WHOLE_OPTIONS, .options = {[OPTION_TEXT] = "-subj"}},

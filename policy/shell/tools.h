@@ -44,17 +44,18 @@ enum operands {
 };
 
 enum {
-    TOOL_TRANSPARENT = 1 << 0,     /* does nothing of its own: the command behind it decides */
-    TOOL_FLOOR = 1 << 1,           /* at least asks */
-    TOOL_ASSIGNS = 1 << 2,         /* takes NAME=value operands */
-    TOOL_FILLS = 1 << 3,           /* puts its input into the command, at {} or at the end */
-    TOOL_SAME_SHELL = 1 << 4,      /* what it runs can change this shell's directory */
-    TOOL_LOADER = 1 << 5,          /* becomes the program without an exec */
-    TOOL_WHOLE_OPTIONS = 1 << 6,   /* -abc is one option */
-    TOOL_STATEFUL = 1 << 7,        /* a builtin that sets or evaluates something in the shell */
-    TOOL_VARIABLE_OPTION = 1 << 8, /* a builtin that does so with -v or -R */
-    TOOL_ENTERS = 1 << 9,          /* changes the directory */
-    TOOL_LEADING_FILE = 1 << 10,   /* its leading operand is a path after all */
+    TOOL_TRANSPARENT = 1 << 0,       /* does nothing of its own: the command behind it decides */
+    TOOL_FLOOR = 1 << 1,             /* at least asks */
+    TOOL_ASSIGNS = 1 << 2,           /* takes NAME=value operands */
+    TOOL_FILLS = 1 << 3,             /* puts its input into the command, at {} or at the end */
+    TOOL_SAME_SHELL = 1 << 4,        /* what it runs can change this shell's directory */
+    TOOL_LOADER = 1 << 5,            /* becomes the program without an exec */
+    TOOL_WHOLE_OPTIONS = 1 << 6,     /* -abc is one option */
+    TOOL_STATEFUL = 1 << 7,          /* a builtin that sets or evaluates something in the shell */
+    TOOL_VARIABLE_OPTION = 1 << 8,   /* a builtin that does so with -v or -R */
+    TOOL_ENTERS = 1 << 9,            /* changes the directory */
+    TOOL_LEADING_FILE = 1 << 10,     /* its leading operand is a path after all */
+    TOOL_MENTIONS_NOTHING = 1 << 11, /* its text arguments are patterns or names, never paths */
 };
 
 struct tool {

@@ -4,9 +4,6 @@
 #include "policy/base/path.h"
 #include "policy/shell/analysis.h"
 
-static const char OPAQUE[] = "<opaque-bash-wrapper>";
-static const char INDIRECT[] = "<indirection-bash-wrapper>";
-
 /* What became known about the commands behind a wrapper. */
 struct outcome {
     bool started;
@@ -21,7 +18,7 @@ static struct outcome run_text(struct analysis *analysis, const char *text, unsi
     analysis->inexact |= analysis->placeholder && strstr(text, analysis->placeholder);
     bool parsed = analyse_text(analysis, text);
     return (struct outcome){.started = analysis->script->command_count > before,
-                            .floor = computed || !parsed ? OPAQUE : NULL};
+                            .floor = computed || !parsed ? FLOOR_OPAQUE : NULL};
 }
 
 static struct outcome run_words(struct analysis *analysis, const struct call *call, struct words words) {
@@ -38,7 +35,7 @@ static struct outcome run_words(struct analysis *analysis, const struct call *ca
         run_text(analysis, arena_strdup(analysis->arena, text_string(&analysis->scratch)), flags);
     analysis->inexact |= analysis->placeholder && !has_inputs; /* xargs adds to the text */
     /* Without a command, each line of input is one. */
-    return has_inputs && !count ? (struct outcome){.floor = INDIRECT} : outcome;
+    return has_inputs && !count ? (struct outcome){.floor = FLOOR_INDIRECT} : outcome;
 }
 
 static struct outcome run_command(struct analysis *analysis, const struct call *call, struct words words) {
@@ -52,9 +49,13 @@ static struct outcome run_command(struct analysis *analysis, const struct call *
         /* "$HOME/bin/x" is as well known as ~/bin/x, but "$X" may be an option or any program. */
         const struct word *program = &words.items[0];
         computed |= (program->flags & WORD_COMPUTED) && strpbrk(path_basename(program->value), "$`*?[{)");
+        computed |= analysis->placeholder && strstr(program->value, analysis->placeholder);
         analyse_command(analysis, words, call->input);
+    } else {
+        /* In `xargs env`, the input names the program. */
+        computed |= analysis->placeholder && !(call->tool->traits & TOOL_FILLS);
     }
-    return (struct outcome){.started = words.count > 0, .floor = computed ? INDIRECT : NULL};
+    return (struct outcome){.started = words.count > 0, .floor = computed ? FLOOR_INDIRECT : NULL};
 }
 
 static struct outcome run_shell(struct analysis *analysis, const struct call *call) {
@@ -64,7 +65,7 @@ static struct outcome run_shell(struct analysis *analysis, const struct call *ca
             analysis->inexact |= strstr(rest.items[0].value, next_word(analysis->arena, &list)) != NULL;
         }
         return rest.count ? run_text(analysis, rest.items[0].value, rest.items[0].flags)
-                          : (struct outcome){.floor = OPAQUE};
+                          : (struct outcome){.floor = FLOOR_OPAQUE};
     }
     if (call->input && !rest.count) {
         analysis->guessing = true;
@@ -79,7 +80,7 @@ static struct outcome run_operands(struct analysis *analysis, const struct call 
     const struct argument *payload = arguments_last(&call->arguments, OPTION_PAYLOAD);
     if (payload) {
         struct outcome outcome = run_text(analysis, payload->value, payload->word->flags);
-        outcome.floor = rest.count ? OPAQUE : outcome.floor;
+        outcome.floor = rest.count ? FLOOR_OPAQUE : outcome.floor;
         return outcome;
     }
     if (operands == OPERANDS_COMMAND) {
@@ -103,7 +104,7 @@ static struct outcome run_options(struct analysis *analysis, const struct call *
     for (size_t i = 0; i < call->arguments.count; i++) {
         const struct argument *argument = &call->arguments.items[i];
         if (argument->role == OPTION_EXEC && run_command(analysis, call, argument->command).floor) {
-            outcome.floor = INDIRECT;
+            outcome.floor = FLOOR_INDIRECT;
         }
     }
     return outcome;
@@ -145,7 +146,7 @@ void analyse_wrapped(struct analysis *analysis, const struct call *call, size_t 
     struct outcome outcome = from_options ? run_options(analysis, call) : run_operands(analysis, call);
 
     bool unsure = outcome.started && (arguments->uncertain || arguments_have(arguments, ROLE_UNKNOWN));
-    const char *floor = !outcome.floor && (unsure || (traits & TOOL_FLOOR)) ? INDIRECT : outcome.floor;
+    const char *floor = !outcome.floor && (unsure || (traits & TOOL_FLOOR)) ? FLOOR_INDIRECT : outcome.floor;
     struct shell_command *command = &analysis->script->commands[index];
     command->floor = relied_on ? floor : NULL;
     command->specific_only |=

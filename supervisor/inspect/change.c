@@ -92,8 +92,8 @@ int policy_trust_command(const struct policy_request *request) {
 /* Approvals are matched against real paths. */
 static const char *real_pattern(const struct policy_request *request, const char *pattern, bool exact) {
     struct arena *arena = request->arena;
-    const char *rest = request->exact ? NULL : pattern_after_home(pattern);
-    pattern = rest ? arena_printf(arena, "%s%s", request->places->home, rest) : pattern;
+    const char *expanded = pattern_expand_home(arena, request->places->home, pattern);
+    pattern = expanded && !request->exact ? expanded : pattern;
     if (pattern[0] == '@' && starts_with(request->operands[0], "external_directory")) {
         return pattern; /* an abstract socket */
     }

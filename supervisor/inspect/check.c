@@ -8,6 +8,7 @@
 #include "policy/config/document.h"
 #include "policy/judge/network.h"
 #include "policy/judge/surface.h"
+#include "policy/rules/pattern.h"
 #include "supervisor/cli/commands.h"
 #include "supervisor/cli/locate.h"
 #include "supervisor/inspect/output.h"
@@ -106,10 +107,7 @@ static void judge_request(const struct judge *judge, const struct request *reque
         struct typed_path path = {.typed = request->read ? request->read : request->write,
                                   .base = cwd,
                                   .access = request->read ? ACCESS_READ : ACCESS_WRITE};
-        if (starts_with(path.typed, "~/")) {
-            path.path =
-                arena_printf(judge->arena, "%s%s", policy_places(judge->policy)->home, path.typed + 1);
-        }
+        path.path = pattern_expand_home(judge->arena, policy_places(judge->policy)->home, path.typed);
         judge_typed_path(judge, &path, &verdict->ruling);
     }
 }

@@ -95,7 +95,11 @@ void verdict_add_words(struct text *out, const struct judge *judge, const struct
     output_line(out, "Result: %s", action_name(ruling->deciding.action));
     if (ruling->deciding.action != ACTION_ALLOW) {
         struct text remedy = {0};
-        explain_remedy(&remedy, judge, &ruling->deciding);
+        if (ruling->deciding.action == ACTION_ASK) {
+            explain_approvals(&remedy, judge, ruling);
+        } else {
+            explain_remedy(&remedy, judge, &ruling->deciding);
+        }
         output_line(out, "%s", text_string(&remedy));
         text_free(&remedy);
     }

@@ -10,7 +10,7 @@ import pytest
 
 from world import GLOBAL, HERE, read_lines
 
-GROUPS = read_lines(HERE / "data/conformance.jsonl")
+GROUPS = [group for path in sorted(HERE.glob("data/conformance*.jsonl")) for group in read_lines(path)]
 
 
 @pytest.mark.parametrize("group", GROUPS, ids=[group["name"] for group in GROUPS])

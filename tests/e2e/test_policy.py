@@ -95,12 +95,14 @@ BAD = [
     (GLOBAL, b'{"permission": {"path": {"caf\xe9": "deny"}}}', "not valid UTF-8"),
     (GLOBAL, '{"yoloMode": false\n"debugLog": true}', ":2: a comma or a colon is missing"),
     (GLOBAL, "{'permission': {}}", ":1: strings need straight double quotes"),
+    (GLOBAL, "```json\n{}\n```", ":1: remove the Markdown fence"),
     (GLOBAL, "{} {}", ":1: text follows the closing brace"),
     (GLOBAL, "{\n/* open", ":2: this comment is never closed"),
     (GLOBAL, "", "the file is empty"),
     (GLOBAL, '{"a":' * 100000, "nested more than 32 deep"),
     (GLOBAL, " " * (5 << 20), "larger than 4 MiB"),
     (GLOBAL, '{"permission": {"bash": {"%s": "deny"}}}' % ("a" * 5000), "longer than 4096 bytes"),
+    (GLOBAL, {"permission": {"bash": {f"*{n}*": "ask" for n in range(5001)}}}, "more than 5000 patterns both start"),
     (PROJECT, "[]", ":1: expected an object"),
     (USER, '{"sandbox": {"audti": {}}}', 'did you mean "audit"?'),
     (AGENT, "---\npermission:\n  read: maybe\n---\n", ':3: "read" has the unknown action "maybe"'),
@@ -173,17 +175,15 @@ def test_append_replaces_nothing_and_lifts_no_deny(world):
     ("-c", "make test"), ("-c", "sudo ls *.c"), ("--write", "../../outside/it's here"), ("--read", "~/a*"),
     ("--tool", "mcp", "--input", '{"tool": "db:query"}'), ("--tool", "todo"), ("--tool", "ls"),
     ("--tool", "skill", "--input", '{"name": "-x"}'), ("--tool", "read", "--input", '{"path": "src/a"}'),
-    ("--read", "~/.ssh/id"),
+    ("--read", "~/.ssh/id"), ("-c", "make a; sudo ls; cp /etc/a ~/.ssh/b"),
 ])
 def test_the_printed_remedy_works(world, args):
     world.write(GLOBAL, {"permission": {"bash": {"ls *": "allow"}}})
-    for _ in range(3):
-        result = world.pw("check", *args)
-        if result.returncode == 0:
-            break
-        assert result.returncode == 3
-        for command in result.stdout.split("can run: ")[1].split(" && "):
-            policy(world, *shlex.split(command.removeprefix("permwrap policy ")))
+    result = world.pw("check", *args)
+    assert result.returncode == 3
+    for command in result.stdout.split("can run: ")[1].split(" && "):
+        policy(world, *shlex.split(command.removeprefix("permwrap policy ")))
+    result = world.pw("check", *args)
     assert result.returncode == 0 and "(approval, " in result.stdout
     assert check(world, "-c", "cc") == check(world, "--read", "~/ab") == "ask"
 
@@ -232,6 +232,26 @@ def test_check_shows_the_rule_and_what_it_overrode(world):
         f'         overridden: the bash rule "git *" says allow (global, {first}:3)',
         f'         overridden: the bash rule "*" says ask (global, {first}:2)',
     ]
+
+
+def test_check_lists_what_no_rule_covers_and_explains_a_built_in_ask(world):
+    lines = world.pw("check", "-c", "nice ls > out; eval $X").stdout.splitlines()
+    assert lines[:4] == ["allow  write out", "       no rule applies", "allow  run nice ls", "       no rule applies"]
+    assert any(line.endswith("it runs shell text that cannot be read beforehand") for line in lines)
+
+
+def test_a_tie_with_a_guard_reports_the_users_rule(world):
+    world.write(GLOBAL, {"permission": {"*": "allow", "bash": {"cat *": "ask"}}})
+    assert json.loads(world.pw("check", "--json", "-c", "cat ~/.ssh/id").stdout)["pattern"] == "cat *"
+
+
+def test_only_the_packages_around_pi_are_read_without_asking(world):
+    names = ["outside/npm/lib/node_modules", "outside/other/lib/node_modules"]
+    for folder, name in zip([world.root / "outside/bin", world.project / "bin"], names):
+        folder.mkdir()
+        (folder / "pi").symlink_to(world.write(f"{name}/pi/cli.js", ""))
+    world.env["PATH"] = f"{world.project}/bin:{world.root}/outside/bin"
+    assert [tool(world, "read", path=f"{world.root}/{name}/x/README.md") for name in names] == ["allow", "ask"]
 
 
 def test_batch_answers_every_line_at_once(world):

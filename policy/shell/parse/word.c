@@ -251,7 +251,7 @@ struct word parse_word(struct parser *parser, enum word_place place) {
     } while (scan_special(parser, &word));
 
     struct word result = {.value = "", .source = ""};
-    if (parser->failed || parser->at == word.start) {
+    if (parser->failed || parser->at == word.start || !budget_count_word(parser->budget)) {
         fail(parser);
     } else {
         result.value =

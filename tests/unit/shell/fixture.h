@@ -24,7 +24,7 @@ static bool exists_never(const char *path) {
 }
 
 static struct judge fixture_judge(struct arena *arena, const char *config, struct policy **ret_policy) {
-    static const struct lookups lookups = {resolve_links, exists_never};
+    static const struct lookups lookups = {.resolve = resolve_links, .exists = exists_never};
     static const struct places places = {.cwd = PROJECT,
                                          .project = PROJECT,
                                          .has_project = true,

@@ -50,18 +50,22 @@ static void describe_commands(struct text *out, const struct shell_script *scrip
     }
 }
 
-/* Each word that is not prose: r, w, or ? for a guessed write; the directory if it changed; the path. */
+/* r, w, ? for a guessed write or m for a mention; the directory if it changed; the path. */
+static void describe_path(struct text *out, const struct shell_path *path) {
+    const char *read = path->mentioned ? "m" : "r";
+    const char *write = path->write_guessed ? "?" : "w";
+    text_addf(out, "%s%s%s:", out->length ? " " : "", path->access & ACCESS_READ ? read : "",
+              path->access & ACCESS_WRITE ? write : "");
+    if (!path->base || strcmp(path->base, "/p") != 0) {
+        text_addf(out, "<%s>", path->base ? path->base : "");
+    }
+    text_add(out, path->expanded);
+}
+
 static void describe_paths(struct text *out, const struct shell_script *script) {
     for (size_t i = 0; i < script->path_count; i++) {
-        const struct shell_path *path = &script->paths[i];
-        if (path->shape != SHAPE_PROSE) {
-            const char *write = path->write_guessed ? "?" : "w";
-            text_addf(out, "%s%s%s:", out->length ? " " : "", path->access & ACCESS_READ ? "r" : "",
-                      path->access & ACCESS_WRITE ? write : "");
-            if (!path->base || strcmp(path->base, "/p") != 0) {
-                text_addf(out, "<%s>", path->base ? path->base : "");
-            }
-            text_add(out, path->expanded);
+        if (script->paths[i].shape != SHAPE_PROSE) {
+            describe_path(out, &script->paths[i]);
         }
     }
 }
@@ -89,7 +93,7 @@ Test(script, grammar) {
         {"A=1 >f a  b 2>&1 c # d", "[a  b c]"},
         {"a \\\n b\\\n && c", "[a \\\n b][c]"},
         {"X=$(a) Y=2", "[X=$(a) Y=2][a]"},
-        {">f", "[>f]"},
+        {">f", ""},
         {"if a; then b; elif c; then d; else e; fi", "[a][b][c][d][e]"},
         {"i\\\nf a; then b; fi &\\\n& c", "[a][b][c]"},
         {"select x in $(a); do b; done", "[a][b]"},
@@ -179,23 +183,25 @@ Test(script, paths) {
     static const struct example examples[] = {
         {"cat a <b >c 2>&1 >&d <>e <<<f", "r:b w:c w:d rw:e r:a"},
         {"cat ~/a $HOME/b \"${PWD}\"/c '$HOME' ~x", "r:/h/a r:/h/b r:/p/c r:$HOME r:~x"},
-        {"HOME=/x; cat ~/a", "r:~/a"},
+        {"HOME=/x; cat ~/a $HOME/b", "r:/h/a r:$HOME/b"},
         {"HOME=/x cat ~/a", "r:/h/a"},
         {"cat {a,b{c,d}}.e", "r:a.e r:bc.e r:a.e r:bd.e"},
-        {"echo .env >> .gitignore; git check-ignore .env; [ -f .env ]", "w:.gitignore"},
-        {"curl -d .env https://x/.env -o out", "r?:out"},
-        {"cat <(a) /dev/fd/3 - >/dev/tcp/localhost/1", ""},
-        {"git commit -am /api --file=m", "r?:m"},
+        {"echo .env >> .gitignore; git check-ignore .env; [ -f .env ]", "w:.gitignore m:.env m:.env"},
+        {"curl -d .env https://x/.env -o out", "m:.env r?:out"},
+        {"cat <(a) /dev/fd/3 - >/dev/tcp/localhost/1", "m:/dev/tcp/localhost/1"},
+        {"git commit -am /api --file=m", "m:/api r?:m"},
         {"git -C d add ../a", "r?:d r?:</p/d>../a"},
         {"grep -rne/x -A3 a; grep b -e /y", "r:a r:b"},
         {"rg --files d", "r:d"},
         {"sed -i.bak /x/d a; sed -nf s b", "rw:a r:s r:b"},
-        {"sort -t / -oa b", "w:a r:b"},
-        {"find d -name .env -delete", "rw:d"},
+        {"sort -t / -oa b", "m:/ w:a r:b"},
+        {"find d -name .env -delete", "rw:d m:.env"},
         {"find d -exec cat {} e \\;", "r:d r:e"},
         {"cp a b; dd if=c of=d bs=1", "r?:a rw:b r:c w:d"},
         {"python3.11 -c /x a; python s.py -c b", "r?:a r?:s.py r?:b"},
         {"perl -pi -e s/a/b/ c; jq .env d", "r?:c r?:d"},
+        {"touch 'a b'; a $(b c)/d \"$(e f/g)\"", "rw:a b r?:$(b c)/d r?:c r?:f/g"},
+        {"sed -i '' /x/d a", "rw:a"},
         {"./cat a", "r?:a"},
         {"a 'b c' '/d e' x=/y @z '/.*'", "r?:/d e"},
         {"viewer a; viewer -xo b; quiet c", "r:a r?:b"},
@@ -211,7 +217,7 @@ Test(script, directories) {
         {"if :; then cd a; <x; else <y; fi; <z", "r:a r:</p/a>x r:y r:z"},
         {"cd; <x", "r:</h>x"},
         {"cd -; <x; cd /a; <y", "r:<>x r:<>/a r:</a>y"},
-        {"cd $(<x); <y", "r:$(<x) r:x r:<>y"},
+        {"cd $(<x); <y", "r:x r:<>y"},
         {"eval cd a; sh -c 'cd b'; <x", "r:a r:</p/a>b r:</p/a>x"},
         {"pushd a; popd; <x", "r:a r:<>x"},
         {"env -C a cat x; <y", "r?:a r:</p/a>x r:y"},
@@ -329,8 +335,10 @@ Test(script, nesting_is_read_up_to_the_limit_and_refused_past_it) {
 }
 
 Test(script, length_is_read_up_to_the_limit_and_refused_past_it) {
-    cr_expect_eq(analyse(repeat("a b;", SHELL_MAX_LENGTH / 4, "", ""))->command_count, SHELL_MAX_LENGTH / 4);
-    cr_expect(analyse(repeat("a b;", SHELL_MAX_LENGTH / 4, "a", ""))->too_large);
+    cr_expect_eq(analyse(repeat("a b;", SHELL_MAX_WORDS / 2, "", ""))->command_count, SHELL_MAX_WORDS / 2);
+    cr_expect(analyse(repeat("a b;", SHELL_MAX_WORDS / 2, "a", ""))->too_large);
+    cr_expect(analyse(repeat("a", SHELL_MAX_LENGTH, "", ""))->parsed);
+    cr_expect(analyse(repeat("a", SHELL_MAX_LENGTH, "a", ""))->too_large);
 }
 
 Test(script, argv_is_never_expanded) {
