@@ -9,11 +9,6 @@
 #include "policy/rules/wildcard.h"
 #include "policy/shell/script.h"
 
-static bool must_be_exact(const struct decision *ask) {
-    bool is_floor = ask->pattern && same_text(ask->origin, "builtin");
-    return is_floor || same_text(ask->origin, "guard");
-}
-
 static const char *suggest_folder(const struct judge *judge, const struct decision *ask) {
     /* A rule for a kind of name, such as `*.env`, is about this file and not about its neighbours. */
     bool about_name = ask->pattern && strcmp(ask->pattern, "*") != 0 && !ends_with(ask->pattern, "/*");
@@ -48,7 +43,7 @@ static const char *suggest_pattern(const struct judge *judge, const struct decis
 }
 
 struct grant grant_suggest(const struct judge *judge, const struct decision *ask) {
-    const char *pattern = must_be_exact(ask) ? NULL : suggest_pattern(judge, ask);
+    const char *pattern = decision_is_imposed(ask) ? NULL : suggest_pattern(judge, ask);
     return (struct grant){ask->surface, ask->access, pattern ? pattern : ask->value, !pattern};
 }
 
@@ -77,7 +72,7 @@ bool grant_covers(const struct grant *grant, const struct decision *ask) {
     if (covers_host(grant, ask)) {
         return true;
     }
-    if (grant->exact || must_be_exact(ask)) {
+    if (grant->exact || decision_is_imposed(ask)) {
         return grant->exact && strcmp(grant->pattern, ask->value) == 0;
     }
     size_t folder = grant_folder_length(grant);

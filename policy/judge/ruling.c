@@ -6,14 +6,16 @@
 
 static const char *const ACCESS_NAMES[] = {"read", "write", "exec", "connect"};
 
-static bool is_guard(const struct decision *decision) {
-    return same_text(decision->origin, "guard");
+bool decision_is_imposed(const struct decision *decision) {
+    bool is_floor = decision->pattern && same_text(decision->origin, "builtin");
+    return is_floor || same_text(decision->origin, "guard");
 }
 
 void ruling_add(struct ruling *ruling, struct arena *arena, const struct decision *decision) {
     const struct decision *deciding = &ruling->deciding;
     if (!deciding->surface || decision->action < deciding->action ||
-        (decision->action == deciding->action && is_guard(deciding) && !is_guard(decision))) {
+        (decision->action == deciding->action && decision_is_imposed(deciding) &&
+         !decision_is_imposed(decision))) {
         ruling->deciding = *decision;
     }
     if (decision->action == ACTION_ASK) {

@@ -29,7 +29,7 @@ struct decision {
 
 /* The answer to a whole request. RULING_EMPTY allows; adding decisions only makes it stricter. */
 struct ruling {
-    struct decision deciding; /* the strictest, and on a tie the first that is no guard */
+    struct decision deciding; /* the strictest, and on a tie the first that is not imposed */
     struct decision *asks;    /* every ask: all must be approved */
     size_t ask_count;
     /* With keep_all set beforehand, every decision is also listed here, for explanations. */
@@ -39,6 +39,9 @@ struct ruling {
 };
 
 #define RULING_EMPTY ((struct ruling){.deciding.action = ACTION_ALLOW})
+
+/* Whether a guard or a floor decided, rather than the user's policy. Only an exact approval answers it. */
+bool decision_is_imposed(const struct decision *decision);
 
 void ruling_add(struct ruling *ruling, struct arena *arena, const struct decision *decision);
 

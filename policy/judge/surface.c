@@ -166,20 +166,19 @@ void surface_judge(const struct judge *judge, const struct subject *subject, str
     }
 }
 
-void surface_floor(const struct judge *judge, const char *floor, struct decision *decision,
+void surface_floor(const struct judge *judge, const char *floor, const struct decision *decision,
                    struct ruling *ruling) {
     static const struct source builtin = {.origin = "builtin"};
-    if (decision->action != ACTION_DENY && !judge->policy->yolo) {
-        if (decision->action == ACTION_ASK) {
-            /* The rule's ask may be answered by a pattern such as `eval *`, which must not lift the floor. */
-            ruling_add(ruling, judge->arena, decision);
-            decision->origin = NULL;
-        }
+    bool floored = decision->action != ACTION_DENY && !judge->policy->yolo;
+    /* It goes first, since a prompt keeps one ask for each value, and `eval *` may cover the rule's. */
+    if (floored) {
         const struct entry entry = {.pattern = floor, .action = ACTION_ASK, .source = &builtin};
-        override(judge, decision, trace_decision(decision, &entry));
-        surface_apply_approvals(judge, decision);
+        struct decision raised = decision->action == ACTION_ALLOW ? *decision : (struct decision){0};
+        override(judge, &raised, trace_decision(decision, &entry));
+        surface_apply_approvals(judge, &raised);
+        ruling_add(ruling, judge->arena, &raised);
     }
-    if (decision->origin) {
+    if (decision->origin && !(floored && decision->action == ACTION_ALLOW)) {
         ruling_add(ruling, judge->arena, decision);
     }
 }

@@ -38,7 +38,7 @@ void surface_judge(const struct judge *judge, const struct subject *subject, str
  * Adds a decision to the ruling with a floor: an ask that has `floor` as its pattern, which only yolo and an
  * exact approval lift. It replaces an allow and goes beside an ask.
  */
-void surface_floor(const struct judge *judge, const char *floor, struct decision *decision,
+void surface_floor(const struct judge *judge, const char *floor, const struct decision *decision,
                    struct ruling *ruling);
 
 /* Turns an ask that a saved approval covers into an allow. */
