@@ -1,6 +1,7 @@
 #include "policy/confine/guards.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "policy/base/path.h"
 #include "policy/base/text.h"
@@ -20,6 +21,10 @@ static const struct guard RUNS_LATER = {.action = ACTION_ASK,
 static const struct guard STEERS_GIT = {.action = ACTION_ASK,
                                         .access = ACCESS_WRITE,
                                         .reason = "it can make git run code later, outside the sandbox"};
+static const struct guard STEERS_KERNEL = {
+    .action = ACTION_ASK,
+    .access = ACCESS_WRITE,
+    .reason = "it can make the kernel start or stop processes outside the sandbox"};
 static const struct guard ANCHORS_A_RULE = {.action = ACTION_ASK,
                                             .access = ACCESS_WRITE,
                                             .reason = "a rule covers the files that this link leads to"};
@@ -39,7 +44,9 @@ static const char HOME_START_UP[] =
     ".cargo/config .cargo/config.toml .cargo/env .pi .claude .codex .gemini";
 static const char CONFIG_START_UP[] = "fish git systemd autostart environment.d direnv opencode nvim";
 static const char SYSTEM_START_UP[] = "/etc/profile /etc/profile.d /etc/bash.bashrc /etc/bashrc /etc/zsh "
-                                      "/etc/environment /etc/gitconfig /etc/ld.so.preload";
+                                      "/etc/environment /etc/gitconfig /etc/ld.so.preload /etc/crontab "
+                                      "/etc/cron.d /var/spool/cron /etc/systemd";
+static const char KERNEL_SETTINGS[] = "/proc/sys /sys/kernel /sys/fs/cgroup";
 /* These are guarded in every folder, since an agent or direnv may be started in any. */
 static const char AGENT_SETTINGS[] =
     ".pi .claude .codex .gemini .opencode .mcp.json .envrc opencode.json opencode.jsonc";
@@ -107,6 +114,10 @@ static const char *known_real_part(struct arena *arena, const struct places *pla
 static void add_own_files(const struct builder *builder, const char *const *policy_files) {
     const struct places *places = builder->guards->places;
     push(builder, SESSIONS, places->runtime_dir);
+    /* An agent may have dropped XDG_RUNTIME_DIR from the environment that its session had. */
+    if (!starts_with(places->runtime_dir, "/run/user/")) {
+        push(builder, SESSIONS, arena_printf(builder->arena, "/run/user/%u/permwrap", getuid()));
+    }
     push(builder, OWN_FILES, places->config_dir);
     push(builder, OWN_FILES, places->state_dir);
     push_links(builder, OWN_FILES, &places->links, NULL);
@@ -148,6 +159,7 @@ void guards_build(struct guards *guards, struct arena *arena, const struct place
     add_list(&builder, RUNS_LATER, places->home, HOME_START_UP);
     add_list(&builder, RUNS_LATER, places->config_home, CONFIG_START_UP);
     add_list(&builder, RUNS_LATER, NULL, SYSTEM_START_UP);
+    add_list(&builder, STEERS_KERNEL, NULL, KERNEL_SETTINGS);
     push(&builder, RUNS_LATER, places->agent_dir);
     add_list(&builder, RUNS_LATER, places->project, AGENT_SETTINGS);
 

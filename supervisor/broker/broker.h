@@ -51,6 +51,7 @@ struct broker {
     pthread_mutex_t shared_umask;
     atomic_bool ids_differ;
     atomic_bool command_started;
+    atomic_bool has_leases; /* an open may then wait for their holder */
     struct marks made;
     struct recent removed; /* files that the run could read when it removed them */
     struct marks approved_execs;

@@ -90,18 +90,24 @@ static struct target inside(struct arena *arena, const struct target *folder, co
 
 static int visit_moved(void *context, const char *below, const struct statx *info) {
     struct move *move = context;
-    struct arena *arena = move->call->arena;
-    const struct arena before = *arena;
-    size_t notes = move->call->finding_count + move->call->ask_count;
-    struct target from = inside(arena, move->from, below);
-    const struct target to = inside(arena, move->to, below);
+    struct call *call = move->call;
+    const struct call before = *call;
+    const struct arena used = *call->arena;
+    struct target from = inside(call->arena, move->from, below);
+    const struct target to = inside(call->arena, move->to, below);
     from.exists = true;
     from.info = *info;
     move->result = settle_both(move->result, permit_inner(move, &from, &to));
-    if (notes == move->call->finding_count + move->call->ask_count) {
-        arena_rewind(arena, before); /* a tree may hold millions of files */
+    if (!settle_goes_on(move->result)) {
+        return move->result;
     }
-    return settle_goes_on(move->result) ? 0 : move->result;
+    /* A tree may hold millions of files. For those that pass, the folder's own record stands. */
+    if (call->ask_count == before.ask_count) {
+        call->findings = before.findings;
+        call->finding_count = before.finding_count;
+        arena_rewind(call->arena, used);
+    }
+    return 0;
 }
 
 static int permit_contents(struct call *call, const struct target *from, const struct target *to) {

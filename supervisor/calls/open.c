@@ -65,10 +65,27 @@ static int wrong_kind(const struct opening *opening) {
     return S_ISLNK(mode) ? -ELOOP : S_ISSOCK(mode) ? -ENXIO : 0;
 }
 
+static bool may_block(const struct opening *opening) {
+    const struct statx *info = &opening->target.info;
+    unsigned major = info->stx_rdev_major;
+    if ((opening->flags & O_NONBLOCK) || opening->target.real[0] != '/') {
+        return false;
+    }
+    if (S_ISCHR(info->stx_mode)) { /* a serial line waits for its carrier */
+        return major != MEM_MAJOR && major != TTYAUX_MAJOR && major != UNIX98_PTY_SLAVE_MAJOR;
+    }
+    return S_ISFIFO(info->stx_mode) || (S_ISREG(info->stx_mode) && opening->call->broker->has_leases);
+}
+
 static long open_existing(struct opening *opening) {
     struct call *call = opening->call;
     const struct statx *info = &opening->target.info;
     int result = wrong_kind(opening);
+    if (result == 0 && S_ISBLK(info->stx_mode)) {
+        call_refuse(call, arena_printf(call->arena, "the disk %s", opening->target.real),
+                    "it gives access to every file on it", false);
+        return -EACCES;
+    }
     if (result == 0) {
         result = permit(call, &opening->target, access_of(opening->flags));
     }
@@ -82,9 +99,7 @@ static long open_existing(struct opening *opening) {
     if (S_ISCHR(info->stx_mode) && info->stx_rdev_major == TTYAUX_MAJOR && info->stx_rdev_minor == 0) {
         return hand_over(opening, terminal_open_controlling(call, opening->flags));
     }
-    bool may_block =
-        S_ISFIFO(info->stx_mode) && !(opening->flags & O_NONBLOCK) && opening->target.real[0] == '/';
-    return hand_over(opening, may_block ? wait_for_work(call, reopen, opening) : reopen(opening));
+    return hand_over(opening, may_block(opening) ? wait_for_work(call, reopen, opening) : reopen(opening));
 }
 
 /* O_EXCL even if the caller did not ask: what was judged is a new file, not one that has just appeared. */

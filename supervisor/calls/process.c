@@ -1,4 +1,5 @@
 /* Calls that are refused outright, and those that only change how the broker must act for a process. */
+#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -40,6 +41,9 @@ long handle_setsid(struct call *call) {
 
 /* Such a lock lasts until the last copy of the descriptor is closed, so none may be the supervisor's. */
 long handle_lock(struct call *call) {
+    if (strcmp(call->row->name, "fcntl") == 0 && (int)call->request->args[1] == F_SETLEASE) {
+        call->broker->has_leases = true;
+    }
     broker_await_handovers(call->broker);
     return CALL_PROCEED;
 }

@@ -299,3 +299,18 @@ def test_moving_a_large_tree_takes_little_memory(world):
         os.link(folder / "f", folder / str(i))
     peak = world.pw(*script(world, "mv node_modules/p* . && grep VmHWM /proc/$PPID/status")).stdout
     assert int(peak.split()[1]) < 8000 or "san.so" in world.run(["ldd", world.permwrap]).stdout
+
+
+def test_a_full_stderr_stalls_only_the_refused_caller(world):
+    furnish(world)
+    fill = py("os.write(2, bytes(fcntl.fcntl(2, fcntl.F_GETPIPE_SZ)))")
+    process = world.start([world.permwrap, *script(world, f"{fill}; for f in .env secrets/key; do cat $f & done; sleep .2; cp a.txt b; wait")])
+    eventually((world.project / "b").exists)
+    assert "secrets/key" in process.communicate(timeout=30)[1]
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+def test_a_disk_cannot_be_read_around_the_rules(world):
+    furnish(world)
+    os.mknod(world.project / "disk", 0o60600, os.makedev(120, 0))  # a number that no driver has
+    assert "every file on it" in world.pw(*script(world, "cat disk")).stderr

@@ -79,6 +79,11 @@ same("coprocess", "coproc cat; echo a >&${COPROC[1]}; head -n 1 <&${COPROC[0]}; 
 same("orphans", "(setsid sh -c 'sleep .1; cat a.txt > o' &) | cat; cat o; nohup nice env -i /bin/cat a.txt")
 same("locks", "exec 3> l; flock 3; flock -n l true || echo held; flock -u 3; flock -n l echo free; exec 4> m; flock 4; exec 4>&-; "
      "flock -w 20 m echo released")
+same("lease", py("import time; f = os.open('a.txt', 0); signal.pthread_sigmask(0, [signal.SIGIO])\n"
+                 "fcntl.fcntl(f, fcntl.F_SETLEASE, fcntl.F_RDLCK)\n"
+                 "for i in range(20): os.fork() or os._exit(os.open('a.txt', os.O_WRONLY))\n"
+                 "signal.alarm(20); signal.sigwait([signal.SIGIO]); time.sleep(.1); fcntl.fcntl(f, fcntl.F_SETLEASE, fcntl.F_UNLCK)\n"
+                 "for i in range(20): os.wait()"), preload=False)
 same("errors", "for c in 'cat absent' 'cat a.txt/x' 'cat a.txt/' 'mkdir .' 'rmdir a.txt' 'cat .' 'mkdir /' \"cat $OUT/absent\" "
      "'ln -s l l' 'cat l' \"touch $(printf %0300d 0)\" \"mkdir $OUT\" \"rm $OUT/absent\" \"touch $OUT/no/f\" 'cat absent.env'; "
      "do $c 2>&1 || true; done; mkdir -p $PWD/x; set -C; echo 2>&1 > a.txt || true")

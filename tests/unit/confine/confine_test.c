@@ -29,6 +29,22 @@ Test(confine, guards_tell_reads_from_writes) {
     cr_expect_eq(guard_on(&judge, "home/project/node_modules/p/.claude/x", ACCESS_WRITE), ACTION_ALLOW);
 }
 
+Test(confine, what_acts_outside_for_root_is_guarded) {
+    const struct judge judge = scratch_judge("{}");
+    const char *names =
+        "/etc/profile.d/x.sh /etc/cron.d/x /proc/sys/kernel/core_pattern /sys/fs/cgroup/cgroup.kill";
+    for (const char *name; (name = next_word(&scratch.arena, &names));) {
+        cr_expect_eq(guard_on(&judge, name, ACCESS_WRITE), ACTION_ASK, "%s", name);
+        cr_expect_eq(guard_on(&judge, name, ACCESS_READ), ACTION_ALLOW, "%s", name);
+    }
+}
+
+Test(confine, sessions_are_guarded_without_their_variable) {
+    const struct judge judge = scratch_judge("{}");
+    const char *socket = arena_printf(&scratch.arena, "/run/user/%u/permwrap/watch.sock", getuid());
+    cr_expect_eq(guard_on(&judge, socket, ACCESS_WRITE), ACTION_DENY);
+}
+
 Test(confine, a_guard_follows_a_dotfile_into_its_repository) {
     scratch_link("home/.bashrc", "home/project/dotfiles/bashrc");
     const struct judge judge = scratch_judge("{}");
