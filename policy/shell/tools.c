@@ -17,6 +17,10 @@
     [OPTION_FLAG] = "- -a -e -f -i -l -m -n -p -r -s -u -v -x -B -C -E -P -T --login --noprofile --norc "    \
                     "--posix --verbose",                                                                     \
     [OPTION_INLINE] = "-c", [OPTION_TEXT] = "-o -O"
+#define GREP_OPTIONS                                                                                         \
+    [OPTION_TEXT] = "-A -B -C -m -d -D --after-context --before-context --context --max-count --include "    \
+                    "--exclude --exclude-dir --label --directories --devices --binary-files",                \
+    [OPTION_SCRIPT] = "-e --regexp", [OPTION_SCRIPT_FILE] = "-f --file", [OPTION_READ] = "--exclude-from"
 #define NOT_POSIX "$' $[ &> ]= ]+="
 
 /* NOLINTBEGIN(bugprone-suspicious-missing-comma): the lists are joined on purpose. */
@@ -129,11 +133,8 @@ static const struct tool TOOLS[] = {
     {"sort", OPERANDS_READ, .options = {
         [OPTION_MUTATES] = "--compress-program", [OPTION_TEXT] = "-t -k -S --field-separator --key",
         [OPTION_WRITE] = "-o -T --output --temporary-directory"}},
-    {"grep egrep fgrep git:grep", OPERANDS_READ, TOOL_MENTIONS_NOTHING, 1, .options = {
-        [OPTION_TEXT] = "-A -B -C -m -d -D --after-context --before-context --context --max-count --include "
-                        "--exclude --exclude-dir --label --directories --devices --binary-files",
-        [OPTION_SCRIPT] = "-e --regexp", [OPTION_SCRIPT_FILE] = "-f --file",
-        [OPTION_READ] = "--exclude-from"}},
+    {"grep egrep fgrep", OPERANDS_READ, TOOL_MENTIONS_NOTHING, 1, .options = {GREP_OPTIONS}},
+    {"git:grep", OPERANDS_READ, .leading = 1, .options = {GREP_OPTIONS}},
     {"rg", OPERANDS_READ, TOOL_MENTIONS_NOTHING, 1, .options = {
         [OPTION_MUTATES] = "--pre --hostname-bin", [OPTION_INERT] = "--files",
         [OPTION_TEXT] = "-A -B -C -m -g -t -T -j -M -r -E -d --after-context --before-context --context "

@@ -75,6 +75,7 @@ MENTIONS = [
     "docker run -w /app image && docker exec web ls /app",
     "cut -d / -f 2 a | tr / _",
     "test -f .env",
+    "git grep .env",
     "exec 4<>/dev/tcp/localhost/80",
 ]
 
