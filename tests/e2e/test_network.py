@@ -2,9 +2,11 @@
 
 import contextlib
 import ctypes
+import errno
 import json
 import os
 import shutil
+import socket
 import subprocess
 
 import pytest
@@ -235,6 +237,22 @@ print(socket.gethostbyname_ex("good.test")[2][0], socket.getfqdn("{BAD}"))
 """)
     assert result.stdout.split() == ["0", RESOLVER, "0", "3", RESOLVER, "3", "True", "refused", "refused", GOOD, BAD]
     assert set(lab.queries) == {"good.test"} and not any(b"SECRET" in packet for packet in lab.packets)
+
+
+def test_a_look_up_service_seems_absent(world, lab):
+    shell("mount -t tmpfs none /run; mkdir /run/nscd")
+    try:
+        with socket.socket(socket.AF_UNIX) as service:
+            service.bind("/run/nscd/socket")
+            service.listen()
+            os.chmod("/run/nscd/socket", 0o666)
+            world.env["SHELL"] = "/bin/sh"  # or bash would put a question to it
+            code = "os.symlink('/run/nscd', 'l'); print(socket.socket(1).connect_ex('l/socket')); os.remove('l')"
+            for rule, error in (("ask", errno.ENOENT), ("allow", 0)):
+                allow(world, rule)
+                assert python(world, code).stdout == f"{error}\n"
+    finally:
+        shell("umount /run")
 
 
 def test_look_ups_give_what_they_give_without_permwrap(world, lab):

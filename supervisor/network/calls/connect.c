@@ -9,6 +9,7 @@
 #include "supervisor/network/calls/handlers.h"
 #include "supervisor/network/network.h"
 #include "supervisor/network/sockets/destination.h"
+#include "supervisor/network/sockets/local.h"
 
 enum { MAX_TABLE = 64 << 20, STATE_COLUMN = 3, INODE_COLUMN = 9 };
 
@@ -58,8 +59,11 @@ long handle_connect(struct call *call) {
     const uint64_t *args = call->request->args;
     struct connection connection;
     struct socket socket;
-    long result = socket_take(call, &socket);
-    if (result < 0 || (result = address_read(call, args[1], (int)args[2], &connection.address)) < 0) {
+    long result = address_read(call, args[1], (int)args[2], &connection.address);
+    if (result == 0 && local_is_absent_resolver(call, address_path(&connection.address))) {
+        return -ENOENT;
+    }
+    if (result < 0 || (result = socket_take(call, &socket)) < 0) {
         return result;
     }
     if (socket.fd < 0 && !(socket_is_free(call, &socket) && network->fenced)) {

@@ -64,6 +64,10 @@ static int permit_abstract(struct call *call, const struct socket *socket, const
     return permit_verdict(call, &(struct verdict){.ruling = ruling, .external = true});
 }
 
+bool local_is_absent_resolver(const struct call *call, const char *path) {
+    return path && word_in(path, RESOLVERS) && (!network_of(call)->open || access(path, F_OK) < 0);
+}
+
 static struct operand operand_for(const char *path) {
     return (struct operand){.present = true, .dirfd = AT_FDCWD, .path = path, .base = -1};
 }
@@ -76,7 +80,7 @@ static int permit_path(struct call *call, struct address *address, bool *ret_own
         return result < 0 ? result : -ECONNREFUSED;
     }
     *ret_own = made_has(call, FILE_MADE, &target.info);
-    if (!network_of(call)->open && word_in(target.real, RESOLVERS)) {
+    if (local_is_absent_resolver(call, target.real)) {
         return -ENOENT;
     }
     result = permit(call, &target, ACCESS_WRITE);

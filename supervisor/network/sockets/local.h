@@ -9,5 +9,8 @@
  * -errno or CALL_ASK. `ret_own` tells whether the run made that socket.
  */
 int local_permit(struct call *call, const struct socket *socket, struct address *address, bool *ret_own);
+/* Whether a path is that of a look-up service which the run does without. glibc probes one on many a start.
+ */
+bool local_is_absent_resolver(const struct call *call, const char *path);
 /* Binds a Unix socket for the caller. */
 int local_bind(struct call *call, const struct socket *socket, const struct address *address);
