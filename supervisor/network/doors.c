@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <netinet/tcp.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -128,6 +129,8 @@ static int attend_door(struct door *door, int type, struct broker *broker) {
         return result;
     }
     door->broker = broker;
+    /* Pacing, as BBR does it, only costs time on loopback. */
+    setsockopt(door->socket, IPPROTO_TCP, TCP_CONGESTION, "reno", strlen("reno"));
     door->guests = calloc(PORTS, sizeof(struct guest *));
     result = door->guests ? workers_start_thread(attend, door) : -ENOMEM;
     if (result < 0) {
