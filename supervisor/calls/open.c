@@ -99,6 +99,9 @@ static long open_existing(struct opening *opening) {
     if (S_ISCHR(info->stx_mode) && info->stx_rdev_major == TTYAUX_MAJOR && info->stx_rdev_minor == 0) {
         return hand_over(opening, terminal_open_controlling(call, opening->flags));
     }
+    if (S_ISFIFO(info->stx_mode)) {
+        broker_await_handovers(call->broker); /* or a copy of an end that is gone could pass for a peer */
+    }
     return hand_over(opening, may_block(opening) ? wait_for_work(call, reopen, opening) : reopen(opening));
 }
 

@@ -48,7 +48,7 @@ same("system-facts", "id -un; getent passwd root; date -d @0; TZ=Asia/Tokyo date
 same("umask", "umask 077; : > f; mkdir d; mkfifo p; umask 002; : > g; stat -c %a f d p g")
 same("inherited-group", "mkdir d; chmod 2775 d; mkdir d/e; : > d/f; stat -c '%a %g' d/e d/f")
 same("file-modes", "echo a > f; chmod 0 f; cat f 2>&1 || true; mkdir -m 500 d; touch d/f 2>&1 || true; (umask 777; echo b > g)")
-same("fifo", "mkfifo f; echo a > f & cat f; cat f & echo b > f; wait")
+same("fifo", "mkfifo f; for i in $(seq 20); do echo a > f & cat f; cat f & echo b > f; wait; done")
 same("many-waiting-fifos", "for i in $(seq 40); do mkfifo f$i; cat f$i > o$i & done; cat a.txt; "
      "for i in $(seq 40); do echo $i > f$i; done; wait; cat o* | wc -l")
 same("interrupted-fifo", "mkfifo f; timeout .1 cat f || echo $?; "
