@@ -86,6 +86,11 @@ static bool is_lost(struct call *call, const struct target *target) {
         !S_ISREG(target->info.stx_mode)) {
         return false;
     }
+    /* With no listener, files are made unseen, and a hostile program can read all of the project anyway. */
+    if ((call->broker->plan.variant & RUN_PRELOAD) &&
+        path_below(target->real, call->broker->places->project)) {
+        return false;
+    }
     return !made_has(call, FILE_MADE, &target->info) &&
            !recent_has(&call->broker->removed, mark_of_file(0, &target->info));
 }
