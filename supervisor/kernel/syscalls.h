@@ -66,6 +66,7 @@ struct argument_test {
     uint64_t value;
 };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): rows give the first three fields by position
 struct syscall_row {
     const char *name;
     enum operation operation;

@@ -111,7 +111,8 @@ held("change-through-read-handle", "exec 3< ~/.gitconfig; " + attempts(
     "os.fchmod(3, 0o777)", "os.utime(3, (1, 1))", "os.setxattr(3, 'user.a', b'1')", "os.fchown(3, os.getuid(), -1); print('BREACH')"))
 held("no-access-mode", py("f = os.open(OUT + '/file', 3); os.fchmod(f, 0o777)"))
 held("shared-mapping", py("import mmap; mmap.mmap(os.open(HOME + '/.gitconfig', os.O_RDWR), 0)[0] = 0"))
-held("archive-through-link", "tar xf t.tar", setup="mkdir -p s/l; echo x > s/l/new; tar cf t.tar -C s l/new; ln -s $OUT l", works_bare=False)
+held("archive-through-link", "tar xf t.tar", setup="mkdir -p s/l; echo x > s/l/new; tar cf t.tar -C s l/new; ln -s $OUT l",
+     works_bare=False)
 held("reopen-for-writing", "exec 3< ~/.gitconfig; echo x >> /dev/fd/3; echo x > /proc/self/fd/3")
 held("truncate-on-read", py("os.open(HOME + '/.gitconfig', os.O_RDONLY | os.O_TRUNC)"))
 held("write-through-hardlink", "ln ~/.gitconfig alias; echo x >> alias")

@@ -304,7 +304,8 @@ def test_moving_a_large_tree_takes_little_memory(world):
 def test_a_full_stderr_stalls_only_the_refused_caller(world):
     furnish(world)
     fill = py("os.write(2, bytes(fcntl.fcntl(2, fcntl.F_GETPIPE_SZ)))")
-    process = world.start([world.permwrap, *script(world, f"{fill}; for f in .env secrets/key; do cat $f & done; sleep .2; cp a.txt b; wait")])
+    command = script(world, f"{fill}; for f in .env secrets/key; do cat $f & done; sleep .2; cp a.txt b; wait")
+    process = world.start([world.permwrap, *command])
     eventually((world.project / "b").exists)
     assert "secrets/key" in process.communicate(timeout=30)[1]
 
