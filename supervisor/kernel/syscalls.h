@@ -66,7 +66,6 @@ struct argument_test {
     uint64_t value;
 };
 
-// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): rows give the first three fields by position
 struct syscall_row {
     const char *name;
     enum operation operation;
@@ -75,14 +74,14 @@ struct syscall_row {
      * v a value and - nothing. A d without a p is the descriptor to act on.
      */
     const char *signature;
-    unsigned flags; /* that the call implies */
     struct argument_test tests[3];
+    unsigned flags; /* that the call implies */
     unsigned only;   /* RUN_ facts that must all hold for the row to apply */
     unsigned unless; /* RUN_ facts that must all be absent */
     unsigned char lane;
     int error;
-    const char *reason;
     int number; /* for calls that older releases of libseccomp cannot name */
+    const char *reason;
 };
 
 extern const struct syscall_row SYSCALL_ROWS[];
