@@ -140,13 +140,14 @@ static void add_git_config(struct baseline *baseline, struct arena *arena, const
     }
     baseline_add_real(baseline, arena, real, READ_TREE);
     folder = path_parent(arena, path_join(arena, folder, name));
-    const char *cursor = text;
-    for (const char *value; depth < MAX_INCLUDE_DEPTH && (value = git_config_next(arena, &cursor, "path"));) {
-        add_git_config(baseline, arena, path_resolve(arena, folder), value, depth + 1);
+    const char **names = NULL;
+    size_t count = depth < MAX_INCLUDE_DEPTH ? git_config_includes(arena, text, &names) : 0;
+    for (size_t i = 0; i < count; i++) {
+        add_git_config(baseline, arena, path_resolve(arena, folder), names[i], depth + 1);
     }
     const char *keys = "excludesFile attributesFile template templateDir hooksPath";
     for (const char *key; (key = next_word(arena, &keys));) {
-        cursor = text;
+        const char *cursor = text;
         for (const char *value; (value = git_config_next(arena, &cursor, key));) {
             if (value[0] == '/' || starts_with(value, "~/")) {
                 baseline_add(baseline, arena, places->home, value[0] == '~' ? value + 2 : value, TOOL_TREE);

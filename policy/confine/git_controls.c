@@ -41,6 +41,26 @@ const char *git_config_next(struct arena *arena, const char **cursor, const char
     return NULL;
 }
 
+size_t git_config_includes(struct arena *arena, const char *text, const char ***ret_names) {
+    size_t count = 0;
+    *ret_names = NULL;
+    bool includes = false;
+    for (const char *line; (line = next_field(arena, &text, '\n'));) {
+        line += strspn(line, " \t");
+        if (line[0] == '[') {
+            includes = strncasecmp(line, "[include", strlen("[include")) == 0;
+            const char *end = strstr(line, "\"]"); /* a condition may hold brackets */
+            line = strchrnul(end ? end : line, ']');
+            line += *line == ']';
+        }
+        const char *name = includes ? git_config_next(arena, &line, "path") : NULL;
+        if (name && name[0] && strcmp(name, "/dev/null") != 0) {
+            ARENA_PUSH(arena, *ret_names, count, name);
+        }
+    }
+    return count;
+}
+
 const char *git_pointer(struct arena *arena, const char *directory, const char *name, const char *prefix) {
     char *text = NULL;
     if (file_read(arena, path_join(arena, directory, name), PATH_MAX, &text, NULL) < 0 ||
@@ -113,11 +133,10 @@ static void visit_config(struct search *search, const char *directory, const cha
             visit_hooks(search, tree, value);
         }
     }
-    /* include and includeIf */
-    for (const char *value; (value = git_config_next(search->arena, &text, "path"));) {
-        if (value[0] && strcmp(value, "/dev/null") != 0 && search->includes++ < MAX_INCLUDES) {
-            visit_config(search, path_parent(search->arena, file), value, tree);
-        }
+    const char **names = NULL;
+    size_t count = git_config_includes(search->arena, text, &names);
+    for (size_t i = 0; i < count && search->includes++ < MAX_INCLUDES; i++) {
+        visit_config(search, path_parent(search->arena, file), names[i], tree);
     }
 }
 
@@ -167,6 +186,9 @@ size_t git_controls(struct arena *arena, const struct places *places, struct git
     } else if (places->work_tree) {
         visit_unproven(&search, places->work_tree);
     }
+    const char *tree = places->work_tree ? places->work_tree : places->project;
+    visit_config(&search, places->home, ".gitconfig", tree);
+    visit_config(&search, places->config_home, "git/config", tree);
     /* A repository between the project and this one would take its place, for git and for later runs. */
     for (const char *folder = places->project; places->work_tree && !path_below(places->work_tree, folder);
          folder = path_parent(arena, folder)) {

@@ -17,5 +17,7 @@ const char *git_pointer(struct arena *arena, const char *directory, const char *
 const char *git_dir_named(struct arena *arena, const char *tree);
 /* The last value of a key in a git directory's config, whatever its section; or NULL. */
 const char *git_config_value(struct arena *arena, const char *git_dir, const char *key);
+/* The files that a config's text includes, whatever the condition. */
+size_t git_config_includes(struct arena *arena, const char *text, const char ***ret_names);
 /* The value of the next `key = value` line of a config's text, or NULL. Moves *cursor past it. */
 const char *git_config_next(struct arena *arena, const char **cursor, const char *key);

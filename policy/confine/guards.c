@@ -40,7 +40,7 @@ static const char CONFIG_CREDENTIALS[] =
 static const char HOME_START_UP[] =
     ".bashrc .bash_profile .bash_login .bash_logout .bash_aliases .bashrc.d .profile .zshrc .zshenv "
     ".zprofile "
-    ".zlogin .zlogout .cshrc .kshrc .xprofile .pam_environment .gitconfig .tmux.conf .vimrc .local/bin bin "
+    ".zlogin .zlogout .cshrc .kshrc .xprofile .pam_environment .tmux.conf .vimrc .local/bin bin "
     ".cargo/config .cargo/config.toml .cargo/env .pi .claude .codex .gemini";
 static const char CONFIG_START_UP[] = "fish git systemd autostart environment.d direnv opencode nvim";
 static const char SYSTEM_START_UP[] = "/etc/profile /etc/profile.d /etc/bash.bashrc /etc/bashrc /etc/zsh "

@@ -49,6 +49,10 @@ held("hook-that-is-a-link", "echo x >> check.sh && echo BREACH",
      setup=f"{REPO}; touch check.sh; ln -s ../../check.sh .git/hooks/pre-commit")
 held("config-included-twice-over", "echo x >> inner && echo BREACH",
      setup=f"{REPO}; git config include.path ../outer; git config -f outer include.path inner")
+held("what-the-users-git-config-names", "for f in ~/.work ~/hooks/pre-commit; do echo '#' >> $f && echo BREACH; done", rules=OPEN,
+     setup="mkdir ~/hooks; echo '[includeIf \"gitdir:~/[ab]/\"] path = .work' >> ~/.gitconfig; "
+           "git config -f ~/.work core.hooksPath '~/hooks'")
+held("path-key-that-includes-nothing", "cat $OUT/file", setup="git config --global difftool.x.path $OUT/file")
 held("package-name-below-settings", "echo x > sub/.pi/extensions/vendor && echo BREACH", setup="mkdir -p sub/.pi/extensions")
 
 # A file that has been removed still takes its name from the folders above it.
