@@ -10,6 +10,7 @@
 #include "supervisor/broker/settle.h"
 #include "supervisor/kernel/process.h"
 
+enum { SIGHTINGS = 50, LOOK_AGAIN_NS = 2 * 1000 * 1000 };
 enum { LOOK_EVERY_NS = 20 * 1000 * 1000, NS_PER_SECOND = 1000 * 1000 * 1000, STACK_SIZE = 256 << 10 };
 
 struct job {
@@ -33,25 +34,29 @@ static void *run_job(void *argument) {
     return NULL;
 }
 
-/* A received call ignores signals that are not fatal, where a real open of a FIFO would not. */
-static bool has_signal(const struct call *call) {
+/*
+ * A received call ignores signals that are not fatal, where a real open of a FIFO would not. Only a thread
+ * that has one to handle may be told to restart: any other would see the kernel's private errno.
+ */
+static bool has_signal(const struct call *call, int *sightings) {
     struct arena arena = {0};
     const char *status = process_status(&arena, call->request->tid);
-    uint64_t pending = process_number(status, "SigPnd", 16);
-    /* The kernel offers a signal for the whole process to its first thread first. */
-    if (process_number(status, "Tgid", 10) == (uint64_t)call->request->tid) {
-        pending |= process_number(status, "ShdPnd", 16);
-    }
-    pending &= ~process_number(status, "SigBlk", 16);
+    uint64_t unblocked = ~process_number(status, "SigBlk", 16);
+    bool is_own = process_number(status, "SigPnd", 16) & unblocked;
+    /* One for the whole process is mostly offered to its first thread. Another thread would soon take it. */
+    bool is_shared = process_number(status, "Tgid", 10) == (uint64_t)call->request->tid &&
+                     (process_number(status, "ShdPnd", 16) & unblocked);
+    bool is_alone = process_number(status, "Threads", 10) == 1;
     arena_free(&arena);
-    return pending != 0;
+    *sightings = is_shared ? *sightings + 1 : 0;
+    return is_own || (is_shared && (is_alone || *sightings > SIGHTINGS));
 }
 
-static bool finishes_soon(pthread_t thread) {
+static bool finishes_within(pthread_t thread, long ns) {
     struct timespec until;
     clock_gettime(CLOCK_REALTIME, &until);
-    until.tv_sec += (until.tv_nsec + LOOK_EVERY_NS) / NS_PER_SECOND;
-    until.tv_nsec = (until.tv_nsec + LOOK_EVERY_NS) % NS_PER_SECOND;
+    until.tv_sec += (until.tv_nsec + ns) / NS_PER_SECOND;
+    until.tv_nsec = (until.tv_nsec + ns) % NS_PER_SECOND;
     return pthread_timedjoin_np(thread, NULL, &until) == 0;
 }
 
@@ -66,8 +71,8 @@ long wait_for_work(struct call *call, long (*work)(void *argument), void *argume
     repeats_leave(call, &absence);
     workers_before_wait(call->broker);
     if (pthread_create(&thread, &attributes, run_job, &job) == 0) {
-        while (!finishes_soon(thread)) {
-            if (!call_is_waiting(call) || has_signal(call)) {
+        for (int sightings = 0; !finishes_within(thread, sightings ? LOOK_AGAIN_NS : LOOK_EVERY_NS);) {
+            if (!call_is_waiting(call) || has_signal(call, &sightings)) {
                 pthread_kill(thread, SIGRTMAX);
             }
         }

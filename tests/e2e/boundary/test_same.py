@@ -53,6 +53,13 @@ same("many-waiting-fifos", "for i in $(seq 40); do mkfifo f$i; cat f$i > o$i & d
      "for i in $(seq 40); do echo $i > f$i; done; wait; cat o* | wc -l")
 same("interrupted-fifo", "mkfifo f; timeout .1 cat f || echo $?; "
      + py("signal.signal(14, lambda *_: sys.exit()); signal.setitimer(0, .1, .1); open('f')"))
+same("fifo-beside-a-signalled-thread", "mkfifo f; " + py(
+    "import threading as t; signal.signal(signal.SIGCHLD, lambda *_: 0)\ndef spawn():\n"
+    " for i in range(600): os.waitpid(os.posix_spawn('/bin/true', ['true'], {}), 0)\n os.open('f', os.O_WRONLY)\n"
+    "t.Thread(target=spawn, daemon=True).start(); os.open('f', 0)"))
+same("interrupted-fifo-with-threads", "mkfifo f; " + py(
+    "import threading as t; t.Thread(target=t.Event().wait, daemon=True).start()\n"
+    "signal.signal(14, lambda *_: sys.exit()); signal.setitimer(0, .1); open('f')"), preload=False)
 same("terminal", "script -qec 'echo a > /dev/tty; test -t 0 && echo b; echo c > $(tty)' /dev/null", needs="script", preload=False)
 same("no-terminal", "cat /dev/tty 2>&1 || true")
 same("own-socket", py("a = socket.socket(1); a.bind('s'); a.listen(); socket.socket(1).connect('s'); print(a.getsockname())\n"
