@@ -126,14 +126,11 @@ static int permit_contents(struct call *call, const struct target *from, const s
 }
 
 static int permit_move(struct call *call, const struct target *from, const struct target *to) {
-    bool is_link = S_ISLNK(from->info.stx_mode);
-    bool replaces_link = to->exists && S_ISLNK(to->info.stx_mode);
-    int result = is_link ? permit_with_names_below(call, from) : permit(call, from, ACCESS_WRITE);
+    int result =
+        S_ISLNK(from->info.stx_mode) ? permit_with_names_below(call, from) : permit(call, from, ACCESS_WRITE);
+    /* Whatever it is now, another run could make it a symlink or fill it once it has been judged. */
     if (settle_goes_on(result)) {
-        /* Another run could add to a folder after its contents have been judged. */
-        bool brings_names = is_link || replaces_link || S_ISDIR(from->info.stx_mode);
-        result = settle_both(result, brings_names ? permit_with_names_below(call, to)
-                                                  : permit(call, to, ACCESS_WRITE));
+        result = settle_both(result, permit_with_names_below(call, to));
     }
     if (settle_goes_on(result)) {
         result = settle_both(result, permit_new_name(call, from, to, ACCESS_READ));
