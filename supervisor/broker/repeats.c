@@ -77,7 +77,8 @@ static void forget(struct turn *turn) {
 
 bool repeats_recognise(struct call *call) {
     struct turn *turn = turn_of(call);
-    if (!turn || turn->abandoned.tid != call->request->tid) {
+    /* A worker may only now get to an older call of the thread, which must not pass for its next one. */
+    if (!turn || turn->abandoned.tid != call->request->tid || !call_is_waiting(call)) {
         return false;
     }
     size_t used = call->row->signature ? strlen(call->row->signature) : 0;
