@@ -101,8 +101,11 @@ static int visit_moved(void *context, const char *below, const struct statx *inf
     if (!settle_goes_on(move->result)) {
         return move->result;
     }
-    /* A tree may hold millions of files. For those that pass, the folder's own record stands. */
+    /* A tree may hold millions of files. Those that pass are logged now, and forgotten. */
     if (call->ask_count == before.ask_count) {
+        for (size_t i = before.finding_count; i < call->finding_count; i++) {
+            notices_post(call->broker->plan.notices, call->arena, call_pid(call), &call->findings[i]);
+        }
         call->findings = before.findings;
         call->finding_count = before.finding_count;
         arena_rewind(call->arena, used);
