@@ -107,8 +107,8 @@ def test_git_asks_about_a_local_remote_as_a_whole(world):
     assert result.returncode == 0, result.stderr
     assert [(ask["access"], ask["value"], ask["tree"]) for ask in world.prompts()] == [
         ("read", remote, True), ("write", remote, True), ("read", f"{world.root}/outside/file", False)]
-    rules = world.write("rules.json", world.pw("audit", "suggest").stdout)
-    assert f"{remote}/objects/*" in rules.read_text() and "tmp_obj" not in rules.read_text()
+    suggested = world.pw("audit", "suggest").stdout
+    assert f"{remote}/HEAD" in suggested and f'"{remote}/*"' not in suggested and f"{remote}/objects/*" not in suggested
     world.pw(*world.asker("allow"), "-c", "bash r.sh remote.git/HEAD")
     assert world.prompts()[-1]["value"] == f"{remote}/HEAD"
     before = len(world.prompts())
