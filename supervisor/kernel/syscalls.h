@@ -75,7 +75,7 @@ struct syscall_row {
      */
     const char *signature;
     struct argument_test tests[3];
-    unsigned flags; /* that the call implies */
+    unsigned flags;  /* that the call implies */
     unsigned only;   /* RUN_ facts that must all hold for the row to apply */
     unsigned unless; /* RUN_ facts that must all be absent */
     unsigned char lane;
