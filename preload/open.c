@@ -34,7 +34,9 @@ static int open_trapped(int dirfd, const char *path, int flags, mode_t mode) {
 
 int shim_open(int dirfd, const char *path, int flags, mode_t mode) {
     if (flags & O_PATH) {
-        return NEXT(openat)(dirfd, path, flags, mode);
+        int handle = NEXT(openat)(dirfd, path, flags, mode);
+        lane_note_other(handle);
+        return handle;
     }
     long direct = lane_open(dirfd, path, flags, mode);
     if (direct != LANE_CLOSED) {
@@ -46,6 +48,7 @@ int shim_open(int dirfd, const char *path, int flags, mode_t mode) {
     }
     int fd = shim.socket ? with_errno(remote_call(SYS_openat, dirfd, (long)path, flags, mode, 0))
                          : open_trapped(dirfd, path, flags, mode);
+    lane_note_other(fd);
     /* A session's leader gets its terminal by opening it, which here the supervisor has done. */
     if (fd >= 0 && !(flags & O_NOCTTY) && strncmp(path, "/dev/pts/", strlen("/dev/pts/")) == 0) {
         raw_syscall(SYS_ioctl, fd, TIOCSCTTY, 0, 0, 0, 0);

@@ -89,6 +89,7 @@ EXPORT DIR *opendir(const char *path) {
     do {
         folder = NEXT(opendir)(path);
     } while (!folder && errno == EINTR);
+    lane_note_other(folder ? dirfd(folder) : -1);
     return folder;
 }
 

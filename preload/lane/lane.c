@@ -11,7 +11,11 @@
 #include "preload/shim.h"
 #include "supervisor/protocol.h"
 
+enum { WRITING = O_ACCMODE | O_CREAT | O_TRUNC };
+
 static bool is_open;
+/* Until this is set, every folder that the process holds came by the lane, and so may plainly be read. */
+static _Atomic bool has_other_folders;
 
 void lane_load(const char *description) {
     is_open = rules_load(description);
@@ -23,22 +27,40 @@ static long open_by_real_name(int dirfd, const char *path, int flags, mode_t mod
     return raw_syscall(SYS_openat2, dirfd, (long)path, (long)&how, sizeof how, 0, (long)LANE_TAG);
 }
 
-long lane_open(int dirfd, const char *path, int flags, mode_t mode) {
-    if (!is_open || !path || (flags & O_PATH) || (flags & O_TMPFILE) == O_TMPFILE) {
-        return LANE_CLOSED;
-    }
+static long settled(long result) {
+    return result >= 0 || result == -ENOENT || result == -EEXIST || result == -EINTR ? result : LANE_CLOSED;
+}
+
+static long open_by_full_name(int dirfd, const char *path, int flags, mode_t mode) {
     char real[PATH_MAX];
     size_t length = name_path(dirfd, path, real);
     bool reads = (flags & O_ACCMODE) != O_WRONLY;
-    bool writes = flags & (O_ACCMODE | O_CREAT | O_TRUNC);
-    if ((reads && !rules_allow(real, length, 'r')) || (writes && !rules_allow(real, length, 'w'))) {
+    if ((reads && !rules_allow(real, length, 'r')) ||
+        ((flags & WRITING) && !rules_allow(real, length, 'w'))) {
         return LANE_CLOSED;
     }
     long result = open_by_real_name(dirfd, path, flags, mode);
     if (result >= 0 && (flags & O_DIRECTORY) && dirfd != AT_FDCWD) {
         name_remember((int)result, real, length);
     }
-    return result >= 0 || result == -ENOENT || result == -EEXIST || result == -EINTR ? result : LANE_CLOSED;
+    return settled(result);
+}
+
+long lane_open(int dirfd, const char *path, int flags, mode_t mode) {
+    if (!is_open || !path || (flags & O_TMPFILE) == O_TMPFILE) {
+        return LANE_CLOSED;
+    }
+    bool by_name = dirfd != AT_FDCWD && !(flags & WRITING) && !has_other_folders && rules_allow_name(path);
+    return by_name ? settled(open_by_real_name(dirfd, path, flags, mode))
+                   : open_by_full_name(dirfd, path, flags, mode);
+}
+
+void lane_note_other(int fd) {
+    struct stat info = {0};
+    if (is_open && fd >= 0 &&
+        (raw_syscall(SYS_fstat, fd, (long)&info, 0, 0, 0, 0) < 0 || S_ISDIR(info.st_mode))) {
+        has_other_folders = true;
+    }
 }
 
 long lane_change(long number, int fd, long b, long c, long d) {

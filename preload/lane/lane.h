@@ -15,3 +15,5 @@ long lane_open(int dirfd, const char *path, int flags, mode_t mode);
 long lane_change(long number, int fd, long b, long c, long d);
 /* Makes a syscall that makes or removes the entry named by its first two arguments. */
 long lane_entry(long number, int dirfd, const char *path, long c);
+/* Must hear of every descriptor that was opened another way. */
+void lane_note_other(int fd);

@@ -20,7 +20,14 @@ struct item {
 static struct list {
     struct item *items;
     size_t count;
+    bool needs_folders; /* some exception depends on more than one name of a path */
 } reads, writes;
+
+/* `*.env` and `*.env.*` do: if the latter matches across names, it matches the folder as well. */
+static bool looks_at_one_name(const char *pattern) {
+    const char *rest = pattern + 1 + strcspn(pattern + 1, "*?/");
+    return pattern[0] == '*' && (!rest[0] || strcmp(rest, "*") == 0);
+}
 
 static void add_item(const char *line, size_t length) {
     struct list *list = line[1] == 'r' ? &reads : &writes;
@@ -30,6 +37,7 @@ static void add_item(const char *line, size_t length) {
     if (!item.is_tree && !strchr("*?", line[length - 1])) {
         item.last = line[length - 1];
     }
+    list->needs_folders |= !item.is_tree && !looks_at_one_name(item.text);
     list->items[list->count++] = item;
 }
 
@@ -44,8 +52,8 @@ bool rules_load(const char *description) {
     if (memory == MAP_FAILED) {
         return false;
     }
-    reads = (struct list){memory, 0};
-    writes = (struct list){memory + count, 0};
+    reads = (struct list){.items = memory};
+    writes = (struct list){.items = memory + count};
     char *line = memcpy(memory + 2 * count, description, size);
     for (char *end; (end = strchr(line, LANE_END)); line = end + 1) {
         *end = '\0';
@@ -72,4 +80,18 @@ bool rules_allow(const char *real, size_t length, char access) {
         }
     }
     return in_tree;
+}
+
+bool rules_allow_name(const char *name) {
+    size_t length = (size_t)(strchrnul(name, '/') - name);
+    if (reads.needs_folders || length == 0 || name[length] || strcmp(name, "..") == 0) {
+        return false;
+    }
+    for (const struct item *item = reads.items; item < reads.items + reads.count; item++) {
+        if (!item->is_tree && (!item->last || item->last == name[length - 1]) &&
+            wildcard_match(item->text, name)) {
+            return false;
+        }
+    }
+    return true;
 }

@@ -8,3 +8,8 @@
 bool rules_load(const char *description);
 /* `access` is 'r' or 'w'. */
 bool rules_allow(const char *real, size_t length, char access);
+/*
+ * Whether an entry may be read, given that its folder may. False too if the rules are such that its own name
+ * does not tell.
+ */
+bool rules_allow_name(const char *name);

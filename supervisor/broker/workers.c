@@ -5,7 +5,7 @@
 #include "supervisor/broker/dispatch.h"
 
 /* A short command is over before another thread would have paid for itself. */
-enum { CALLS_BEFORE_HIRING = 100 };
+enum { CALLS_BEFORE_HIRING = 40 };
 enum { STACK_SIZE = 2 << 20, MIN_WORKERS = 2, MAX_WORKERS = 16 };
 
 int workers_start_thread(void *(*run)(void *), void *argument) {

@@ -136,3 +136,21 @@ def test_a_sealed_run_cannot_write_its_own_memory(world):
     furnish(world)
     result = world.pw("-c", f"{SHOW}; tee /proc/self/mem")
     assert "PERMWRAP_LANE=" in result.stdout and "mem: Permission denied" in result.stderr
+
+
+@pytest.mark.parametrize("text, asked", [
+    ("grep -r . .", ["a.key.d", "a.key.d/inner"]),
+    ("grep -R . deep", ["../../outside", "../../outside/file"]),
+    ("tar cf - -C . .", ["a.key.d", "a.key.d/inner"]),
+])
+def test_rules_about_single_names_hold_in_every_folder(world, text, asked):
+    world.write(GLOBAL, {"permission": {**POLICY, "path": {"*.env": "deny", "*.key.*": "ask"}}})
+    for name in ("home/project/deep/er/x.env", "home/project/dir.env/file"):
+        world.write(name, SECRET)
+    for name in ("home/project/a.key.d/inner", "home/project/deep/plain", "outside/file"):
+        world.write(name, "plain\n")
+    (world.project / "deep/out").symlink_to(world.root / "outside")
+    assert is_sealed(world, f"false && {text}")
+    result = world.pw(*world.asker("allow"), "-c", text)
+    assert SECRET not in result.stdout and "plain" in result.stdout
+    assert [prompt["value"] for prompt in world.prompts()] == [str((world.project / name).resolve()) for name in asked]
