@@ -12,6 +12,9 @@ import threading
 import time
 from socket import AF_INET, AF_UNIX, SOCK_DGRAM, SOL_SOCKET
 
+# A minimal system has no hosts file, and would ask its resolver.
+LOOPBACK = "localhost" if os.path.exists("/etc/hosts") else "127.0.0.1"
+
 
 def outcome(function, *arguments):
     try:
@@ -142,7 +145,7 @@ def event_loop():
 
     async def talk():
         async with await asyncio.start_server(echo, "", 0, family=AF_INET) as server:
-            reader, writer = await asyncio.open_connection("localhost", server.sockets[0].getsockname()[1])
+            reader, writer = await asyncio.open_connection(LOOPBACK, server.sockets[0].getsockname()[1])
             writer.writelines([b"he", b"llo\n"])
             return await reader.read()
     yield asyncio.run(talk())
