@@ -25,7 +25,7 @@ enum {
 };
 
 /* Numbered as in proc(5). */
-enum { FIELD_STATE = 3, FIELD_PARENT = 4, FIELD_TERMINAL = 7, FIELD_STARTED = 22 };
+enum { FIELD_STATE = 3, FIELD_PARENT = 4, FIELD_GROUP = 5, FIELD_TERMINAL = 7, FIELD_STARTED = 22 };
 
 static int open_entry(pid_t pid, const char *name, int flags) {
     char path[64];
@@ -66,17 +66,17 @@ int process_stat(pid_t pid, struct process_stat *ret_stat) {
     /* A process chooses its name, and may put anything in it. */
     const char *name = strchr(text, '(');
     const char *at = strrchr(text, ')');
-    if (!name || !at) {
+    if (!name || !at || !at[1]) {
         return -ESRCH;
     }
-    *ret_stat = (struct process_stat){.ended = at[1] && at[2] == 'Z'};
+    *ret_stat = (struct process_stat){.state = at[2]};
     snprintf(ret_stat->name, sizeof ret_stat->name, "%.*s", (int)(at - name - 1), name + 1);
     uint64_t fields[FIELD_STARTED + 1] = {0};
     for (int field = FIELD_STATE; field <= FIELD_STARTED && (at = strchr(at + 1, ' ')); field++) {
         fields[field] = strtoull(at, NULL, 10);
     }
     ret_stat->parent = (pid_t)fields[FIELD_PARENT];
-
+    ret_stat->group = (pid_t)fields[FIELD_GROUP];
     ret_stat->terminal = (unsigned)fields[FIELD_TERMINAL];
     ret_stat->started = fields[FIELD_STARTED];
     return 0;

@@ -9,8 +9,9 @@
 
 struct process_stat {
     char name[16];
-    bool ended; /* it only waits to be collected */
+    char state; /* a letter, as ps shows it */
     pid_t parent;
+    pid_t group;
 
     unsigned terminal; /* a device number, or 0 */
     uint64_t started;  /* tells two holders of one pid apart */

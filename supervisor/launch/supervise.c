@@ -125,7 +125,7 @@ static void time_out(struct supervisor *supervisor) {
         killed = 0;
         for (size_t i = 0, count = process_list(&arena, &pids); i < count; i++) {
             struct process_stat info;
-            killed += process_in_run(pids[i]) && process_stat(pids[i], &info) == 0 && !info.ended &&
+            killed += process_in_run(pids[i]) && process_stat(pids[i], &info) == 0 && info.state != 'Z' &&
                       kill(pids[i], SIGKILL) == 0;
         }
         arena_free(&arena);
