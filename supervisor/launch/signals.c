@@ -6,8 +6,6 @@
 
 #include "policy/base/arena.h"
 
-enum { SIGNAL_STATUS = 128 };
-
 sigset_t signals_watched(void) {
     static const int numbers[] = {SIGHUP,  SIGINT,  SIGQUIT,  SIGTERM, SIGUSR1,
                                   SIGUSR2, SIGALRM, SIGWINCH, SIGCHLD};

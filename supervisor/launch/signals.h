@@ -4,6 +4,9 @@
 #include <signal.h>
 #include <stdbool.h>
 
+/* As in the shell, a death by a signal has this status plus its number. */
+enum { SIGNAL_STATUS = 128 };
+
 struct signal_state {
     sigset_t mask;
     bool ignores_children;

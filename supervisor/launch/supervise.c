@@ -8,14 +8,14 @@
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "policy/base/file.h"
+#include "supervisor/kernel/clock.h"
 #include "supervisor/kernel/process.h"
 #include "supervisor/launch/launch.h"
 
-enum { STATUS_TIMED_OUT = 124, SIGNAL_STATUS = 128, ECHO_MS = 100, PROMPT_POLL_MS = 50 };
+enum { STATUS_TIMED_OUT = 124, ECHO_MS = 100, PROMPT_POLL_MS = 50 };
 
 struct supervisor {
     const struct launch *launch;
@@ -29,12 +29,6 @@ struct supervisor {
     bool front_stopped;
     long heard_ms[NSIG]; /* when each signal last reached this process too */
 };
-
-static long now_ms(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
 
 /* An editor suspends itself by signalling its process group, but its signals do not reach the front. */
 static void stop_front_like(struct supervisor *supervisor, int wait_status) {

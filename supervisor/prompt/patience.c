@@ -4,16 +4,9 @@
 #include <limits.h>
 #include <poll.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "policy/base/arena.h"
-
-long now_ms(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
 
 struct patience patience_within(const struct patience *patience, long ms) {
     struct patience shorter = *patience;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "policy/base/text.h"
+#include "supervisor/kernel/clock.h"
 
 /* The longest line that is taken from another program. */
 enum { LINE_LIMIT = 64 << 20 };
@@ -14,7 +15,6 @@ struct patience {
 
 #define PATIENCE_ENDLESS ((struct patience){.gone_fd = -1, .leave_fd = -1})
 
-long now_ms(void);
 /* The same patience, but for at most `ms` from now. */
 struct patience patience_within(const struct patience *patience, long ms);
 /* Waits for poll events on `fd`, which may be -1. Returns 0, -ETIMEDOUT, -ECANCELED or another -errno. */

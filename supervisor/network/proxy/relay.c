@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "policy/base/file.h"
+#include "supervisor/kernel/clock.h"
 
 enum { IDLE_SECONDS = 15 * 60, MS = 1000 };
 enum { LONGEST_LINE = 1024, PIECE = 64 << 10, BULK = 1 << 20, STACK_SIZE = 512 << 10 };
@@ -24,9 +25,7 @@ struct relay {
 };
 
 static time_t now(void) {
-    struct timespec clock;
-    clock_gettime(CLOCK_MONOTONIC, &clock);
-    return clock.tv_sec;
+    return now_ms() / 1000;
 }
 
 long relay_read_until(int socket, const char *end, char *buffer, size_t size, int seconds) {

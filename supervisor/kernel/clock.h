@@ -1,0 +1,5 @@
+/* The clock for deadlines. */
+#pragma once
+
+/* Monotonic. */
+long now_ms(void);
