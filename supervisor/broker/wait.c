@@ -9,6 +9,7 @@
 #include "policy/base/file.h"
 #include "supervisor/broker/settle.h"
 #include "supervisor/kernel/process.h"
+#include "supervisor/kernel/thread.h"
 
 enum { SIGHTINGS = 50, LOOK_AGAIN_NS = 2 * 1000 * 1000 };
 enum { LOOK_EVERY_NS = 20 * 1000 * 1000, NS_PER_SECOND = 1000 * 1000 * 1000, STACK_SIZE = 256 << 10 };
@@ -62,15 +63,12 @@ static bool finishes_within(pthread_t thread, long ns) {
 
 long wait_for_work(struct call *call, long (*work)(void *argument), void *argument) {
     struct job job = {work, argument, -ENOMEM};
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_SIZE);
     pthread_t thread;
     struct absence absence;
     call_release_names(call);
     repeats_leave(call, &absence);
     workers_before_wait(call->broker);
-    if (pthread_create(&thread, &attributes, run_job, &job) == 0) {
+    if (thread_start(run_job, &job, STACK_SIZE, &thread) == 0) {
         for (int sightings = 0; !finishes_within(thread, sightings ? LOOK_AGAIN_NS : LOOK_EVERY_NS);) {
             if (!call_is_waiting(call) || has_signal(call, &sightings)) {
                 pthread_kill(thread, SIGRTMAX);
@@ -79,7 +77,6 @@ long wait_for_work(struct call *call, long (*work)(void *argument), void *argume
     }
     workers_after_wait(call->broker);
     repeats_return(call, &absence);
-    pthread_attr_destroy(&attributes);
     return job.result == -EINTR ? call->broker->channel.interrupted : job.result;
 }
 

@@ -3,20 +3,14 @@
 #include <sched.h>
 
 #include "supervisor/broker/dispatch.h"
+#include "supervisor/kernel/thread.h"
 
 /* A short command is over before another thread would have paid for itself. */
 enum { CALLS_BEFORE_HIRING = 40 };
 enum { STACK_SIZE = 2 << 20, MIN_WORKERS = 2, MAX_WORKERS = 16 };
 
 int workers_start_thread(void *(*run)(void *), void *argument) {
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_SIZE);
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    pthread_t thread;
-    int result = pthread_create(&thread, &attributes, run, argument);
-    pthread_attr_destroy(&attributes);
-    return -result;
+    return thread_start(run, argument, STACK_SIZE, NULL);
 }
 
 static void *work(void *argument);

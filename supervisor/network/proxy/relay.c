@@ -13,6 +13,7 @@
 
 #include "policy/base/file.h"
 #include "supervisor/kernel/clock.h"
+#include "supervisor/kernel/thread.h"
 
 enum { IDLE_SECONDS = 15 * 60, MS = 1000 };
 enum { LONGEST_LINE = 1024, PIECE = 64 << 10, BULK = 1 << 20, STACK_SIZE = 512 << 10 };
@@ -159,11 +160,8 @@ void relay_run(int client, int server, const struct proxy_request *request) {
     struct relay relay = {client, server, request, now()};
     prepare(client);
     prepare(server);
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_SIZE);
     pthread_t uploader;
-    if (pthread_create(&uploader, &attributes, upload, &relay) == 0) {
+    if (thread_start(upload, &relay, STACK_SIZE, &uploader) == 0) {
         if (pass(&relay, server, client, LLONG_MAX) >= 0 && request->is_tunnel) {
             shutdown(client, SHUT_WR);
         } else {
@@ -171,5 +169,4 @@ void relay_run(int client, int server, const struct proxy_request *request) {
         }
         pthread_join(uploader, NULL);
     }
-    pthread_attr_destroy(&attributes);
 }

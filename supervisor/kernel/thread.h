@@ -1,0 +1,7 @@
+/* Threads with a stack of a chosen size: there may be hundreds, and the default is megabytes each. */
+#pragma once
+
+#include <pthread.h>
+
+/* With a NULL `ret_thread` it is detached. Returns 0 or -errno. */
+int thread_start(void *(*run)(void *), void *argument, size_t stack_size, pthread_t *ret_thread);
