@@ -13,6 +13,23 @@
 
 DECLARE_NEXT(openat);
 
+/* A program that walks a tree finds every file, so for it a look beforehand is wasted. */
+enum { FOUND_BEFORE_SKIPPING = 32 };
+static _Atomic int found_in_a_row;
+
+static bool should_look_first(int flags) {
+    return !(flags & O_CREAT) && (flags & O_TMPFILE) != O_TMPFILE && found_in_a_row < FOUND_BEFORE_SKIPPING;
+}
+
+static int counted(int fd) {
+    if (fd < 0) {
+        found_in_a_row = 0;
+    } else if (found_in_a_row < FOUND_BEFORE_SKIPPING) {
+        found_in_a_row++;
+    }
+    return fd;
+}
+
 /* Opening a FIFO waits without permwrap too, and a program may count on a signal to end that. */
 bool open_should_retry(int dirfd, const char *path) {
     struct stat info = {0};
@@ -42,9 +59,8 @@ int shim_open(int dirfd, const char *path, int flags, mode_t mode) {
     if (direct != LANE_CLOSED) {
         return with_errno(direct);
     }
-    if (!(flags & O_CREAT) && (flags & O_TMPFILE) != O_TMPFILE &&
-        is_missing(dirfd, path, !(flags & O_NOFOLLOW))) {
-        return -1;
+    if (should_look_first(flags) && is_missing(dirfd, path, !(flags & O_NOFOLLOW))) {
+        return counted(-1);
     }
     int fd = shim.socket ? with_errno(remote_call(SYS_openat, dirfd, (long)path, flags, mode, 0))
                          : open_trapped(dirfd, path, flags, mode);
@@ -53,7 +69,7 @@ int shim_open(int dirfd, const char *path, int flags, mode_t mode) {
     if (fd >= 0 && !(flags & O_NOCTTY) && strncmp(path, "/dev/pts/", strlen("/dev/pts/")) == 0) {
         raw_syscall(SYS_ioctl, fd, TIOCSCTTY, 0, 0, 0, 0);
     }
-    return fd;
+    return counted(fd);
 }
 
 #define OPEN_WITH_MODE(dirfd)                                                                                \

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdatomic.h>
 
 #include "policy/confine/baseline.h"
@@ -12,6 +13,7 @@
 #include "supervisor/channel/channel.h"
 #include "supervisor/kernel/identity.h"
 #include "supervisor/prompt/prompter.h"
+#include "supervisor/seating/seating.h"
 
 /* What a run has settled before its command starts. */
 struct run_plan {
@@ -21,6 +23,7 @@ struct run_plan {
     struct notices *notices;
     struct prompter *prompter;
     struct network *network;
+    struct seating *seating;
     struct inherited inherited;
     const char *typed;
     unsigned variant;               /* RUN_ facts */
@@ -32,8 +35,9 @@ struct run_plan {
 
 struct pool {
     atomic_int idle;
-    atomic_int running;       /* the idle ones too, but not those that wait for a prompt or a FIFO */
-    atomic_ulong calls_alone; /* those that found no other worker idle */
+    atomic_int running; /* the idle ones too, but not those that rest, or wait for a prompt or a FIFO */
+    atomic_int resting;
+    sem_t recalled;
     int limit;
 };
 
@@ -51,7 +55,8 @@ struct broker {
     pthread_mutex_t shared_umask;
     atomic_bool ids_differ;
     atomic_bool command_started;
-    atomic_bool has_leases; /* an open may then wait for their holder */
+    atomic_bool has_leases;              /* an open may then wait for their holder */
+    _Atomic uint64_t system_names[1024]; /* marks of some that may plainly be read */
     struct marks made;
     struct recent removed; /* files that the run could read when it removed them */
     struct marks approved_execs;

@@ -45,6 +45,8 @@ static const struct {
     [OP_SET_RIGHTS] = {handle_set_ids, NAMES_UNUSED},
     [OP_SETSID] = {handle_setsid, NAMES_UNUSED},
     [OP_LOCK] = {handle_lock, NAMES_UNUSED},
+    [OP_GET_CPUS] = {handle_cpus, NAMES_UNUSED},
+    [OP_SET_CPUS] = {handle_cpus, NAMES_UNUSED},
     [OP_SOCKET] = {handle_socket, NAMES_UNUSED},
     [OP_SOCKETPAIR] = {handle_socketpair, NAMES_UNUSED},
     [OP_SHARE_DESCRIPTORS] = {handle_share_descriptors, NAMES_UNUSED},
@@ -170,6 +172,18 @@ static void reply(struct call *call) {
     }
 }
 
+/* A call that gets no descriptor is answered on the caller's CPU anyway, but most of these come among opens.
+ */
+static void choose_cpu(struct call *call) {
+    struct seating *seating = call->broker->plan.seating;
+    bool is_exec = call->row->operation == OP_EXEC;
+    if (is_exec && call_pid(call) != call->request->tid) {
+        seating_untether(seating, false); /* the thread is about to get another id */
+    } else if (HANDLERS[call->row->operation].names != NAMES_UNUSED) {
+        seating_serve(seating, &call->worker->seat, call->request->tid, is_exec);
+    }
+}
+
 void dispatch(struct worker *worker, const struct request *request) {
     struct broker *broker = worker->broker;
     struct call call = {
@@ -180,6 +194,9 @@ void dispatch(struct worker *worker, const struct request *request) {
         .row = filter_row(request->number, request->args),
         .outcome.fd = -1,
     };
+    if (call.row) {
+        choose_cpu(&call);
+    }
     repeats_take_turn(&call);
     long result = call.row ? call_decode(&call) : -ENOSYS;
     if (result < 0 || !repeats_recognise(&call)) {

@@ -1,70 +1,123 @@
 #include "supervisor/broker/workers.h"
 
 #include <sched.h>
+#include <unistd.h>
 
 #include "supervisor/broker/dispatch.h"
 #include "supervisor/kernel/thread.h"
 
-/* A short command is over before another thread would have paid for itself. */
-enum { CALLS_BEFORE_HIRING = 40 };
 enum { STACK_SIZE = 2 << 20, MIN_WORKERS = 2, MAX_WORKERS = 16 };
 
 int workers_start_thread(void *(*run)(void *), void *argument) {
     return thread_start(run, argument, STACK_SIZE, NULL);
 }
 
+int workers_start_first(void *(*run)(void *), void *argument) {
+    return thread_start_here(run, argument, STACK_SIZE);
+}
+
 static void *work(void *argument);
 
+static bool take_one_above(atomic_int *count, int least) {
+    int seen = *count;
+    while (seen > least && !atomic_compare_exchange_weak(count, &seen, seen - 1)) {
+    }
+    return seen > least;
+}
+
 static void hire(struct broker *broker) {
-    broker->pool.running++;
-    broker->pool.idle++;
-    if (workers_start_thread(work, broker) < 0) {
-        broker->pool.running--;
-        broker->pool.idle--;
+    struct pool *pool = &broker->pool;
+    pool->running++;
+    pool->idle++;
+    if (take_one_above(&pool->resting, 0)) {
+        sem_post(&pool->recalled);
+    } else if (workers_start_thread(work, broker) < 0) {
+        pool->running--;
+        pool->idle--;
     }
 }
 
-static bool retire(struct pool *pool) {
-    int running = pool->running;
-    return running > pool->limit && atomic_compare_exchange_strong(&pool->running, &running, running - 1);
+/* A tethered caller is best served by one worker. Should that one get stuck, the next tick ends the tether.
+ */
+static void keep_one_idle(struct broker *broker) {
+    struct pool *pool = &broker->pool;
+    if (pool->idle == 0 && pool->running < pool->limit &&
+        broker->plan.seating->arrangement != SEATING_TETHERED) {
+        hire(broker);
+    }
+}
+
+/* Each call wakes every idle worker, on the caller's CPU unless they have seats. */
+static bool has_enough_idle(const struct broker *broker) {
+    static const int enough[] = {[SEATING_TETHERED] = 1, [SEATING_FREE] = 2, [SEATING_SPREAD] = MAX_WORKERS};
+    return broker->pool.idle >= enough[broker->plan.seating->arrangement];
+}
+
+static void rest_or_listen(struct worker *worker) {
+    struct broker *broker = worker->broker;
+    struct pool *pool = &broker->pool;
+    if (has_enough_idle(broker)) {
+        pool->running--;
+        /* Whoever takes the next call from here on sees that this worker is gone. */
+        if (has_enough_idle(broker)) {
+            seating_leave(broker->plan.seating);
+            pool->resting++;
+            while (sem_wait(&pool->recalled) < 0) {
+            }
+            return;
+        }
+        pool->running++;
+    }
+    pool->idle++;
+}
+
+/* A worker that wakes only to tidy up must not push its caller off the CPU. */
+static void yield_to_callers(void) {
+    if (sched_getscheduler(0) == SCHED_OTHER) {
+        sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
+    }
 }
 
 static void *work(void *argument) {
     struct broker *broker = argument;
     struct pool *pool = &broker->pool;
-    struct worker worker = {.broker = broker, .own_umask = unshare(CLONE_FS) == 0};
+    struct worker worker = {
+        .broker = broker, .seat = seating_arrive(broker->plan.seating), .own_umask = unshare(CLONE_FS) == 0};
+    yield_to_callers();
     struct request request;
     while (broker->channel.receive(&broker->channel, &request)) {
-        /* Even one caller is faster with two: its next call comes while this worker is still waking up. */
-        if (--pool->idle == 0 && ++pool->calls_alone > CALLS_BEFORE_HIRING && pool->running < pool->limit) {
-            hire(broker);
-        }
+        pool->idle--;
+        keep_one_idle(broker);
         dispatch(&worker, &request);
         arena_reset(&worker.arena);
-        if (retire(pool)) {
+        if (take_one_above(&pool->running, pool->limit)) {
+            seating_leave(broker->plan.seating);
             break;
         }
-        pool->idle++;
+        rest_or_listen(&worker);
     }
     arena_free(&worker.arena);
     return NULL;
 }
 
 void workers_run(struct broker *broker) {
-    cpu_set_t cpus;
-    int count = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : MAX_WORKERS;
-    count = count < MIN_WORKERS ? MIN_WORKERS : count;
-    broker->pool.limit = count > MAX_WORKERS ? MAX_WORKERS : count;
-    /* A worker that wakes only to tidy up must not push its caller off the CPU. The others inherit this. */
-    if (sched_getscheduler(0) == SCHED_OTHER) {
-        sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
-    }
+    int count = CPU_COUNT(affinity_usual());
+    count = count == 0 || count > MAX_WORKERS ? MAX_WORKERS : count;
+    broker->pool.limit = count < MIN_WORKERS ? MIN_WORKERS : count;
+    sem_init(&broker->pool.recalled, 0, 0);
     broker->pool.running++;
     broker->pool.idle++;
     work(broker);
 }
 
+void workers_tick(struct broker *broker) {
+    seating_tick(broker->plan.seating);
+    keep_one_idle(broker);
+}
+
 void workers_before_wait(struct broker *broker) {
+    seating_untether(broker->plan.seating, false);
+    seating_leave(broker->plan.seating);
     if (--broker->pool.running < broker->pool.limit &&
         (broker->pool.idle == 0 || broker->pool.running == 0)) {
         hire(broker);

@@ -6,6 +6,7 @@
 struct worker {
     struct broker *broker;
     struct arena arena;
+    struct seat seat;
     bool own_umask; /* Docker refuses the unshare that gives a thread one */
 };
 
@@ -13,6 +14,10 @@ struct worker {
 void workers_run(struct broker *broker);
 /* Starts a detached thread with a small stack. Returns 0 or -errno. */
 int workers_start_thread(void *(*run)(void *), void *argument);
+/* The same for the one that will call workers_run, which stays on the CPU that the run starts on. */
+int workers_start_first(void *(*run)(void *), void *argument);
+/* When the seating's timer is readable. */
+void workers_tick(struct broker *broker);
 /* Around a wait of unknown length, so that the other callers are served meanwhile. */
 void workers_before_wait(struct broker *broker);
 void workers_after_wait(struct broker *broker);

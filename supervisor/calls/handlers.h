@@ -29,6 +29,7 @@ long handle_refused(struct call *call);
 long handle_set_ids(struct call *call);
 long handle_setsid(struct call *call);
 long handle_lock(struct call *call);
+long handle_cpus(struct call *call);
 
 /* A libc result as a handler's. */
 static inline long or_errno(long result) {

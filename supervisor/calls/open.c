@@ -13,6 +13,7 @@
 #include "supervisor/broker/terminals.h"
 #include "supervisor/broker/wait.h"
 #include "supervisor/calls/handlers.h"
+#include "supervisor/calls/plain_read.h"
 #include "supervisor/kernel/handle.h"
 #include "supervisor/kernel/process.h"
 
@@ -99,6 +100,9 @@ static long open_existing(struct opening *opening) {
     if (S_ISCHR(info->stx_mode) && info->stx_rdev_major == TTYAUX_MAJOR && info->stx_rdev_minor == 0) {
         return hand_over(opening, terminal_open_controlling(call, opening->flags));
     }
+    if (path_below(opening->target.real, "/proc") && ends_with(opening->target.real, "/status")) {
+        seating_untether(call->broker->plan.seating, false); /* it lists the CPUs that a thread may use */
+    }
     if (S_ISFIFO(info->stx_mode)) {
         broker_await_handovers(call->broker); /* or a copy of an end that is gone could pass for a peer */
     }
@@ -161,36 +165,15 @@ static long open_or_create(struct opening *opening) {
     return create(opening, target->name, O_EXCL);
 }
 
-/*
- * Most opens read a system file. There an open has no effect but to yield the file, so no handle is needed:
- * with no symlink on its way, the name that is judged is the real one. Returns CALL_RETRY for other opens.
- */
-static long open_system_file(const struct opening *opening) {
-    struct call *call = opening->call;
-    const char *path = call->first.path;
-    const int plain_flags = O_CLOEXEC | O_NOCTTY | O_NONBLOCK | O_NOFOLLOW | O_DIRECTORY;
-    if ((opening->flags & ~plain_flags) || opening->limits || !starts_with(path, "/usr/") ||
-        strstr(path, "..")) {
-        return CALL_RETRY;
-    }
-    if (!permit_is_plain_system_read(call, path_join(call->arena, "/", path))) {
-        return CALL_RETRY;
-    }
-    const struct open_how how = {.flags = (unsigned)opening->flags | O_CLOEXEC | O_NOCTTY,
-                                 .resolve = RESOLVE_NO_SYMLINKS};
-    long fd = or_errno(syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how));
-    return fd >= 0 || fd == -ENOENT ? hand_over(opening, fd) : CALL_RETRY;
-}
-
 static long open_file(struct opening *opening) {
     if (opening->flags & O_CREAT) {
         return open_or_create(opening);
     }
-    long system_file = open_system_file(opening);
-    if (system_file != CALL_RETRY) {
-        return system_file;
-    }
     struct call *call = opening->call;
+    long plain = opening->limits ? CALL_RETRY : plain_read_open(call, opening->flags);
+    if (plain != CALL_RETRY) {
+        return hand_over(opening, plain);
+    }
     int result = resolve_file(call, &call->first, opening->flags & O_NOFOLLOW ? 0 : RESOLVE_FOLLOW,
                               opening->limits, &opening->target);
     if (result < 0) {

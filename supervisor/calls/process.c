@@ -25,6 +25,7 @@ long handle_set_ids(struct call *call) {
     }
     if (changes) {
         call->broker->ids_differ = true;
+        seating_untether(call->broker->plan.seating, true); /* it may soon be beyond the supervisor's reach */
     }
     return CALL_PROCEED;
 }
@@ -45,5 +46,10 @@ long handle_lock(struct call *call) {
         call->broker->has_leases = true;
     }
     broker_await_handovers(call->broker);
+    return CALL_PROCEED;
+}
+
+long handle_cpus(struct call *call) {
+    seating_untether(call->broker->plan.seating, call->row->operation == OP_SET_CPUS);
     return CALL_PROCEED;
 }

@@ -3,3 +3,4 @@
 
 /* Monotonic. */
 long now_ms(void);
+long now_us(void);

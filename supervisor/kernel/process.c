@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -36,6 +37,19 @@ static int open_entry(pid_t pid, const char *name, int flags) {
 
 int process_open(pid_t pid, const char *name) {
     return open_entry(pid, name, O_PATH);
+}
+
+const char *process_folder(struct arena *arena, pid_t pid, int dirfd) {
+    char path[64];
+    if (dirfd == AT_FDCWD) {
+        snprintf(path, sizeof path, "/proc/%d/cwd", pid);
+    } else {
+        snprintf(path, sizeof path, "/proc/%d/fd/%d", pid, dirfd);
+    }
+    char name[PATH_MAX];
+    ssize_t length = readlink(path, name, sizeof name);
+    const char *folder = length > 0 && name[0] == '/' ? arena_strndup(arena, name, (size_t)length) : NULL;
+    return folder && !ends_with(folder, " (deleted)") ? folder : NULL;
 }
 
 size_t process_list(struct arena *arena, pid_t **ret_pids) {

@@ -33,6 +33,9 @@ pid_t process_of(struct arena *arena, pid_t tid);
 /* Opens /proc/PID/NAME as an O_PATH handle, following it if it is a link. */
 int process_open(pid_t pid, const char *name);
 
+/* The real name of what a call's `dirfd` stands for. NULL if it has none, or may have been removed. */
+const char *process_folder(struct arena *arena, pid_t pid, int dirfd);
+
 bool process_has_free_descriptor(pid_t pid);
 /* S_IRUSR and S_IWUSR, as a descriptor is open for them. An O_PATH handle has neither. */
 mode_t process_descriptor_mode(pid_t pid, int fd);

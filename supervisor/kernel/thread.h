@@ -3,5 +3,7 @@
 
 #include <pthread.h>
 
-/* With a NULL `ret_thread` it is detached. Returns 0 or -errno. */
+/* With a NULL `ret_thread` it is detached. It is not pinned, even if the caller is. Returns 0 or -errno. */
 int thread_start(void *(*run)(void *), void *argument, size_t stack_size, pthread_t *ret_thread);
+/* A detached one that keeps the caller's pin. */
+int thread_start_here(void *(*run)(void *), void *argument, size_t stack_size);

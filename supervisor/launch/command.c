@@ -72,7 +72,7 @@ static int become_command(void *argument) {
         sem_post(&birth->listening);
         signals_restore(&launch->signals);
         do {
-            execvpe(launch->argv[0], as_mutable(launch->argv), as_mutable(launch->environment));
+            execvpe(launch->program, as_mutable(launch->argv), as_mutable(launch->environment));
         } while (errno == EINTR);
         result = -errno;
     }
@@ -111,7 +111,7 @@ static int prepare(struct birth *birth) {
         return result;
     }
     sem_init(&birth->listening, 0, 0);
-    result = workers_start_thread(serve, birth);
+    result = workers_start_first(serve, birth);
     if (result == 0) {
         result = fence_build(&birth->landlock, launch->arena, &launch->plan, launch->landlock_abi,
                              launch->may_ask);

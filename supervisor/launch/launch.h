@@ -10,6 +10,7 @@
 struct launch {
     struct run_plan plan;
     struct arena *arena;
+    const char *program; /* a file, or a name to look up on PATH */
     const char *const *argv;
     const char *const *environment;
     const char *socket_path; /* for the preload engine */

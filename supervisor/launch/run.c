@@ -162,6 +162,10 @@ static void plan_launch(struct run *run, const struct shell_script *script) {
     const char *const *argv = run->request->argv;
     bool is_bash = launch->plan.starts_shell && strcmp(path_basename(argv[0]), "bash") == 0;
     launch->argv = is_bash && !is_login_shell(run->request) ? without_bashrc(&run->arena, argv) : argv;
+    /* Each miss along PATH would be a trip to the broker. */
+    const char *found =
+        is_bash && !strchr(argv[0], '/') ? locate_on_path(&run->arena, places, argv[0]) : NULL;
+    launch->program = found ? found : argv[0];
     launch->arena = &run->arena;
     launch->environment = environment.entries;
     launch->may_ask = run->options->ask != ASK_DENY;
@@ -196,5 +200,8 @@ int run_command(const struct options *options, const struct run_request *request
         return status;
     }
     plan_launch(&run, script);
+    static struct seating seating;
+    seating_init(&seating, !options->no_shortcuts && options->engine == ENGINE_KERNEL);
+    run.launch.plan.seating = &seating;
     return launch_front(&run.launch);
 }

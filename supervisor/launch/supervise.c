@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "policy/base/file.h"
+#include "supervisor/broker/workers.h"
 #include "supervisor/kernel/clock.h"
 #include "supervisor/kernel/process.h"
 #include "supervisor/launch/launch.h"
@@ -184,11 +185,15 @@ _Noreturn void launch_supervise(const struct launch *launch, int front) {
     }
     while (command > 0 && collect(&supervisor)) {
         struct pollfd sources[] = {{.fd = supervisor.signals, .events = POLLIN},
-                                   {.fd = supervisor.front, .events = POLLIN}};
+                                   {.fd = supervisor.front, .events = POLLIN},
+                                   {.fd = launch->plan.seating->timer, .events = POLLIN}};
         poll(sources, COUNT(sources), keep_clock(&supervisor));
         hear_signals(&supervisor);
         if (sources[1].revents) {
             hear_front(&supervisor);
+        }
+        if (sources[2].revents) {
+            workers_tick(&supervisor.broker);
         }
     }
     if (launch->socket_path) {

@@ -37,6 +37,13 @@ same("descriptors", "cat <(echo a); echo b | cat /dev/stdin; echo c | tee /dev/s
 same("removed-file", "exec 3<> f; echo a >&3; rm f; cat /dev/fd/3; echo b >> /proc/self/fd/3; cat /proc/$$/fd/3")
 same("removed-file-held-for-writing", "for f in new a.txt $(mktemp -p /tmp); do exec 3>> $f; echo a >&3; rm $f; cat /dev/fd/3; done")
 same("removed-directory", "mkdir d; cd d; rmdir ../d; ls -a; touch f 2>&1 || true; cat ../a.txt")
+same("namesake-of-a-removed-directory", "mkdir d 'd (deleted)'; echo a > 'd (deleted)/f'; (cd 'd (deleted)'; cat f); "
+     "cd d; rmdir ../d; mkdir ../d; echo b > ../d/f; cat f 2>&1 || true")
+same("moved-directory", "mkdir d; echo a > d/f; cd d; cat f; mv ../d ../e; mkdir ../d; echo b > ../d/f; cat f")
+same("directory-below-a-closed-one", "mkdir -p d/e; echo a > d/e/f; cd d/e; chmod 0 ..; cat f; chmod 700 ..")
+same("flags-of-a-plain-read", errors(*(f"fcntl.fcntl(os.open({path!r}, {flags}), fcntl.F_GETFL) & os.O_NONBLOCK"
+                                       for path in ("a.txt", "a.txt/", "a.txt/.", ".", "/usr/bin/env", "/usr/bin/env/", "/etc/passwd")
+                                       for flags in ("0", "os.O_NONBLOCK", "os.O_DIRECTORY"))))
 same("devices", "head -c 3 /dev/zero | od; head -c 3 /dev/urandom | wc -c; : > /dev/null; echo a 2>&1 > /dev/full || true")
 same("proc-self", "cat /proc/self/comm /proc/thread-self/comm; readlink /proc/self/cwd; ps -o comm= -p $$; nproc; "
      "grep -c ^Pid /proc/self/status; head -c 0 /proc/self/maps /proc/self/environ /proc/mounts /proc/net/dev /proc/cpuinfo")

@@ -1,0 +1,228 @@
+#include "supervisor/seating/seating.h"
+
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+#include "supervisor/kernel/clock.h"
+#include <stdint.h>
+
+/* Three calls in a row, each this soon after the last, make a burst. */
+enum { BURST_CALLS = 3, BURST_GAP_US = 300 };
+/* A tether ends after a tick without a call, and now and then so that the kernel can find a freer CPU. */
+enum { TICK_MS = 2, MAX_AGE = 10 };
+/* A command that only starts is over before then. */
+enum { FIRST_TICK_MS = 4 };
+/* A fork that was under way when the tether ended takes long if its process is large. */
+enum { LAST_SEARCH_MS = 1024 };
+
+static void set_timer(struct seating *seating, long ms) {
+    const struct timespec period = {ms / 1000, ms % 1000 * 1000000};
+    timerfd_settime(seating->timer, 0, &(struct itimerspec){period, period}, NULL);
+    seating->search_ms = ms;
+}
+
+static void vacate(struct seating *seating, int cpu) {
+    if (seating->sitters[cpu]) {
+        affinity_set(seating->sitters[cpu], AFFINITY_USUAL);
+        seating->sitters[cpu] = 0;
+    }
+}
+
+static bool is_seated(const struct seating *seating, const struct seat *seat) {
+    return seat->cpu >= 0 && seating->sitters[seat->cpu] == seat->worker;
+}
+
+static void take_seat(struct seating *seating, struct seat *seat, int cpu) {
+    int old = is_seated(seating, seat) ? seat->cpu : AFFINITY_USUAL;
+    if (cpu == old) {
+        return;
+    }
+    if (old >= 0) {
+        seating->sitters[old] = 0;
+    }
+    if (cpu >= 0) {
+        vacate(seating, cpu);
+        seating->sitters[cpu] = seat->worker;
+    }
+    seat->cpu = cpu;
+    affinity_set(0, cpu);
+}
+
+static int own_cpu(const struct seating *seating, const struct seat *seat) {
+    if (is_seated(seating, seat)) {
+        return seat->cpu;
+    }
+    for (size_t step = 0, here = (size_t)sched_getcpu(); step < CPU_SETSIZE; step++) {
+        size_t cpu = (here + step) % CPU_SETSIZE;
+        if (CPU_ISSET(cpu, affinity_usual()) && !seating->sitters[cpu]) {
+            return (int)cpu;
+        }
+    }
+    return AFFINITY_USUAL;
+}
+
+static void let_caller_go(struct seating *seating) {
+    if (seating->caller && affinity_of(seating->caller) == seating->cpu) {
+        affinity_set(seating->caller, AFFINITY_USUAL);
+    }
+    seating->caller = 0;
+}
+
+static void let_launchers_go(struct seating *seating) {
+    if (seating->front) {
+        if (getppid() == seating->front) {
+            affinity_set(seating->front, AFFINITY_USUAL);
+        }
+        affinity_set(getpid(), AFFINITY_USUAL);
+        seating->front = 0;
+        set_timer(seating, TICK_MS);
+    }
+}
+
+static void end_tether(struct seating *seating) {
+    if (seating->arrangement == SEATING_TETHERED) {
+        let_launchers_go(seating);
+        seating->arrangement = SEATING_FREE;
+        seating->quick_calls = 0;
+        let_caller_go(seating);
+        vacate(seating, seating->cpu);
+        heirs_unpin(&seating->heirs, 0);
+    }
+}
+
+static void give_up(struct seating *seating) {
+    if (seating->may_tether) {
+        seating->may_tether = false;
+        set_timer(seating, 0);
+    }
+}
+
+static void tether(struct seating *seating, pid_t tid) {
+    let_caller_go(seating);
+    int had = affinity_of(tid);
+    bool is_heir = had >= 0 && heirs_may_include(&seating->heirs, tid);
+    if ((had == AFFINITY_USUAL || is_heir) && (had == seating->cpu || affinity_set(tid, seating->cpu))) {
+        seating->caller = tid;
+        return;
+    }
+    end_tether(seating);
+    if (had >= 0 && !is_heir) { /* it was pinned from outside, and its heirs are to stay so */
+        give_up(seating);
+    }
+}
+
+static void begin_tether(struct seating *seating, int cpu, long tick_ms) {
+    if (!seating->search_ms) {
+        heirs_start(&seating->heirs);
+    }
+    if (seating->search_ms != tick_ms) {
+        set_timer(seating, tick_ms);
+    }
+    seating->arrangement = SEATING_TETHERED;
+    seating->cpu = cpu;
+    seating->age = 0;
+}
+
+static bool is_burst(struct seating *seating) {
+    long now = now_us();
+    seating->quick_calls = now - seating->last_call_us < BURST_GAP_US ? seating->quick_calls + 1 : 1;
+    seating->last_call_us = now;
+    return seating->quick_calls >= BURST_CALLS;
+}
+
+static void serve_lone_caller(struct seating *seating, pid_t tid, bool expect_more) {
+    if (seating->arrangement != SEATING_TETHERED) {
+        seating->arrangement = SEATING_FREE;
+        int here = sched_getcpu();
+        if (!seating->may_tether || here < 0 || !(expect_more || is_burst(seating))) {
+            return;
+        }
+        begin_tether(seating, here, TICK_MS);
+    }
+    seating->was_called = true;
+    if (tid != seating->caller) {
+        tether(seating, tid);
+    }
+}
+
+void seating_serve(struct seating *seating, struct seat *seat, pid_t tid, bool expect_more) {
+    if (seating->timer < 0) {
+        return;
+    }
+    pthread_mutex_lock(&seating->lock);
+    traffic_note(&seating->traffic, tid);
+    int callers = traffic_callers(&seating->traffic);
+    if (callers == 1) {
+        serve_lone_caller(seating, tid, expect_more);
+    } else {
+        end_tether(seating);
+        seating->arrangement = callers >= seating->cpu_count ? SEATING_SPREAD : SEATING_FREE;
+    }
+    take_seat(seating, seat,
+              seating->arrangement == SEATING_TETHERED ? seating->cpu
+              : seating->arrangement == SEATING_SPREAD ? own_cpu(seating, seat)
+                                                       : AFFINITY_USUAL);
+    pthread_mutex_unlock(&seating->lock);
+}
+
+struct seat seating_arrive(struct seating *seating) {
+    struct seat seat = {gettid(), AFFINITY_USUAL};
+    int cpu = affinity_of(0);
+    if (cpu >= 0 && seating->timer >= 0) {
+        pthread_mutex_lock(&seating->lock);
+        take_seat(seating, &seat, cpu);
+        pthread_mutex_unlock(&seating->lock);
+    }
+    return seat;
+}
+
+void seating_leave(struct seating *seating) {
+    pthread_mutex_lock(&seating->lock);
+    int cpu = affinity_of(0);
+    if (cpu >= 0 && seating->sitters[cpu] == gettid()) {
+        vacate(seating, cpu);
+    }
+    pthread_mutex_unlock(&seating->lock);
+}
+
+void seating_untether(struct seating *seating, bool for_good) {
+    pthread_mutex_lock(&seating->lock);
+    if (seating->arrangement == SEATING_TETHERED) {
+        end_tether(seating);
+    } else if (seating->search_ms) {
+        heirs_unpin(&seating->heirs, 0);
+    }
+    if (for_good) {
+        give_up(seating);
+    }
+    pthread_mutex_unlock(&seating->lock);
+}
+
+void seating_tick(struct seating *seating) {
+    uint64_t ticks = 0;
+    pthread_mutex_lock(&seating->lock);
+    if (read(seating->timer, &ticks, sizeof ticks) > 0) {
+        let_launchers_go(seating);
+        heirs_unpin(&seating->heirs, seating->caller);
+        if (seating->arrangement != SEATING_TETHERED) {
+            set_timer(seating, seating->search_ms < LAST_SEARCH_MS ? 2 * seating->search_ms : 0);
+        } else if (!seating->was_called || ++seating->age > MAX_AGE) {
+            end_tether(seating);
+        }
+        seating->was_called = false;
+    }
+    pthread_mutex_unlock(&seating->lock);
+}
+
+void seating_init(struct seating *seating, bool enabled) {
+    seating->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+    seating->cpu_count = CPU_COUNT(affinity_usual());
+    int here = sched_getcpu();
+    enabled = enabled && seating->cpu_count > 1 && here >= 0 && heirs_open(&seating->heirs);
+    seating->timer = enabled ? timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK) : -1;
+    if (seating->timer >= 0 && affinity_set(0, here)) {
+        seating->may_tether = true;
+        seating->front = getpid();
+        begin_tether(seating, here, FIRST_TICK_MS);
+    }
+}
