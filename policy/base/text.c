@@ -198,3 +198,12 @@ char *trimmed(struct arena *arena, const char *string) {
     }
     return length ? arena_strndup(arena, string, length) : NULL;
 }
+
+const char *decimal(struct decimal *buffer, int number) {
+    char *at = buffer->digits + sizeof buffer->digits;
+    *--at = '\0';
+    do {
+        *--at = (char)('0' + number % 10);
+    } while ((number /= 10) > 0);
+    return at;
+}

@@ -48,3 +48,10 @@ char *next_field(struct arena *arena, const char **list, char separator);
 char *next_word(struct arena *arena, const char **list);
 /* A copy without white space at either end, or NULL if that leaves nothing or `string` is NULL. */
 char *trimmed(struct arena *arena, const char *string);
+
+struct decimal {
+    char digits[12];
+};
+
+/* For a number that is not negative. It runs on every open, where snprintf would show in the profile. */
+const char *decimal(struct decimal *buffer, int number);

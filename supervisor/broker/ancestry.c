@@ -4,9 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "policy/base/file.h"
 #include "supervisor/broker/marks.h"
-#include "supervisor/kernel/handle.h"
 #include "supervisor/kernel/process.h"
 
 enum { MAX_DEPTH = 128, SWEEP_BYTES = 256 << 10 };
@@ -76,15 +74,17 @@ static struct program *recorded(struct ancestry *ancestry, pid_t pid, uint64_t s
     return program;
 }
 
-struct program *ancestry_find(struct ancestry *ancestry, pid_t pid) {
-    AUTO_FD int file = process_open(pid, "exe");
+struct program *ancestry_find(struct ancestry *ancestry, pid_t pid, uint64_t *ret_started) {
     struct statx image;
-    if (file < 0 || handle_stat(file, "", &image) < 0) {
+    if (process_image(pid, &image) < 0) {
         return NULL;
     }
     pid_t supervisor = getpid();
     struct process_stat info;
     for (int depth = 0; depth < MAX_DEPTH && pid != supervisor && process_stat(pid, &info) == 0; depth++) {
+        if (depth == 0) {
+            *ret_started = info.started;
+        }
         struct program *program = recorded(ancestry, pid, info.started, mark_of_file(0, &image));
         if (program) {
             return program;
@@ -115,8 +115,10 @@ static struct program *copy_program(const struct exec_record *record) {
 
 struct program *ancestry_record(struct ancestry *ancestry, const struct exec_record *record) {
     struct program *program = copy_program(record);
-    struct process_stat info = {0};
-    process_stat(record->pid, &info);
+    struct process_stat info = {.started = record->started};
+    if (!info.started) {
+        process_stat(record->pid, &info);
+    }
     program->started = info.started;
     program->image = mark_of_file(0, record->image);
     program->holders = 2; /* the table and the caller */

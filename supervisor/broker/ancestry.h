@@ -35,9 +35,10 @@ struct exec_record {
     const char *const *argv;
     const struct statx *image;
     struct program *caller;
+    uint64_t started; /* or 0, if it has not been read yet */
 };
 
 /* What a process is running, or NULL. Both return a program that the caller must release. */
-struct program *ancestry_find(struct ancestry *ancestry, pid_t pid);
+struct program *ancestry_find(struct ancestry *ancestry, pid_t pid, uint64_t *ret_started);
 struct program *ancestry_record(struct ancestry *ancestry, const struct exec_record *record);
 void ancestry_release(struct ancestry *ancestry, struct program *program);

@@ -55,8 +55,8 @@ struct broker {
     pthread_mutex_t shared_umask;
     atomic_bool ids_differ;
     atomic_bool command_started;
-    atomic_bool has_leases;              /* an open may then wait for their holder */
-    _Atomic uint64_t system_names[1024]; /* marks of some that may plainly be read */
+    atomic_bool has_leases;             /* an open may then wait for their holder */
+    _Atomic uint64_t plain_reads[1024]; /* marks of system files that have been allowed outright */
     struct marks made;
     struct recent removed; /* files that the run could read when it removed them */
     struct marks approved_execs;

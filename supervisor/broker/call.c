@@ -77,6 +77,7 @@ void call_close_since(struct call *call, size_t count) {
 void call_end_attempt(struct call *call) {
     call_close_since(call, 0);
     call->first.base = call->second.base = -1;
+    call->knows_creator = false;
 }
 
 int call_base(struct call *call, struct operand *operand) {
@@ -103,7 +104,7 @@ pid_t call_pid(struct call *call) {
 
 struct program *call_program(struct call *call) {
     if (!call->program_sought && call->broker->command_started) {
-        call->program = ancestry_find(&call->broker->ancestry, call_pid(call));
+        call->program = ancestry_find(&call->broker->ancestry, call_pid(call), &call->started);
         call->program_sought = true;
     }
     return call->program;
@@ -129,16 +130,23 @@ void call_release_names(struct call *call) {
     }
 }
 
+const struct creator *call_creator(struct call *call) {
+    if (!call->knows_creator) {
+        call->knows_creator = process_read_creator(&call->worker->creator, call->request->tid) == 0;
+    }
+    return call->knows_creator ? &call->worker->creator : NULL;
+}
+
 int call_enter_umask(struct call *call) {
-    const char *status = process_status(call->arena, call->request->tid);
-    if (!status) {
+    const struct creator *creator = call_creator(call);
+    if (!creator) {
         return -ESRCH;
     }
     if (!call->worker->own_umask) {
         pthread_mutex_lock(&call->broker->shared_umask);
     }
     /* The kernel must apply it: masking by hand would be wrong under a default ACL. */
-    return (int)umask((mode_t)process_number(status, "Umask", 8));
+    return (int)umask(creator->umask);
 }
 
 void call_leave_umask(struct call *call, int old) {

@@ -43,7 +43,9 @@ struct call {
     size_t handle_count;
     pid_t pid;
     struct program *program;
+    uint64_t started; /* the process's start time, if the search for its program has shown it */
     bool program_sought;
+    bool knows_creator;
     bool holds_names;
     bool left_descriptor; /* for a repeat of this call */
 };
@@ -74,6 +76,8 @@ void call_refuse(struct call *call, const char *what, const char *why, bool quie
 /* Lets renames go on, once nothing that is left to do depends on a name. */
 void call_release_names(struct call *call);
 
+/* The caller as a maker of files, or NULL if it is gone. */
+const struct creator *call_creator(struct call *call);
 /* Around a call that creates a file: takes on the caller's umask. Returns the old one, or -errno. */
 int call_enter_umask(struct call *call);
 void call_leave_umask(struct call *call, int old);

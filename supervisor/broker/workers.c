@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include "policy/base/file.h"
 #include "supervisor/broker/dispatch.h"
 #include "supervisor/kernel/thread.h"
 
@@ -71,19 +72,14 @@ static void rest_or_listen(struct worker *worker) {
     pool->idle++;
 }
 
-/* A worker that wakes only to tidy up must not push its caller off the CPU. */
-static void yield_to_callers(void) {
-    if (sched_getscheduler(0) == SCHED_OTHER) {
-        sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
-    }
-}
-
 static void *work(void *argument) {
     struct broker *broker = argument;
     struct pool *pool = &broker->pool;
-    struct worker worker = {
-        .broker = broker, .seat = seating_arrive(broker->plan.seating), .own_umask = unshare(CLONE_FS) == 0};
-    yield_to_callers();
+    struct worker worker = {.broker = broker,
+                            .seat = seating_arrive(broker->plan.seating),
+                            .creator.entry = -1,
+                            .own_umask = unshare(CLONE_FS) == 0};
+    thread_step_back(); /* one that wakes only to tidy up must not push its caller off the CPU */
     struct request request;
     while (broker->channel.receive(&broker->channel, &request)) {
         pool->idle--;
@@ -96,6 +92,7 @@ static void *work(void *argument) {
         }
         rest_or_listen(&worker);
     }
+    close_fd(&worker.creator.entry);
     arena_free(&worker.arena);
     return NULL;
 }

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "supervisor/broker/broker.h"
+#include "supervisor/kernel/process.h"
 
 struct worker {
     struct broker *broker;
     struct arena arena;
     struct seat seat;
+    struct creator creator;
     bool own_umask; /* Docker refuses the unshare that gives a thread one */
 };
 

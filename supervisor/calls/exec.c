@@ -166,8 +166,9 @@ long handle_exec(struct call *call) {
         call_refuse(call, arena_printf(call->arena, "the setuid rights of %s", stage.file.real),
                     "no confined process can gain privileges", true);
     }
+    struct program *caller = call_program(call);
     const struct exec_record record = {call_pid(call), call->exec->value, call->exec->argv, &stage.file.info,
-                                       call_program(call)};
+                                       caller,         call->started};
     struct program *program = ancestry_record(&broker->ancestry, &record);
     /* An approved script goes on to start its interpreter, which the same rule may match. */
     for (size_t i = 0; i < passed.ask_count; i++) {

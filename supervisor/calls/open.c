@@ -46,7 +46,8 @@ static long hand_over(const struct opening *opening, long fd) {
 
 /* The kernel finds a free number before it makes or empties a file. */
 static bool lacks_descriptor(const struct opening *opening) {
-    return !process_has_free_descriptor(opening->call->request->tid);
+    const struct creator *creator = call_creator(opening->call);
+    return creator && !process_has_free_descriptor(creator);
 }
 
 static long reopen(void *argument) {
@@ -179,7 +180,14 @@ static long open_file(struct opening *opening) {
     if (result < 0) {
         return result;
     }
-    return opening->flags & UNNAMED ? create_unnamed(opening) : open_existing(opening);
+    if (opening->flags & UNNAMED) {
+        return create_unnamed(opening);
+    }
+    long opened = open_existing(opening);
+    if (opened == 0 && !opening->limits) {
+        plain_read_learn(call, opening->flags, &opening->target);
+    }
+    return opened;
 }
 
 long handle_open_call(struct call *call) {

@@ -22,21 +22,68 @@ enum { KERNEL_O_LARGEFILE = 0100000 };
 #endif
 enum { PLAIN_FLAGS = O_CLOEXEC | O_NOCTTY | O_NONBLOCK | O_NOFOLLOW | O_DIRECTORY | KERNEL_O_LARGEFILE };
 
-static long open_without_links(const char *path, int flags) {
-    const struct open_how how = {.flags = (unsigned)flags | O_CLOEXEC | O_NOCTTY,
-                                 .resolve = RESOLVE_NO_SYMLINKS};
+static long open_limited(const char *path, int flags, uint64_t limits) {
+    const struct open_how how = {.flags = (unsigned)flags | O_CLOEXEC | O_NOCTTY, .resolve = limits};
     return or_errno(syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how));
 }
 
-/* Compilers and loaders ask for the same few names over and over, and the rules cannot change. */
-static bool is_plain_system_name(struct call *call, const char *path) {
-    struct broker *broker = call->broker;
+/* Any write, rename or chmod changes a file's ctime. */
+static uint64_t mark_of_version(const struct statx *info) {
+    return mark_of_file((uint64_t)info->stx_ctime.tv_sec << 32 | info->stx_ctime.tv_nsec, info);
+}
+
+/* Without waiting, since a FIFO could have taken the name after `expected` was found there. */
+static long open_expected(const char *path, int flags, uint64_t limits, const struct statx *expected) {
+    AUTO_FD int fd = (int)open_limited(path, flags | O_NONBLOCK, limits);
+    struct statx opened;
+    bool is_expected = fd >= 0 && handle_stat(fd, "", &opened) == 0 &&
+                       mark_of_version(&opened) == mark_of_version(expected) &&
+                       handle_filesystem(fd, &opened) == FILESYSTEM_PLAIN;
+    return is_expected && ((flags & O_NONBLOCK) || fcntl(fd, F_SETFL, 0) == 0) ? take_fd(&fd) : CALL_RETRY;
+}
+
+/* Compilers and loaders ask for the same few files over and over, and a run's rules cannot change. */
+static _Atomic uint64_t *slot_for(const struct call *call, uint64_t mark) {
+    return &call->broker->plain_reads[mark % COUNT(call->broker->plain_reads)];
+}
+
+static bool is_system_name(const char *path) {
+    return starts_with(path, "/usr/") || starts_with(path, "/lib/") || starts_with(path, "/lib64/") ||
+           starts_with(path, "/etc/");
+}
+
+/* Below /usr an open has no effect but to yield the file, so its kind need not be known. */
+static long open_in_usr(struct call *call, const char *path, int flags) {
     uint64_t mark = mark_of_text(0, path);
-    _Atomic uint64_t *slot = &broker->system_names[mark % COUNT(broker->system_names)];
-    if (*slot != mark && permit_is_plain_system_read(call, path_join(call->arena, "/", path))) {
-        *slot = mark;
+    if (*slot_for(call, mark) != mark) {
+        if (!permit_is_plain_system_read(call, path_join(call->arena, "/", path))) {
+            return CALL_RETRY;
+        }
+        *slot_for(call, mark) = mark;
     }
-    return *slot == mark;
+    long fd = open_limited(path, flags, RESOLVE_NO_SYMLINKS);
+    return fd >= 0 || fd == -ENOENT ? fd : CALL_RETRY;
+}
+
+/* Libraries are reached through symlinks, and what lies in /etc is allowed by its mode. */
+static long open_learnt(struct call *call, const char *path, int flags) {
+    struct statx info;
+    if (handle_stat_followed(path, &info) < 0) {
+        return CALL_RETRY;
+    }
+    uint64_t mark = mark_of_text(mark_of_version(&info), path);
+    return *slot_for(call, mark) == mark ? open_expected(path, flags, RESOLVE_NO_MAGICLINKS, &info)
+                                         : CALL_RETRY;
+}
+
+void plain_read_learn(struct call *call, int flags, const struct target *file) {
+    /* Neither an approval nor the caller's own rules may have had a part in the answer. */
+    if (!(flags & ~PLAIN_FLAGS) && call->finding_count == 0 && !call->program_sought &&
+        !file->by_descriptor && S_ISREG(file->info.stx_mode) && is_system_name(call->first.path) &&
+        is_system_name(file->real)) {
+        uint64_t mark = mark_of_text(mark_of_version(&file->info), call->first.path);
+        *slot_for(call, mark) = mark;
+    }
 }
 
 /* Keeps every slash and dot of the path as it was given, since the kernel's errors depend on them. */
@@ -65,33 +112,23 @@ static long open_if_allowed(struct call *call, const char *path, int flags) {
     if (verdict.ruling.deciding.action != ACTION_ALLOW) {
         return CALL_RETRY;
     }
-    /* A FIFO could have taken the name meanwhile. */
-    AUTO_FD int fd = (int)open_without_links(path, flags | O_NONBLOCK);
-    struct statx opened;
-    if (fd < 0 || handle_stat(fd, "", &opened) < 0 ||
-        mark_of_file(0, &opened) != mark_of_file(0, &file.info) ||
-        handle_filesystem(fd, &opened) != FILESYSTEM_PLAIN ||
-        (!(flags & O_NONBLOCK) && fcntl(fd, F_SETFL, 0) < 0)) {
-        return CALL_RETRY;
+    long fd = open_expected(path, flags, RESOLVE_NO_SYMLINKS, &file.info);
+    if (fd >= 0) {
+        permit_verdict(call, &verdict); /* for the log */
     }
-    permit_verdict(call, &verdict);
-    return take_fd(&fd);
+    return fd;
 }
 
 long plain_read_open(struct call *call, int flags) {
     const char *path = call->first.path;
-    if ((flags & ~PLAIN_FLAGS) || !path[0] || strstr(path, "..")) {
+    if ((flags & ~PLAIN_FLAGS) || !path[0]) {
         return CALL_RETRY;
     }
-    /* There an open has no effect but to yield the file, so its kind need not be known. */
-    if (starts_with(path, "/usr/") && is_plain_system_name(call, path)) {
-        long fd = open_without_links(path, flags);
-        return fd >= 0 || fd == -ENOENT ? fd : CALL_RETRY;
+    bool climbs = strstr(path, "..");
+    if (is_system_name(path)) {
+        long fd = starts_with(path, "/usr/") && !climbs ? open_in_usr(call, path, flags) : CALL_RETRY;
+        return fd == CALL_RETRY ? open_learnt(call, path, flags) : fd;
     }
-    /* On most systems this is a symlink. */
-    if (starts_with(path, "/lib")) {
-        return CALL_RETRY;
-    }
-    path = full_path(call);
+    path = climbs ? NULL : full_path(call);
     return path ? open_if_allowed(call, path, flags) : CALL_RETRY;
 }

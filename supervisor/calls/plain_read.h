@@ -4,7 +4,9 @@
  */
 #pragma once
 
-#include "supervisor/broker/call.h"
+#include "supervisor/broker/resolve.h"
 
 /* Returns a descriptor or -ENOENT; or CALL_RETRY if the open is not of that kind, and nothing was done. */
 long plain_read_open(struct call *call, int flags);
+/* The call has opened `file` through a handle. A system file need not go that way again until it changes. */
+void plain_read_learn(struct call *call, int flags, const struct target *file);

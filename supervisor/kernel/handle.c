@@ -29,20 +29,6 @@
 
 static const char DELETED[] = " (deleted)";
 
-struct decimal {
-    char digits[12];
-};
-
-/* Runs on every open, where snprintf shows in the profile. */
-static const char *decimal(struct decimal *buffer, int number) {
-    char *at = buffer->digits + sizeof buffer->digits;
-    *--at = '\0';
-    do {
-        *--at = (char)('0' + number % 10);
-    } while ((number /= 10) > 0);
-    return at;
-}
-
 int handle_open(int directory, const char *path, int flags, uint64_t resolve) {
     const struct open_how how = {.flags = (unsigned)(flags | O_PATH | O_CLOEXEC), .resolve = resolve};
     long fd = syscall(SYS_openat2, directory, path, &how, sizeof how);
@@ -62,11 +48,19 @@ struct handle_link handle_link(int handle) {
     return link;
 }
 
+static int describe(int directory, const char *name, int flags, struct statx *ret_info) {
+    unsigned wanted = STATX_TYPE | STATX_MODE | STATX_NLINK | STATX_UID | STATX_INO | STATX_CTIME |
+                      STATX_BTIME | STATX_MNT_ID;
+    flags |= AT_NO_AUTOMOUNT | AT_STATX_DONT_SYNC;
+    return statx(directory, name, flags, wanted, ret_info) < 0 ? -errno : 0;
+}
+
 int handle_stat(int handle, const char *name, struct statx *ret_info) {
-    unsigned wanted =
-        STATX_TYPE | STATX_MODE | STATX_NLINK | STATX_UID | STATX_INO | STATX_BTIME | STATX_MNT_ID;
-    int flags = AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT | AT_STATX_DONT_SYNC;
-    return statx(handle, name, flags, wanted, ret_info) < 0 ? -errno : 0;
+    return describe(handle, name, AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW, ret_info);
+}
+
+int handle_stat_followed(const char *path, struct statx *ret_info) {
+    return describe(AT_FDCWD, path, 0, ret_info);
 }
 
 dev_t device_of(const struct statx *info) {

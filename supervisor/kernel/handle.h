@@ -19,6 +19,7 @@ int handle_reopen(int links, int handle, int flags, mode_t mode);
 struct handle_link handle_link(int handle);
 /* Does not follow a symlink. An empty name stands for the handle itself. */
 int handle_stat(int handle, const char *name, struct statx *ret_info);
+int handle_stat_followed(const char *path, struct statx *ret_info);
 /*
  * Its real path; or, with a result of 1, the name that it was removed from, in that folder's present place.
  * What never had a name, such as a pipe, lacks the leading slash.

@@ -15,6 +15,7 @@
 
 #include "policy/base/file.h"
 #include "policy/base/text.h"
+#include "supervisor/kernel/handle.h"
 
 enum {
     PAGE = 4096, /* no page is smaller, so a read within one of these succeeds or fails whole */
@@ -28,10 +29,27 @@ enum {
 /* Numbered as in proc(5). */
 enum { FIELD_STATE = 3, FIELD_PARENT = 4, FIELD_GROUP = 5, FIELD_TERMINAL = 7, FIELD_STARTED = 22 };
 
-static int open_entry(pid_t pid, const char *name, int flags) {
+struct entry_name {
     char path[64];
-    snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
-    int fd = open(path, flags | O_CLOEXEC);
+};
+
+/* `number` follows the name, unless it is negative. */
+static struct entry_name entry_name(pid_t pid, const char *name, int number) {
+    struct entry_name entry;
+    struct decimal digits;
+    char *end = stpcpy(stpcpy(stpcpy(stpcpy(entry.path, "/proc/"), decimal(&digits, pid)), "/"), name);
+    if (number >= 0) {
+        stpcpy(end, decimal(&digits, number));
+    }
+    return entry;
+}
+
+static struct entry_name base_name(pid_t pid, int dirfd) {
+    return dirfd == AT_FDCWD ? entry_name(pid, "cwd", -1) : entry_name(pid, "fd/", dirfd);
+}
+
+static int open_entry(pid_t pid, const char *name, int flags) {
+    int fd = open(entry_name(pid, name, -1).path, flags | O_CLOEXEC);
     return fd < 0 ? -errno : fd;
 }
 
@@ -39,15 +57,13 @@ int process_open(pid_t pid, const char *name) {
     return open_entry(pid, name, O_PATH);
 }
 
+int process_image(pid_t pid, struct statx *ret_info) {
+    return handle_stat_followed(entry_name(pid, "exe", -1).path, ret_info);
+}
+
 const char *process_folder(struct arena *arena, pid_t pid, int dirfd) {
-    char path[64];
-    if (dirfd == AT_FDCWD) {
-        snprintf(path, sizeof path, "/proc/%d/cwd", pid);
-    } else {
-        snprintf(path, sizeof path, "/proc/%d/fd/%d", pid, dirfd);
-    }
     char name[PATH_MAX];
-    ssize_t length = readlink(path, name, sizeof name);
+    ssize_t length = readlink(base_name(pid, dirfd).path, name, sizeof name);
     const char *folder = length > 0 && name[0] == '/' ? arena_strndup(arena, name, (size_t)length) : NULL;
     return folder && !ends_with(folder, " (deleted)") ? folder : NULL;
 }
@@ -125,16 +141,29 @@ pid_t process_of(struct arena *arena, pid_t tid) {
     return (pid_t)process_number(process_status(arena, tid), "Tgid", 10);
 }
 
-bool process_has_free_descriptor(pid_t pid) {
+int process_read_creator(struct creator *creator, pid_t tid) {
+    char head[512];
+    /* An entry stays with its thread, so reading it fails if the id has passed to another. */
+    ssize_t length = creator->tid == tid ? pread(creator->entry, head, sizeof head - 1, 0) : -1;
+    if (length <= 0) {
+        close_fd(&creator->entry);
+        *creator = (struct creator){.tid = tid, .entry = open_entry(tid, "status", O_RDONLY)};
+        length = read(creator->entry, head, sizeof head - 1);
+    }
+    head[length > 0 ? length : 0] = '\0';
+    creator->umask = (mode_t)process_number(head, "Umask", 8);
+    creator->table_size = process_number(head, "FDSize", 10);
+    return creator->table_size ? 0 : -ESRCH;
+}
+
+bool process_has_free_descriptor(const struct creator *creator) {
     struct rlimit limit;
-    if (prlimit(pid, RLIMIT_NOFILE, NULL, &limit) < 0) {
+    if (prlimit(creator->tid, RLIMIT_NOFILE, NULL, &limit) < 0 || limit.rlim_cur > creator->table_size) {
         return true;
     }
     /* Numbers are handed out from the bottom, so the top one is nearly always free. */
-    for (rlim_t number = limit.rlim_cur; number-- > 0;) {
-        char path[64];
-        snprintf(path, sizeof path, "/proc/%d/fd/%lu", pid, (unsigned long)number);
-        if (readlink(path, (char[1]){0}, 1) < 0) {
+    for (int number = (int)limit.rlim_cur; number-- > 0;) {
+        if (readlink(entry_name(creator->tid, "fd/", number).path, (char[1]){0}, 1) < 0) {
             return true;
         }
     }

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/stat.h>
 #include <sys/types.h>
 
 #include "policy/base/arena.h"
@@ -33,10 +34,21 @@ pid_t process_of(struct arena *arena, pid_t tid);
 /* Opens /proc/PID/NAME as an O_PATH handle, following it if it is a link. */
 int process_open(pid_t pid, const char *name);
 
+/* The file that it runs. */
+int process_image(pid_t pid, struct statx *ret_info);
 /* The real name of what a call's `dirfd` stands for. NULL if it has none, or may have been removed. */
 const char *process_folder(struct arena *arena, pid_t pid, int dirfd);
 
-bool process_has_free_descriptor(pid_t pid);
+/* What making a file depends on. The entry of /proc stays open, since one thread tends to make many. */
+struct creator {
+    pid_t tid;
+    int entry;
+    mode_t umask;
+    uint64_t table_size; /* of its descriptors */
+};
+/* Start with an `entry` of -1, and close it at the end. */
+int process_read_creator(struct creator *creator, pid_t tid);
+bool process_has_free_descriptor(const struct creator *creator);
 /* S_IRUSR and S_IWUSR, as a descriptor is open for them. An O_PATH handle has neither. */
 mode_t process_descriptor_mode(pid_t pid, int fd);
 

@@ -7,3 +7,5 @@
 int thread_start(void *(*run)(void *), void *argument, size_t stack_size, pthread_t *ret_thread);
 /* A detached one that keeps the caller's pin. */
 int thread_start_here(void *(*run)(void *), void *argument, size_t stack_size);
+/* From now on the calling thread neither preempts another nor is picked ahead of one, but keeps its share. */
+void thread_step_back(void);
