@@ -84,18 +84,24 @@ static const struct baseline_entry SCRATCH = {.extent = EXTENT_MADE, .access = R
 /* For probes that no list can name. */
 static const struct baseline_entry PROBE = {.path = "", .access = READ_WRITE, .quiet = true};
 
+static void push(struct baseline *baseline, struct arena *arena, const char *path,
+                 struct baseline_entry entry) {
+    entry.path = path;
+    entry.length = strlen(path);
+    ARENA_PUSH(arena, baseline->entries, baseline->count, entry);
+}
+
 void baseline_add_real(struct baseline *baseline, struct arena *arena, const char *path,
                        struct baseline_entry entry) {
+    size_t length = strlen(path);
     for (size_t i = 0; entry.extent == EXTENT_TREE && i < baseline->count; i++) {
         const struct baseline_entry *other = &baseline->entries[i];
-        if (other->extent == entry.extent && other->access == entry.access &&
+        if (other->length == length && other->extent == entry.extent && other->access == entry.access &&
             strcmp(other->path, path) == 0) {
             return;
         }
     }
-    entry.path = path;
-    entry.length = strlen(path);
-    ARENA_PUSH(arena, baseline->entries, baseline->count, entry);
+    push(baseline, arena, path, entry);
 }
 
 void baseline_add(struct baseline *baseline, struct arena *arena, const char *real_base, const char *name,
@@ -116,8 +122,8 @@ static void add_fixed(struct baseline *baseline, struct arena *arena) {
             if (base == AT_HOME || base == AT_CONFIG) {
                 baseline_add(baseline, arena, folder, name, FIXED[i].entry);
             } else {
-                baseline_add_real(baseline, arena, base == AT_ROOT ? name : path_join(arena, folder, name),
-                                  FIXED[i].entry);
+                push(baseline, arena, base == AT_ROOT ? name : path_join(arena, folder, name),
+                     FIXED[i].entry);
             }
         }
     }

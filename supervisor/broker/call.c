@@ -45,7 +45,7 @@ int call_decode(struct call *call) {
     call->flags = call->row->flags;
     const uint64_t *argument = call->request->args;
     int result = 0;
-    for (const char *letter = call->row->signature; letter && *letter && result == 0; letter++, argument++) {
+    for (const char *letter = call->row->signature; *letter && result == 0; letter++, argument++) {
         struct operand *operand = *letter == 'D' || *letter == 'P' ? &call->second : &call->first;
         if (*letter == 'd' || *letter == 'D') {
             operand->present = true;

@@ -81,7 +81,7 @@ bool repeats_recognise(struct call *call) {
     if (!turn || turn->abandoned.tid != call->request->tid || !call_is_waiting(call)) {
         return false;
     }
-    size_t used = call->row->signature ? strlen(call->row->signature) : 0;
+    size_t used = strlen(call->row->signature);
     bool same = turn->abandoned.number == call->request->number &&
                 turn->abandoned_paths == mark_of_paths(call) &&
                 memcmp(turn->abandoned.args, call->request->args, used * sizeof *call->request->args) == 0;

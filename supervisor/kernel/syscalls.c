@@ -21,16 +21,16 @@
 #define IOCTL(type, number) {2, 0xffff, (type) << 8 | (number)}
 
 #define ABSENT OP_FAIL, .error = ENOSYS
-#define REFUSED(why) OP_REFUSE, .error = EPERM, .reason = (why)
+#define REFUSED(why) OP_REFUSE, .error = EPERM, .reason = {why}
 #define UNTAGGED LACKS(0, SOCKET_TAG)
 #define NEEDS_SHIM OP_FAIL, .error = EACCES, .only = RUN_PRELOAD, .unless = RUN_DIRECT
 #define NOFOLLOW .flags = AT_SYMLINK_NOFOLLOW
 
-static const char MOUNTS[] = "mounts, roots and namespaces would give files other names";
-static const char KERNEL[] = "it would let the kernel reach files or memory on the command's behalf";
-static const char TYPING[] = "it would type into the terminal";
-static const char VOLUMES[] = "it would copy, seal or remove files without naming them";
-static const char LISTENER[] = "a second seccomp listener could answer in the supervisor's place";
+#define MOUNTS "mounts, roots and namespaces would give files other names"
+#define KERNEL "it would let the kernel reach files or memory on the command's behalf"
+#define TYPING "it would type into the terminal"
+#define VOLUMES "it would copy, seal or remove files without naming them"
+#define LISTENER "a second seccomp listener could answer in the supervisor's place"
 
 const struct syscall_row SYSCALL_ROWS[] = {
     /* An O_PATH handle reaches nothing but metadata, and the kernel cannot inject one. */

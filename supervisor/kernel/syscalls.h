@@ -68,14 +68,15 @@ struct argument_test {
     uint64_t value;
 };
 
+/* It holds no pointer, since the loader would have to adjust each at every start. */
 struct syscall_row {
-    const char *name;
+    char name[24];
     enum operation operation;
     /*
      * A letter for each argument: d and p are a directory and a path, D and P a second pair, f the flags,
      * v a value and - nothing. A d without a p is the descriptor to act on.
      */
-    const char *signature;
+    char signature[8];
     struct argument_test tests[3];
     unsigned flags;  /* that the call implies */
     unsigned only;   /* RUN_ facts that must all hold for the row to apply */
@@ -83,7 +84,7 @@ struct syscall_row {
     unsigned char lane;
     int error;
     int number; /* for calls that older releases of libseccomp cannot name */
-    const char *reason;
+    char reason[72];
 };
 
 extern const struct syscall_row SYSCALL_ROWS[];
