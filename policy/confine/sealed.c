@@ -21,7 +21,8 @@ static const struct tool {
     const char *letters;  /* short options that run other code */
     const char *prefixes; /* and long ones, in their shortest spelling */
 } TOOLS[] = {
-    {"find", "", "-exec -ok"},
+    {"find", "", "-ok"},
+    {"xargs", "", ""},
     {"sort", "", "--co"},
     {"sed", "", ""},
     {"diff", "l", "--p"},
@@ -78,9 +79,38 @@ static bool sed_only_picks_lines(const char *const *argv) {
     return !*argv;
 }
 
+/* These two add arguments that the text does not show, so what they start must be safe with any. */
+static bool find_starts_inert_tools(const char *const *argv) {
+    for (; *argv; argv++) {
+        if (starts_with(*argv, "-exec") && !(argv[1] && word_in(argv[1], INERT_TOOLS)) &&
+            strcmp(*argv, "-executable") != 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool xargs_starts_inert_tool(const char *const *argv) {
+    for (argv++; *argv && (*argv)[0] == '-'; argv++) {
+        bool has_count = starts_with_any(*argv, "-n -P -L");
+        if (has_count && !(*argv)[2] && argv[1]) {
+            argv++;
+        } else if (!has_count && !word_in(*argv, "-0 -r -0r -r0 -I{} --null --no-run-if-empty")) {
+            return false;
+        }
+    }
+    return *argv && word_in(*argv, INERT_TOOLS);
+}
+
 static bool is_inert_call(const struct tool *tool, const char *const *argv) {
     if (strcmp(tool->name, "sed") == 0) {
         return sed_only_picks_lines(argv);
+    }
+    if (strcmp(tool->name, "xargs") == 0) {
+        return xargs_starts_inert_tool(argv);
+    }
+    if (strcmp(tool->name, "find") == 0 && !find_starts_inert_tools(argv)) {
+        return false;
     }
     bool is_tar = strcmp(tool->name, "tar") == 0;
     for (size_t i = 1; argv[i]; i++) {
@@ -98,8 +128,13 @@ static bool is_system_file(const char *real) {
            (starts_with(real, "/bin/") && name == real + strlen("/bin/"));
 }
 
-bool sealed_may_run(const char *real) {
+bool sealed_may_run(const char *real, const char *const *argv) {
     const char *name = path_basename(real);
+    /* It alone can set a variable for what it starts, and a link may have brought it in under another name.
+     */
+    if (strcmp(name, "xargs") == 0 && !(argv[0] && xargs_starts_inert_tool(argv))) {
+        return false;
+    }
     return is_system_file(real) && (word_in(name, INERT_TOOLS) || word_in(name, BUILTINS) ||
                                     word_in(name, UNPACKERS) || tool_named(name));
 }

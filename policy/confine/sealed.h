@@ -11,4 +11,4 @@ bool sealed_fits(struct arena *arena, const struct places *places, const struct 
 bool sealed_finds_system_program(struct arena *arena, const struct places *places, const char *name,
                                  const char *const *environment, const char **ret_real);
 /* Whether a sealed run may start this real file. */
-bool sealed_may_run(const char *real);
+bool sealed_may_run(const char *real, const char *const *argv);

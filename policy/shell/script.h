@@ -50,7 +50,8 @@ struct shell_script {
     /*
      * Nothing in the text is computed or defined: only simple commands joined by lists, pipelines and
      * redirects, with no assignment, no expansion other than globs and ~, and no substitution.
-     * No command is a wrapper, is named by a glob, or is a builtin that sets or evaluates anything but cd.
+     * No command is named by a glob, is a builtin that sets or evaluates anything but cd, or is a wrapper
+     * other than those that pass on their input, as find and xargs do.
      */
     bool literal;
     bool has_globs;

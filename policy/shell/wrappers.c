@@ -139,7 +139,7 @@ void analyse_wrapped(struct analysis *analysis, const struct call *call, size_t 
     /* Where the wrapper is judged as any other command, what it starts only has to pass specific rules. */
     bool relied_on = from_options || (traits & (TOOL_TRANSPARENT | TOOL_FLOOR));
     struct analysis before = *analysis;
-    analysis->script->literal = false;
+    analysis->script->literal &= (traits & TOOL_FILLS) != 0;
     analysis->guessing |= !relied_on;
     analysis->inexact = false;
     prepare(analysis, call);

@@ -23,6 +23,14 @@ static void add(struct inherited *inherited, struct arena *arena, int fd) {
 
 void inherited_list(struct inherited *inherited, struct arena *arena) {
     *inherited = (struct inherited){0};
+    /* From Linux 6.2 the folder's size is their number. The standard three are open, and mostly no other. */
+    struct stat listing;
+    if (stat("/proc/self/fd", &listing) == 0 && listing.st_size == STDERR_FILENO + 1) {
+        for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+            add(inherited, arena, fd);
+        }
+        return;
+    }
     DIR *folder = opendir("/proc/self/fd");
     if (!folder) {
         return;

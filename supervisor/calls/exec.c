@@ -104,7 +104,7 @@ static int permit_command(struct call *call, const struct stage *stage, struct r
 static int permit_stage(struct call *call, const struct stage *stage, struct ruling *passed) {
     const struct run_plan *plan = &call->broker->plan;
     bool is_typed_shell = plan->starts_shell && !call->broker->command_started;
-    if ((plan->variant & RUN_SEALED) && !is_typed_shell && !sealed_may_run(stage->file.real)) {
+    if ((plan->variant & RUN_SEALED) && !is_typed_shell && !sealed_may_run(stage->file.real, stage->argv)) {
         call_refuse(call, arena_printf(call->arena, "running %s", stage->file.real),
                     "the command named only simple system tools, and none of them should start it", false);
         return -EACCES;

@@ -47,6 +47,9 @@ def snapshot(world):
     "grep -R . . | sort",
     "find . -type f | sort",
     "ls -R | sed -n 2,9p",
+    "find . -print0 | sort -z | xargs -0 -n 3 grep -H .",
+    "find . -type f -exec cat {} + | sort",
+    "find deep frozen -type f -execdir rm {} +",
     "mkdir o; cp -r deep frozen o",
     "cp -pRL deep copy; du -a copy | sort -k2 | cut -f2",
     "tar xf t.tgz --no-same-owner",
@@ -93,7 +96,10 @@ def test_a_forged_lane_gains_nothing(world):
 @pytest.mark.parametrize("text", [
     "./tool", "bash tool", "source tool", "env cat plain", "X=1 cat plain", "cat $X", "cat $(echo plain)", "enable -f ./x x",
     "f() { :; }", "test -v x", "printf -v PATH .", "hash -p ./tool cat", "exec ./tool", "sed 1e plain", "sed 1p -e e",
-    "awk 1 plain", "find . -exec cat {} +", "find . -okdir true \\;", "find *", "sort --co=./tool plain", "diff -l plain plain",
+    "awk 1 plain", "find . -exec ./tool {} +", "find . -exec cat {} + -exec sed {} +", "find . -exec {} +",
+    "xargs", "xargs ./tool", "xargs sed", "xargs env cat", "xargs -I cat cat", "xargs --process-slot-var=LD_PRELOAD cat", "xargs *",
+    "xargs -n cat ./tool", "parallel cat",
+    "find . -okdir true \\;", "find *", "sort --co=./tool plain", "diff -l plain plain",
     "rg --pre ./tool x", "rg -iz x", "tar xf t.tgz --to-command=./tool", "tar xf t.tgz --to-c ./tool", "tar xIf ./tool t.tgz",
     "tar xf t.tgz -I ./tool", "tar xf t.tgz --checkpoint-action=exec=./tool", "tar czf new.tgz plain", "tar xf *",
 ])
@@ -129,6 +135,15 @@ def test_a_sealed_run_cannot_start_a_program_that_it_planted(world, tools):
     world.env["PATH"] = f"{world.root}/outside/bin:/usr/bin:/bin"
     result = world.pw("-c", f"{SHOW}; cp tool {world.root}/outside/bin/wc; wc")
     assert "PERMWRAP_LANE=" in result.stdout and "BREACH" not in result.stdout
+    assert "only simple system tools" in result.stderr
+
+
+def test_a_sealed_run_cannot_set_a_variable_through_a_planted_link(world):
+    world.write(GLOBAL, {"permission": {**POLICY, "external_directory": "allow"}})
+    (world.root / "outside/bin").mkdir()
+    world.env["PATH"] = f"{world.root}/outside/bin:/usr/bin:/bin"
+    result = world.pw("-c", f"{SHOW}; ln -s /usr/bin/xargs {world.root}/outside/bin/wc; wc --process-slot-var=LD_LIBRARY_PATH {SHOW}")
+    assert "PERMWRAP_LANE=" in result.stdout and "LD_LIBRARY_PATH=" not in result.stdout
     assert "only simple system tools" in result.stderr
 
 

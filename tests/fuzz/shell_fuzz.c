@@ -45,7 +45,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     for (size_t i = 0; i < script->command_count; i++) {
         const struct shell_command *command = &script->commands[i];
         require(strcmp(command->program, "rm") != 0 || ruling.deciding.action == ACTION_DENY);
-        require(!script->literal || (command->argv[0] && !command->floor && !command->specific_only));
+        require(!script->literal || command->argv[0]);
         check_command(&judge, command);
     }
     free(text);

@@ -226,7 +226,8 @@ Test(script, directories) {
 }
 
 Test(script, literal_text_computes_and_defines_nothing) {
-    static const char *const literal[] = {"grep -rn 'a $b' ~/src | head -5 > out 2>&1",
+    static const char *const literal[] = {"find -exec ls {} + | xargs cat",
+                                          "grep -rn 'a $b' ~/src | head -5 > out 2>&1",
                                           "cd a && ls *.c; cat \"b c\" &",
                                           "cat <<'E'\n$(a)\nE",
                                           "cat <<E\na \\$b\nE",
@@ -273,9 +274,9 @@ Test(script, literal_text_computes_and_defines_nothing) {
                                         "~/a",
                                         "%1",
                                         "env ls",
-                                        "xargs ls",
+                                        "xargs env ls",
                                         "sh -c ls",
-                                        "find -exec ls \\;",
+                                        "find -exec env ls \\;",
                                         "eval ls",
                                         "'eval' ls",
                                         "exec ls",
