@@ -26,8 +26,9 @@ struct run_plan {
     struct seating *seating;
     struct inherited inherited;
     const char *typed;
-    unsigned variant;               /* RUN_ facts */
-    const char *family;             /* the process name of every supervisor in this project */
+    unsigned variant;   /* RUN_ facts */
+    const char *family; /* the process name of every supervisor in this project */
+    bool takes_shortcuts;
     bool starts_shell;              /* the first exec is the shell for text that the gate has judged */
     const struct decision *granted; /* the asks that were approved at the gate */
     size_t granted_count;

@@ -176,5 +176,11 @@ long handle_set_flags(struct call *call) {
         return result;
     }
     int fd = call_own(call, handle_reopen(call->broker->links, file.fd, O_RDONLY | O_NONBLOCK, 0));
+    if (fd >= 0 && request == FS_IOC_SETFLAGS && (value.fsx_xflags & FS_CASEFOLD_FL) &&
+        !handle_folds_case(fd)) {
+        call_refuse(call, arena_printf(call->arena, "the casefold flag for %s", file.real),
+                    "it would give files other spellings, which no rule names", false);
+        return -EPERM;
+    }
     return fd < 0 ? fd : or_errno(ioctl(fd, request, &value));
 }

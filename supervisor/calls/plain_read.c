@@ -109,19 +109,13 @@ static long open_if_allowed(struct call *call, const char *path, int flags) {
         return CALL_RETRY;
     }
     const struct verdict verdict = permit_weigh(call, &file, ACCESS_READ);
-    if (verdict.ruling.deciding.action != ACTION_ALLOW) {
-        return CALL_RETRY;
-    }
-    long fd = open_expected(path, flags, RESOLVE_NO_SYMLINKS, &file.info);
-    if (fd >= 0) {
-        permit_verdict(call, &verdict); /* for the log */
-    }
-    return fd;
+    bool is_plain = verdict.ruling.deciding.action == ACTION_ALLOW && !verdict.external;
+    return is_plain ? open_expected(path, flags, RESOLVE_NO_SYMLINKS, &file.info) : CALL_RETRY;
 }
 
 long plain_read_open(struct call *call, int flags) {
     const char *path = call->first.path;
-    if ((flags & ~PLAIN_FLAGS) || !path[0]) {
+    if ((flags & ~PLAIN_FLAGS) || !path[0] || !call->broker->plan.takes_shortcuts) {
         return CALL_RETRY;
     }
     bool climbs = strstr(path, "..");

@@ -12,6 +12,8 @@
 #include <sys/sysmacros.h>
 #include <sys/vfs.h>
 
+#include <linux/fs.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "policy/base/file.h"
@@ -28,6 +30,8 @@
 #define VBOXSF_MAGIC 0x786f4256
 
 static const char DELETED[] = " (deleted)";
+
+static dev_t folding_disk;
 
 int handle_open(int directory, const char *path, int flags, uint64_t resolve) {
     const struct open_how how = {.flags = (unsigned)(flags | O_PATH | O_CLOEXEC), .resolve = resolve};
@@ -149,12 +153,28 @@ int handle_name(int links, int handle, const struct statx *info, struct arena *a
     return removed;
 }
 
+bool handle_folds_case(int folder) {
+    int flags = 0;
+    return ioctl(folder, FS_IOC_GETFLAGS, &flags) == 0 && (flags & FS_CASEFOLD_FL);
+}
+
+void handle_examine_disk(const char *folder) {
+    AUTO_FD int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    struct statx info;
+    if (handle_folds_case(fd) && handle_stat(fd, "", &info) == 0) {
+        folding_disk = device_of(&info);
+    }
+}
+
 enum filesystem handle_filesystem(int handle, const struct statx *info) {
     /* 9p and FUSE carry the disks of Windows and macOS into WSL and Docker. */
     static const unsigned long may_ignore_case[] = {
         V9FS_MAGIC,  FUSE_MAGIC, MSDOS_SUPER_MAGIC, EXFAT_MAGIC,   NTFS_MAGIC,
         NTFS3_MAGIC, CIFS_MAGIC, SMB2_MAGIC,        HFSPLUS_MAGIC, VBOXSF_MAGIC};
     static _Atomic dev_t last_plain; /* most runs touch one disk */
+    if (device_of(info) == folding_disk) {
+        return FILESYSTEM_MAY_IGNORE_CASE;
+    }
     struct statfs system;
     if (device_of(info) == last_plain || fstatfs(handle, &system) < 0) {
         return FILESYSTEM_PLAIN;

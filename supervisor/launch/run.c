@@ -14,6 +14,7 @@
 #include "policy/confine/sealed.h"
 #include "supervisor/cli/locate.h"
 #include "supervisor/kernel/filter.h"
+#include "supervisor/kernel/handle.h"
 #include "supervisor/launch/environment.h"
 #include "supervisor/launch/gate.h"
 #include "supervisor/launch/host.h"
@@ -95,7 +96,9 @@ static int prepare(struct run *run, struct error *error) {
         !(run->shim = scratch_shim(&run->arena, places, error))) {
         return -EINVAL;
     }
+    handle_examine_disk(places->project);
     plan->policy = policy;
+    plan->takes_shortcuts = !run->options->no_shortcuts;
     run->notices = (struct notices){.policy = policy, .audit = plan->audit};
     plan->notices = &run->notices;
     plan->variant = host.variant;

@@ -3,6 +3,7 @@ add_executable(hide hide.c)
 target_link_libraries(hide PRIVATE PkgConfig::SECCOMP)
 add_library(hide_landlock SHARED hide_landlock.c)
 set_target_properties(hide_landlock PROPERTIES OUTPUT_NAME hide)
+add_library(casefold SHARED casefold.c)
 add_executable(forge forge.c)
 target_link_options(forge PRIVATE -static)
 
