@@ -38,6 +38,7 @@ struct pool {
     atomic_int idle;
     atomic_int running; /* the idle ones too, but not those that rest, or wait for a prompt or a FIFO */
     atomic_int resting;
+    atomic_int early_calls;
     sem_t recalled;
     int limit;
 };

@@ -7,6 +7,8 @@
 #include "supervisor/broker/dispatch.h"
 #include "supervisor/kernel/thread.h"
 
+/* A short command is over before another thread would have paid for itself. */
+enum { CALLS_BEFORE_HIRING = 40 };
 enum { STACK_SIZE = 2 << 20, MIN_WORKERS = 2, MAX_WORKERS = 16 };
 
 int workers_start_thread(void *(*run)(void *), void *argument) {
@@ -38,12 +40,12 @@ static void hire(struct broker *broker) {
     }
 }
 
-/* A tethered caller is best served by one worker. Should that one get stuck, the next tick ends the tether.
- */
-static void keep_one_idle(struct broker *broker) {
+/* A tethered caller needs one worker. If that one gets stuck, the next tick ends the tether. */
+static void hire_if_short(struct broker *broker) {
     struct pool *pool = &broker->pool;
-    if (pool->idle == 0 && pool->running < pool->limit &&
-        broker->plan.seating->arrangement != SEATING_TETHERED) {
+    enum arrangement arrangement = broker->plan.seating->arrangement;
+    bool is_short = arrangement == SEATING_SPREAD || (arrangement == SEATING_FREE && pool->idle == 0);
+    if (is_short && pool->running < pool->limit) {
         hire(broker);
     }
 }
@@ -83,7 +85,11 @@ static void *work(void *argument) {
     struct request request;
     while (broker->channel.receive(&broker->channel, &request)) {
         pool->idle--;
-        keep_one_idle(broker);
+        if (pool->early_calls >= CALLS_BEFORE_HIRING) {
+            hire_if_short(broker);
+        } else {
+            pool->early_calls++;
+        }
         dispatch(&worker, &request);
         arena_reset(&worker.arena);
         if (take_one_above(&pool->running, pool->limit)) {
@@ -109,7 +115,7 @@ void workers_run(struct broker *broker) {
 
 void workers_tick(struct broker *broker) {
     seating_tick(broker->plan.seating);
-    keep_one_idle(broker);
+    hire_if_short(broker);
 }
 
 void workers_before_wait(struct broker *broker) {

@@ -1,10 +1,10 @@
 #include "supervisor/seating/seating.h"
 
+#include <stdint.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
 #include "supervisor/kernel/clock.h"
-#include <stdint.h>
 
 /* Three calls in a row, each this soon after the last, make a burst. */
 enum { BURST_CALLS = 3, BURST_GAP_US = 300 };
@@ -18,47 +18,7 @@ enum { LAST_SEARCH_MS = 1024 };
 static void set_timer(struct seating *seating, long ms) {
     const struct timespec period = {ms / 1000, ms % 1000 * 1000000};
     timerfd_settime(seating->timer, 0, &(struct itimerspec){period, period}, NULL);
-    seating->search_ms = ms;
-}
-
-static void vacate(struct seating *seating, int cpu) {
-    if (seating->sitters[cpu]) {
-        affinity_set(seating->sitters[cpu], AFFINITY_USUAL);
-        seating->sitters[cpu] = 0;
-    }
-}
-
-static bool is_seated(const struct seating *seating, const struct seat *seat) {
-    return seat->cpu >= 0 && seating->sitters[seat->cpu] == seat->worker;
-}
-
-static void take_seat(struct seating *seating, struct seat *seat, int cpu) {
-    int old = is_seated(seating, seat) ? seat->cpu : AFFINITY_USUAL;
-    if (cpu == old) {
-        return;
-    }
-    if (old >= 0) {
-        seating->sitters[old] = 0;
-    }
-    if (cpu >= 0) {
-        vacate(seating, cpu);
-        seating->sitters[cpu] = seat->worker;
-    }
-    seat->cpu = cpu;
-    affinity_set(0, cpu);
-}
-
-static int own_cpu(const struct seating *seating, const struct seat *seat) {
-    if (is_seated(seating, seat)) {
-        return seat->cpu;
-    }
-    for (size_t step = 0, here = (size_t)sched_getcpu(); step < CPU_SETSIZE; step++) {
-        size_t cpu = (here + step) % CPU_SETSIZE;
-        if (CPU_ISSET(cpu, affinity_usual()) && !seating->sitters[cpu]) {
-            return (int)cpu;
-        }
-    }
-    return AFFINITY_USUAL;
+    seating->period_ms = ms;
 }
 
 static void let_caller_go(struct seating *seating) {
@@ -85,7 +45,7 @@ static void end_tether(struct seating *seating) {
         seating->arrangement = SEATING_FREE;
         seating->quick_calls = 0;
         let_caller_go(seating);
-        vacate(seating, seating->cpu);
+        seats_vacate(&seating->seats, seating->cpu);
         heirs_unpin(&seating->heirs, 0);
     }
 }
@@ -112,10 +72,10 @@ static void tether(struct seating *seating, pid_t tid) {
 }
 
 static void begin_tether(struct seating *seating, int cpu, long tick_ms) {
-    if (!seating->search_ms) {
+    if (!seating->period_ms) {
         heirs_start(&seating->heirs);
     }
-    if (seating->search_ms != tick_ms) {
+    if (seating->period_ms != tick_ms) {
         set_timer(seating, tick_ms);
     }
     seating->arrangement = SEATING_TETHERED;
@@ -152,16 +112,17 @@ void seating_serve(struct seating *seating, struct seat *seat, pid_t tid, bool e
     pthread_mutex_lock(&seating->lock);
     traffic_note(&seating->traffic, tid);
     int callers = traffic_callers(&seating->traffic);
+    int cpu = AFFINITY_USUAL;
     if (callers == 1) {
         serve_lone_caller(seating, tid, expect_more);
+        cpu = seating->arrangement == SEATING_TETHERED ? seating->cpu : cpu;
     } else {
         end_tether(seating);
-        seating->arrangement = callers >= seating->cpu_count ? SEATING_SPREAD : SEATING_FREE;
+        bool fills_cpus = callers >= seating->cpu_count;
+        seating->arrangement = fills_cpus ? SEATING_SPREAD : SEATING_FREE;
+        cpu = fills_cpus ? seats_choose(&seating->seats, seat) : cpu;
     }
-    take_seat(seating, seat,
-              seating->arrangement == SEATING_TETHERED ? seating->cpu
-              : seating->arrangement == SEATING_SPREAD ? own_cpu(seating, seat)
-                                                       : AFFINITY_USUAL);
+    seats_take(&seating->seats, seat, cpu);
     pthread_mutex_unlock(&seating->lock);
 }
 
@@ -170,7 +131,7 @@ struct seat seating_arrive(struct seating *seating) {
     int cpu = affinity_of(0);
     if (cpu >= 0 && seating->timer >= 0) {
         pthread_mutex_lock(&seating->lock);
-        take_seat(seating, &seat, cpu);
+        seats_take(&seating->seats, &seat, cpu);
         pthread_mutex_unlock(&seating->lock);
     }
     return seat;
@@ -179,8 +140,8 @@ struct seat seating_arrive(struct seating *seating) {
 void seating_leave(struct seating *seating) {
     pthread_mutex_lock(&seating->lock);
     int cpu = affinity_of(0);
-    if (cpu >= 0 && seating->sitters[cpu] == gettid()) {
-        vacate(seating, cpu);
+    if (cpu >= 0 && seating->seats.workers[cpu] == gettid()) {
+        seats_vacate(&seating->seats, cpu);
     }
     pthread_mutex_unlock(&seating->lock);
 }
@@ -189,7 +150,7 @@ void seating_untether(struct seating *seating, bool for_good) {
     pthread_mutex_lock(&seating->lock);
     if (seating->arrangement == SEATING_TETHERED) {
         end_tether(seating);
-    } else if (seating->search_ms) {
+    } else if (seating->period_ms) {
         heirs_unpin(&seating->heirs, 0);
     }
     if (for_good) {
@@ -205,7 +166,7 @@ void seating_tick(struct seating *seating) {
         let_launchers_go(seating);
         heirs_unpin(&seating->heirs, seating->caller);
         if (seating->arrangement != SEATING_TETHERED) {
-            set_timer(seating, seating->search_ms < LAST_SEARCH_MS ? 2 * seating->search_ms : 0);
+            set_timer(seating, seating->period_ms < LAST_SEARCH_MS ? 2 * seating->period_ms : 0);
         } else if (!seating->was_called || ++seating->age > MAX_AGE) {
             end_tether(seating);
         }

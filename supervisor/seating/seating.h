@@ -11,8 +11,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "supervisor/kernel/affinity.h"
 #include "supervisor/seating/heirs.h"
+#include "supervisor/seating/seats.h"
 #include "supervisor/seating/traffic.h"
 
 enum arrangement {
@@ -21,31 +21,26 @@ enum arrangement {
     SEATING_SPREAD,
 };
 
-/* A worker's own. */
-struct seat {
-    pid_t worker;
-    int cpu; /* the one that it last took, or AFFINITY_USUAL */
-};
-
 struct seating {
     pthread_mutex_t lock;
     _Atomic enum arrangement arrangement;
-    int timer; /* call seating_tick when it is readable; -1 if nothing is ever pinned */
     int cpu_count;
-    bool may_tether;
     struct traffic traffic;
+
+    int timer;      /* call seating_tick when it is readable; -1 if nothing is ever pinned */
+    long period_ms; /* 0 once there can be no more heirs */
     struct heirs heirs;
 
-    pid_t front;  /* while it and the supervisor's first thread are still pinned */
-    pid_t caller; /* the tethered one */
+    bool may_tether;
     int cpu;
+    pid_t caller;
+    pid_t front;     /* while it and the supervisor's first thread are on the tether too */
     bool was_called; /* since the last tick */
-    int age;         /* of the tether, in ticks */
-    long search_ms;  /* until the next search for heirs, or 0 */
+    int age;         /* in ticks */
     long last_call_us;
     int quick_calls; /* in a row, without a tether */
 
-    pid_t sitters[CPU_SETSIZE]; /* the worker that is pinned to each CPU */
+    struct seats seats;
 };
 
 /* In the front, on a zeroed seating. A run starts tethered: unless `enabled` is false, this pins the caller.

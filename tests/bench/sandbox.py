@@ -18,6 +18,7 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from string import Template
 from typing import Iterator
 
 POLICY = {"*": "allow", "path": {"*.env": "deny"}, "external_directory": "ask"}
@@ -66,28 +67,33 @@ ROWS = [
     Row("grep -r, 1,000 rules", "grep -rc zzqq tree; true", TREE, rules=1000),
     Row("ripgrep", "rg -c zzqq tree; true", TREE, needs="rg"),
     Row("ripgrep, not sealed", "x=tree; rg -c zzqq $x; true", TREE, needs="rg"),
+    Row("ripgrep, static", "./rg -c zzqq tree; true", TREE + '\ncp "$STATIC_RG" rg', needs="$STATIC_RG"),
+    Row("find, xargs grep", "find tree -type f | xargs grep -c zzqq; true", TREE),
     Row("tar x", "tar xf t.tar -C out", TREE, "rm -rf out; mkdir out"),
     Row("rm -r", "rm -r out", TREE, "mkdir -p out; tar xf t.tar -C out"),
     Row("git status", "git status -s", TREE, runs=15),
     Row("git checkout", "git checkout -q one", TREE, "git checkout -q two"),
     Row("make -j2", "make -s -j2", SOURCES, "rm -f *.o"),
     Row("make -j2, CPUs busy", "make -s -j2", SOURCES, "rm -f *.o", runs=5, busy=True),
+    Row("make -j8", "make -s -j8", SOURCES, "rm -f *.o"),
     Row("npm install", "npm install -s --offline --no-audit --no-save --cache .cache ./p*.tgz", PACKAGES,
         "rm -rf node_modules .cache", runs=5, needs="npm"),
     Row("Python start", "python3 -B -c 'import asyncio, unittest, json'", runs=15),
     Row("Python tests", "python3 -B -m unittest -q", TESTS),
     Row("1,000 execs", "for i in {1..1000}; do /bin/true; done", runs=5),
+    Row("100 pipelines", "for i in {1..100}; do x=$(echo $i | sed s/1/2/); done", runs=5),
     Row("5,000 opens, static", "./opens", OPENS),
     Row("5,000 opens, CPUs busy", "./opens", OPENS, runs=5, busy=True),
 ]
 
 
 class Bench:
-    def __init__(self, permwrap: str, root: Path) -> None:
+    def __init__(self, permwrap: str, static_rg: str, root: Path) -> None:
         self.permwrap = permwrap
         self.root = root
         self.projects: dict[str, Path] = {}
         self.env = {"HOME": str(root), "PATH": "/usr/local/bin:/usr/bin:/bin", "LANG": "C.UTF-8"}
+        self.env["STATIC_RG"] = static_rg
         (root / ".gitconfig").write_text("[user]\nname = T\nemail = t@localhost\n[gc]\nauto = 0\n")
 
     def shell(self, script: str, cwd: Path) -> None:
@@ -147,12 +153,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("permwrap", type=lambda name: os.path.abspath(name))
     parser.add_argument("only", nargs="?", default="", help="a regular expression for row names")
+    parser.add_argument("--static-rg", type=lambda name: os.path.abspath(name), help="a statically linked ripgrep")
     args = parser.parse_args()
     print("| Work | Bare, ms | permwrap | bubblewrap |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory(dir="/var/tmp") as root:
-        bench = Bench(args.permwrap, Path(root))
+        bench = Bench(args.permwrap, args.static_rg or "", Path(root))
         for row in ROWS:
-            if re.search(args.only, row.name) and shutil.which(row.needs, path=bench.env["PATH"]):
+            if re.search(args.only, row.name) and shutil.which(Template(row.needs).substitute(bench.env), path=bench.env["PATH"]):
                 ms = bench.measure(row)
                 ratios = [f"{ms[name] / ms['bare']:.2f}×" if name in ms else "" for name in ("permwrap", "bubblewrap")]
                 print(f"| {row.name} | {ms['bare']:.1f} |", *(f"{ratio} |" for ratio in ratios), flush=True)
