@@ -130,8 +130,7 @@ static bool is_system_file(const char *real) {
 
 bool sealed_may_run(const char *real, const char *const *argv) {
     const char *name = path_basename(real);
-    /* It alone can set a variable for what it starts, and a link may have brought it in under another name.
-     */
+    /* It alone can set a variable for what it starts, and a link can give it a harmless name. */
     if (strcmp(name, "xargs") == 0 && !(argv[0] && xargs_starts_inert_tool(argv))) {
         return false;
     }

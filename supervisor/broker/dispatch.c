@@ -172,8 +172,7 @@ static void reply(struct call *call) {
     }
 }
 
-/* A call that gets no descriptor is answered on the caller's CPU anyway, but most of these come among opens.
- */
+/* Only the calls that name a file come in bursts. */
 static void choose_cpu(struct call *call) {
     struct seating *seating = call->broker->plan.seating;
     bool is_exec = call->row->operation == OP_EXEC;

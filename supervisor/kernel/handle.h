@@ -34,6 +34,5 @@ enum filesystem handle_filesystem(int handle, const struct statx *info);
 /* Whether an open folder has the casefold flag of ext4, f2fs and tmpfs. The folders that are made in it get
  * it too. */
 bool handle_folds_case(int folder);
-/* If this folder has that flag, its whole disk counts as one that may ignore case. Before any thread starts.
- */
+/* If it has that flag, its whole disk counts as one that may ignore case. Not thread-safe. */
 void handle_examine_disk(const char *folder);

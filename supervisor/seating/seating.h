@@ -43,8 +43,7 @@ struct seating {
     struct seats seats;
 };
 
-/* In the front, on a zeroed seating. A run starts tethered: unless `enabled` is false, this pins the caller.
- */
+/* In the front, on a zeroed seating. If `enabled`, this pins the front, so that the run starts tethered. */
 void seating_init(struct seating *seating, bool enabled);
 /* For the calling worker, which may have been started on the tether's CPU. */
 struct seat seating_arrive(struct seating *seating);
@@ -53,7 +52,6 @@ struct seat seating_arrive(struct seating *seating);
 void seating_serve(struct seating *seating, struct seat *seat, pid_t tid, bool expect_more);
 /* The calling worker is about to rest, or to wait for something other than a call. */
 void seating_leave(struct seating *seating);
-/* Gives every thread of the run its own CPUs back. `for_good`, if the command starts to choose them itself.
- */
+/* Gives every thread of the run its CPUs back; `for_good` if the command starts to choose its own. */
 void seating_untether(struct seating *seating, bool for_good);
 void seating_tick(struct seating *seating);

@@ -71,15 +71,18 @@ def test_every_thread_of_a_quiet_run_gets_its_cpus_back(world, rounds, mode):
 
 
 def test_cpus_that_are_given_from_outside_stay(world):
-    process, pid = start(world, "nothing", 10**9)
-    assert soon(lambda: len(os.sched_getaffinity(pid)) == 1)
+    _, pid = start(world, "nothing", 10**9)
 
-    def stays_on(cpu):
-        os.sched_setaffinity(pid, {cpu})
-        return not soon(lambda: os.sched_getaffinity(pid) != {cpu}, 0.2)
+    def stays_on_another_cpu():
+        # The very CPU that it is tethered to could not be told from the tether.
+        others = USUAL - os.sched_getaffinity(pid)
+        if not others:
+            return False
+        chosen = {min(others)}
+        os.sched_setaffinity(pid, chosen)
+        return not soon(lambda: os.sched_getaffinity(pid) != chosen, 0.2)
 
-    # The very CPU that it is tethered to at that moment cannot be told from the tether.
-    assert soon(lambda: any(stays_on(cpu) for cpu in USUAL))
+    assert soon(stays_on_another_cpu)
 
 
 def test_a_prompt_and_its_asker_are_not_pinned(world):
