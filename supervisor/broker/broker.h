@@ -40,7 +40,7 @@ struct pool {
     atomic_int resting;
     atomic_int early_calls;
     sem_t recalled;
-    int limit;
+    int limit; /* one for each CPU */
 };
 
 struct broker {

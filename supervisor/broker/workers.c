@@ -40,38 +40,56 @@ static void hire(struct broker *broker) {
     }
 }
 
+/* A handover lasts until the caller gets a CPU. So where callers queue for one, they tie up workers. */
+static int most_running(const struct broker *broker) {
+    int callers = broker->plan.seating->callers;
+    int wanted = callers > broker->pool.limit ? 2 * callers : broker->pool.limit;
+    return wanted < MAX_WORKERS ? wanted : MAX_WORKERS;
+}
+
 /* A tethered caller needs one worker. If that one gets stuck, the next tick ends the tether. */
 static void hire_if_short(struct broker *broker) {
     struct pool *pool = &broker->pool;
     enum arrangement arrangement = broker->plan.seating->arrangement;
-    bool is_short = arrangement == SEATING_SPREAD || (arrangement == SEATING_FREE && pool->idle == 0);
-    if (is_short && pool->running < pool->limit) {
+    bool has_free_seat = arrangement == SEATING_SPREAD && pool->running < pool->limit;
+    if (has_free_seat ||
+        (arrangement != SEATING_TETHERED && pool->idle == 0 && pool->running < most_running(broker))) {
         hire(broker);
     }
 }
 
 /* Each call wakes every idle worker, on the caller's CPU unless they have seats. */
-static bool has_enough_idle(const struct broker *broker) {
-    static const int enough[] = {[SEATING_TETHERED] = 1, [SEATING_FREE] = 2, [SEATING_SPREAD] = MAX_WORKERS};
-    return broker->pool.idle >= enough[broker->plan.seating->arrangement];
+static bool is_spare(const struct worker *worker, int others_running) {
+    const struct broker *broker = worker->broker;
+    enum arrangement arrangement = broker->plan.seating->arrangement;
+    if (arrangement == SEATING_SPREAD && worker->seat.cpu >= 0) {
+        return false;
+    }
+    return others_running >= most_running(broker) ||
+           broker->pool.idle >= (arrangement == SEATING_TETHERED ? 1 : 2);
 }
 
-static void rest_or_listen(struct worker *worker) {
-    struct broker *broker = worker->broker;
-    struct pool *pool = &broker->pool;
-    if (has_enough_idle(broker)) {
-        pool->running--;
-        /* Whoever takes the next call from here on sees that this worker is gone. */
-        if (has_enough_idle(broker)) {
-            seating_leave(broker->plan.seating);
-            pool->resting++;
-            while (sem_wait(&pool->recalled) < 0) {
-            }
-            return;
-        }
-        pool->running++;
+/* Returns whether the worker goes on to take a call. */
+static bool rest_if_spare(struct worker *worker) {
+    struct pool *pool = &worker->broker->pool;
+    if (!is_spare(worker, pool->running - 1)) {
+        pool->idle++;
+        return true;
     }
-    pool->idle++;
+    /* Whoever takes the next call from here on sees that this worker is gone. */
+    if (!is_spare(worker, --pool->running)) {
+        pool->running++;
+        pool->idle++;
+        return true;
+    }
+    seating_leave(worker->broker->plan.seating);
+    if (pool->resting >= MAX_WORKERS) {
+        return false;
+    }
+    pool->resting++;
+    while (sem_wait(&pool->recalled) < 0) {
+    }
+    return true;
 }
 
 static void *work(void *argument) {
@@ -92,11 +110,9 @@ static void *work(void *argument) {
         }
         dispatch(&worker, &request);
         arena_reset(&worker.arena);
-        if (take_one_above(&pool->running, pool->limit)) {
-            seating_leave(broker->plan.seating);
+        if (!rest_if_spare(&worker)) {
             break;
         }
-        rest_or_listen(&worker);
     }
     close_fd(&worker.creator.entry);
     arena_free(&worker.arena);

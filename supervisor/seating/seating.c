@@ -112,6 +112,9 @@ void seating_serve(struct seating *seating, struct seat *seat, pid_t tid, bool e
     pthread_mutex_lock(&seating->lock);
     traffic_note(&seating->traffic, tid);
     int callers = traffic_callers(&seating->traffic);
+    if (seating->callers != callers) {
+        seating->callers = callers;
+    }
     int cpu = AFFINITY_USUAL;
     if (callers == 1) {
         serve_lone_caller(seating, tid, expect_more);

@@ -24,6 +24,7 @@ enum arrangement {
 struct seating {
     pthread_mutex_t lock;
     _Atomic enum arrangement arrangement;
+    atomic_int callers; /* how many seem to be at work */
     int cpu_count;
     struct traffic traffic;
 

@@ -6,6 +6,7 @@ static int cpu_of(const struct seats *seats, const struct seat *seat) {
 
 void seats_take(struct seats *seats, struct seat *seat, int cpu) {
     int old = cpu_of(seats, seat);
+    seat->cpu = cpu;
     if (cpu == old) {
         return;
     }
@@ -16,7 +17,6 @@ void seats_take(struct seats *seats, struct seat *seat, int cpu) {
         seats_vacate(seats, cpu);
         seats->workers[cpu] = seat->worker;
     }
-    seat->cpu = cpu;
     affinity_set(0, cpu);
 }
 
