@@ -2,6 +2,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #include "preload/shim.h"
 
@@ -23,10 +24,24 @@ REPEATED(pthread_setaffinity_np, (pthread_t thread, size_t size, const cpu_set_t
 REPEATED(pthread_getattr_np, (pthread_t thread, pthread_attr_t *attributes), (thread, attributes))
 // NOLINTEND(bugprone-macro-parentheses)
 
-/* Asking for its CPUs frees a tethered thread, so that the new one need not start on the same CPU. */
+/* Asking for its CPUs frees a tethered thread, so that what it starts need not begin on the same CPU. */
+static void leave_tether(void) {
+    raw_syscall(SYS_sched_getaffinity, 0, 0, 0, 0, 0, 0);
+}
+
 DECLARE_NEXT(pthread_create);
 EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
                           void *argument) {
-    raw_syscall(SYS_sched_getaffinity, 0, 0, 0, 0, 0, 0);
+    leave_tether();
     return NEXT(pthread_create)(thread, attributes, run, argument);
+}
+
+/* A shell is tethered while it loads, and seldom after that. */
+DECLARE_NEXT(fork);
+EXPORT pid_t fork(void) {
+    static bool has_forked;
+    if (!__atomic_exchange_n(&has_forked, true, __ATOMIC_RELAXED)) {
+        leave_tether();
+    }
+    return NEXT(fork)();
 }

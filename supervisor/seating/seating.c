@@ -9,9 +9,7 @@
 /* Three calls in a row, each this soon after the last, make a burst. */
 enum { BURST_CALLS = 3, BURST_GAP_US = 300 };
 /* A tether ends after a tick without a call, and now and then so that the kernel can find a freer CPU. */
-enum { TICK_MS = 2, MAX_AGE = 10 };
-/* A command that only starts is over before then. */
-enum { FIRST_TICK_MS = 4 };
+enum { TICK_MS = 4, MAX_AGE = 8 };
 /* A fork that was under way when the tether ended takes long if its process is large. */
 enum { LAST_SEARCH_MS = 1024 };
 
@@ -21,13 +19,6 @@ static void set_timer(struct seating *seating, long ms) {
     seating->period_ms = ms;
 }
 
-static void let_caller_go(struct seating *seating) {
-    if (seating->caller && affinity_of(seating->caller) == seating->cpu) {
-        affinity_set(seating->caller, AFFINITY_USUAL);
-    }
-    seating->caller = 0;
-}
-
 static void let_launchers_go(struct seating *seating) {
     if (seating->front) {
         if (getppid() == seating->front) {
@@ -35,7 +26,6 @@ static void let_launchers_go(struct seating *seating) {
         }
         affinity_set(getpid(), AFFINITY_USUAL);
         seating->front = 0;
-        set_timer(seating, TICK_MS);
     }
 }
 
@@ -44,7 +34,10 @@ static void end_tether(struct seating *seating) {
         let_launchers_go(seating);
         seating->arrangement = SEATING_FREE;
         seating->quick_calls = 0;
-        let_caller_go(seating);
+        if (seating->caller && affinity_of(seating->caller) == seating->cpu) {
+            affinity_set(seating->caller, AFFINITY_USUAL);
+        }
+        seating->caller = 0;
         seats_vacate(&seating->seats, seating->cpu);
         heirs_unpin(&seating->heirs, 0);
     }
@@ -58,7 +51,12 @@ static void give_up(struct seating *seating) {
 }
 
 static void tether(struct seating *seating, pid_t tid) {
-    let_caller_go(seating);
+    /* The one before may go on computing, so it is for the kernel to find the new one a CPU. */
+    if (seating->caller && affinity_of(seating->caller) != AFFINITY_OTHER) {
+        end_tether(seating);
+        return;
+    }
+    seating->caller = 0;
     int had = affinity_of(tid);
     bool is_heir = had >= 0 && heirs_may_include(&seating->heirs, tid);
     if ((had == AFFINITY_USUAL || is_heir) && (had == seating->cpu || affinity_set(tid, seating->cpu))) {
@@ -71,12 +69,12 @@ static void tether(struct seating *seating, pid_t tid) {
     }
 }
 
-static void begin_tether(struct seating *seating, int cpu, long tick_ms) {
+static void begin_tether(struct seating *seating, int cpu) {
     if (!seating->period_ms) {
         heirs_start(&seating->heirs);
     }
-    if (seating->period_ms != tick_ms) {
-        set_timer(seating, tick_ms);
+    if (seating->period_ms != TICK_MS) {
+        set_timer(seating, TICK_MS);
     }
     seating->arrangement = SEATING_TETHERED;
     seating->cpu = cpu;
@@ -97,7 +95,7 @@ static void serve_lone_caller(struct seating *seating, pid_t tid, bool expect_mo
         if (!seating->may_tether || here < 0 || !(expect_more || is_burst(seating))) {
             return;
         }
-        begin_tether(seating, here, TICK_MS);
+        begin_tether(seating, here);
     }
     seating->was_called = true;
     if (tid != seating->caller) {
@@ -187,6 +185,6 @@ void seating_init(struct seating *seating, bool enabled) {
     if (seating->timer >= 0 && affinity_set(0, here)) {
         seating->may_tether = true;
         seating->front = getpid();
-        begin_tether(seating, here, FIRST_TICK_MS);
+        begin_tether(seating, here);
     }
 }
