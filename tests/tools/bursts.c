@@ -119,8 +119,9 @@ static bool leave_idlers(void) {
     return child > 0 && pthread_create(&thread, NULL, rest, NULL) == 0;
 }
 
-static bool nothing(void) {
-    return true;
+/* Each exec starts a tether, however slow the machine is. */
+static bool start_again(void) {
+    return execl(self, self, "again", "0", NULL) == 0;
 }
 
 int main(int argc, char **argv) {
@@ -135,12 +136,16 @@ int main(int argc, char **argv) {
                   {"choice", own_choice_stays},
                   {"signals", signals_fail_nothing},
                   {"idlers", leave_idlers},
-                  {"nothing", nothing}};
+                  {"forever", start_again}};
     if (argc != 3) {
         return 2;
     }
     long number = strtol(argv[2], NULL, 10);
     self = argv[0];
+    if (strcmp(argv[1], "again") == 0) {
+        burst();
+        return !start_again();
+    }
     usual = count_cpus();
     if (strcmp(argv[1], "has") == 0) {
         return usual != number;

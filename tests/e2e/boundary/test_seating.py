@@ -38,12 +38,12 @@ def threads_below(pid):
 
 
 def test_a_lone_caller_is_tethered(world):
-    _, pid = start(world, "nothing", 10**9)
+    _, pid = start(world, "forever", 1)
     assert soon(lambda: len(os.sched_getaffinity(pid)) == 1)
 
 
 def test_no_shortcuts_tethers_nothing(world):
-    _, pid = start(world, "nothing", 10**9, "no-shortcuts")
+    _, pid = start(world, "forever", 1, "no-shortcuts")
     assert not soon(lambda: os.sched_getaffinity(pid) != USUAL, 0.3)
 
 
@@ -71,7 +71,7 @@ def test_every_thread_of_a_quiet_run_gets_its_cpus_back(world, rounds, mode):
 
 
 def test_cpus_that_are_given_from_outside_stay(world):
-    _, pid = start(world, "nothing", 10**9)
+    _, pid = start(world, "forever", 1)
 
     def stays_on_another_cpu():
         # The very CPU that it is tethered to could not be told from the tether.
