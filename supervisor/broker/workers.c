@@ -21,18 +21,18 @@ int workers_start_first(void *(*run)(void *), void *argument) {
 
 static void *work(void *argument);
 
-static bool take_one_above(atomic_int *count, int least) {
+static bool take_one(atomic_int *count) {
     int seen = *count;
-    while (seen > least && !atomic_compare_exchange_weak(count, &seen, seen - 1)) {
+    while (seen > 0 && !atomic_compare_exchange_weak(count, &seen, seen - 1)) {
     }
-    return seen > least;
+    return seen > 0;
 }
 
 static void hire(struct broker *broker) {
     struct pool *pool = &broker->pool;
     pool->running++;
     pool->idle++;
-    if (take_one_above(&pool->resting, 0)) {
+    if (take_one(&pool->resting)) {
         sem_post(&pool->recalled);
     } else if (workers_start_thread(work, broker) < 0) {
         pool->running--;

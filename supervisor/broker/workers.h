@@ -1,4 +1,4 @@
-/* The threads that serve calls: one for each busy caller, and never none. */
+/* The threads that serve calls: one for each busy caller, and never none. Spare ones rest. */
 #pragma once
 
 #include "supervisor/broker/broker.h"

@@ -47,9 +47,11 @@ static _Atomic uint64_t *slot_for(const struct call *call, uint64_t mark) {
     return &call->broker->plain_reads[mark % COUNT(call->broker->plain_reads)];
 }
 
-static bool is_system_name(const char *path) {
-    return starts_with(path, "/usr/") || starts_with(path, "/lib/") || starts_with(path, "/lib64/") ||
-           starts_with(path, "/etc/");
+/* A project may lie below /usr, and there a command can rename the folders above a file. */
+static bool is_system_name(const struct call *call, const char *path) {
+    return (starts_with(path, "/usr/") || starts_with(path, "/lib/") || starts_with(path, "/lib64/") ||
+            starts_with(path, "/etc/")) &&
+           !path_below(path, call->broker->places->project);
 }
 
 /* Below /usr an open has no effect but to yield the file, so its kind need not be known. */
@@ -79,8 +81,8 @@ static long open_learnt(struct call *call, const char *path, int flags) {
 void plain_read_learn(struct call *call, int flags, const struct target *file) {
     /* Neither an approval nor the caller's own rules may have had a part in the answer. */
     if (!(flags & ~PLAIN_FLAGS) && call->finding_count == 0 && !call->program_sought &&
-        !file->by_descriptor && S_ISREG(file->info.stx_mode) && is_system_name(call->first.path) &&
-        is_system_name(file->real)) {
+        !file->by_descriptor && S_ISREG(file->info.stx_mode) && is_system_name(call, call->first.path) &&
+        is_system_name(call, file->real)) {
         uint64_t mark = mark_of_text(mark_of_version(&file->info), call->first.path);
         *slot_for(call, mark) = mark;
     }
@@ -119,7 +121,7 @@ long plain_read_open(struct call *call, int flags) {
         return CALL_RETRY;
     }
     bool climbs = strstr(path, "..");
-    if (is_system_name(path)) {
+    if (is_system_name(call, path)) {
         long fd = starts_with(path, "/usr/") && !climbs ? open_in_usr(call, path, flags) : CALL_RETRY;
         return fd == CALL_RETRY ? open_learnt(call, path, flags) : fd;
     }

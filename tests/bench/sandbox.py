@@ -117,8 +117,8 @@ class Bench:
         """That of the timed commands, while whatever the row needs beside them is running."""
         with contextlib.ExitStack() as beside:
             env = self.env
-            for _ in range(len(os.sched_getaffinity(0)) if row.busy else 0):
-                spinner = subprocess.Popen(["timeout", "300", "sh", "-c", "while :; do :; done"])
+            for cpu in os.sched_getaffinity(0) if row.busy else ():
+                spinner = subprocess.Popen(["taskset", "-c", str(cpu), "timeout", "300", "sh", "-c", "while :; do :; done"])
                 beside.callback(beside.enter_context(spinner).terminate)
             if row.session:
                 agent = beside.enter_context(subprocess.Popen([self.permwrap, "session", "--", "sh", "-c", "env; echo; cat"],

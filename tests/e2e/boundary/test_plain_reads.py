@@ -65,6 +65,15 @@ def test_a_rule_on_one_name_of_a_system_file_holds_after_another_was_read(world,
     assert result.stdout == "plain\n" * 2 and "Permission denied" in result.stderr
 
 
+def test_nothing_is_remembered_of_a_project_below_usr(world, system):
+    world.write(GLOBAL, {"permission": {"*": "allow", "path_read": {"secrets/*": "deny"}}})
+    world.write("system/d/f", "plain\n")
+    world.write("system/t.sh", f"cat {SYSTEM}/l/f {SYSTEM}/l/f; mv d secrets; ln -sfn secrets l; cat {SYSTEM}/l/f")
+    (system / "l").symlink_to("d")
+    result = world.pw("--project", SYSTEM, "-c", f"cd {SYSTEM}; bash t.sh")
+    assert result.stdout == "plain\n" * 2 and "f: Permission denied" in result.stderr
+
+
 @pytest.mark.parametrize("text", ["grep -r . deep a.txt", "folder=deep; grep -r . $folder a.txt"])
 def test_another_spelling_is_refused_in_a_project_that_folds_case(world, tools, text):
     furnish(world, secrets=False)
