@@ -27,9 +27,10 @@ static long open_limited(const char *path, int flags, uint64_t limits) {
     return or_errno(syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how));
 }
 
-/* Any write, rename or chmod changes a file's ctime. */
+/* Any write, rename or chmod changes a file's ctime, but only from one clock tick to the next. */
 static uint64_t mark_of_version(const struct statx *info) {
-    return mark_of_file((uint64_t)info->stx_ctime.tv_sec << 32 | info->stx_ctime.tv_nsec, info);
+    uint64_t changed = (uint64_t)info->stx_ctime.tv_sec << 32 | info->stx_ctime.tv_nsec;
+    return mark_of_file(mark_of_file(changed, info) ^ info->stx_mode, info);
 }
 
 /* Without waiting, since a FIFO could have taken the name after `expected` was found there. */

@@ -42,9 +42,9 @@ def move_file_out(world, folder):
 
 @pytest.mark.parametrize("change", [close_file, bend_link, move_file_out])
 def test_a_system_file_is_judged_again_once_it_changes(world, system, change):
-    world.write("home/project/t.sh", f"cat {SYSTEM}/link {SYSTEM}/link; read; cat {SYSTEM}/link")
+    world.write("home/project/t.sh", f"cat {SYSTEM}/link {SYSTEM}/link; echo closed; read; cat {SYSTEM}/link")
     process = world.start([*world.launcher, world.permwrap, "--ask", "deny", "--", "bash", "t.sh"])
-    assert [process.stdout.readline() for _ in range(2)] == ["plain\n"] * 2
+    assert [process.stdout.readline() for _ in range(3)] == ["plain\n", "plain\n", "closed\n"]
     change(world, system)
     out, err = process.communicate("\n", timeout=30)
     assert out == "" and "Permission denied" in err
