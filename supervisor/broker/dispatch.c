@@ -107,6 +107,7 @@ static int exclude_other_runs(const struct places *places) {
 
 static long attempt_once(struct call *call) {
     AUTO_FD int lock = call->row->operation == OP_RENAME ? exclude_other_runs(call->broker->places) : -1;
+    (void)lock; /* clang 14 does not count closing it as a use */
     return call->broker->ids_differ ? handle_with_callers_ids(call) : handle(call);
 }
 
