@@ -15,6 +15,7 @@ static struct outcome run_text(struct analysis *analysis, const char *text, unsi
     bool computed = flags & WORD_COMPUTED;
     size_t before = analysis->script->command_count;
     analysis->guessing |= computed;
+    analysis->script->literal &= !computed;
     analysis->inexact |= analysis->placeholder && strstr(text, analysis->placeholder);
     bool parsed = analyse_text(analysis, text);
     return (struct outcome){.started = analysis->script->command_count > before,

@@ -1,7 +1,9 @@
 /* Takes any text through the gate, and each of its commands through the judge of execs. */
 #include <stdint.h>
 
+#include "policy/base/path.h"
 #include "policy/shell/script.h"
+#include "policy/shell/tools.h"
 #include "tests/unit/shell/fixture.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -16,6 +18,12 @@ static void require(bool holds) {
     if (!holds) {
         abort();
     }
+}
+
+/* Only a wrapper that passes on its input, as xargs does, may be judged in a way of its own. */
+static bool may_be_literal(const struct shell_command *command) {
+    return command->argv[0] && ((tool_find(path_basename(command->argv[0]))->traits & TOOL_FILLS) ||
+                                (!command->floor && !command->specific_only));
 }
 
 static void check_command(const struct judge *judge, const struct shell_command *command) {
@@ -45,7 +53,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     for (size_t i = 0; i < script->command_count; i++) {
         const struct shell_command *command = &script->commands[i];
         require(strcmp(command->program, "rm") != 0 || ruling.deciding.action == ACTION_DENY);
-        require(!script->literal || command->argv[0]);
+        require(!script->literal || may_be_literal(command));
         check_command(&judge, command);
     }
     free(text);

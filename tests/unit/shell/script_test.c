@@ -275,6 +275,7 @@ Test(script, literal_text_computes_and_defines_nothing) {
                                         "%1",
                                         "env ls",
                                         "xargs env ls",
+                                        "parallel cat *.c ::: a",
                                         "sh -c ls",
                                         "find -exec env ls \\;",
                                         "eval ls",
