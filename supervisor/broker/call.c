@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #include "supervisor/kernel/process.h"
@@ -84,11 +83,9 @@ int call_base(struct call *call, struct operand *operand) {
     if (operand->base >= 0) {
         return operand->base;
     }
-    char name[32] = "cwd";
-    if (operand->dirfd != AT_FDCWD || !operand->path) {
-        snprintf(name, sizeof name, "fd/%d", operand->dirfd);
-    }
-    int fd = call_own(call, process_open(call->request->tid, name));
+    /* Without a path, AT_FDCWD is a bad descriptor like any other negative number. */
+    int dirfd = operand->dirfd == AT_FDCWD && !operand->path ? -1 : operand->dirfd;
+    int fd = call_own(call, process_open_base(call->request->tid, dirfd));
     if (fd < 0) {
         return fd == -ENOENT ? -EBADF : checked(call, fd);
     }

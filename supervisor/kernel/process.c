@@ -44,17 +44,22 @@ static struct entry_name entry_name(pid_t pid, const char *name, int number) {
     return entry;
 }
 
-static struct entry_name base_name(pid_t pid, int dirfd) {
-    return dirfd == AT_FDCWD ? entry_name(pid, "cwd", -1) : entry_name(pid, "fd/", dirfd);
+/* A negative number gets a name that is never there. */
+static struct entry_name descriptor_name(pid_t pid, int fd) {
+    return entry_name(pid, fd < 0 ? "fd/-" : "fd/", fd);
 }
 
-static int open_entry(pid_t pid, const char *name, int flags) {
-    int fd = open(entry_name(pid, name, -1).path, flags | O_CLOEXEC);
+static struct entry_name base_name(pid_t pid, int dirfd) {
+    return dirfd == AT_FDCWD ? entry_name(pid, "cwd", -1) : descriptor_name(pid, dirfd);
+}
+
+static int open_entry(struct entry_name entry, int flags) {
+    int fd = open(entry.path, flags | O_CLOEXEC);
     return fd < 0 ? -errno : fd;
 }
 
-int process_open(pid_t pid, const char *name) {
-    return open_entry(pid, name, O_PATH);
+int process_open_base(pid_t pid, int dirfd) {
+    return open_entry(base_name(pid, dirfd), O_PATH);
 }
 
 int process_image(pid_t pid, struct statx *ret_info) {
@@ -87,7 +92,7 @@ size_t process_list(struct arena *arena, pid_t **ret_pids) {
 
 int process_stat(pid_t pid, struct process_stat *ret_stat) {
     char text[1024];
-    AUTO_FD int fd = open_entry(pid, "stat", O_RDONLY);
+    AUTO_FD int fd = open_entry(entry_name(pid, "stat", -1), O_RDONLY);
     ssize_t length = fd < 0 ? -1 : read(fd, text, sizeof text - 1);
     if (length <= 0) {
         return -ESRCH;
@@ -114,8 +119,7 @@ int process_stat(pid_t pid, struct process_stat *ret_stat) {
 
 const char *process_status(struct arena *arena, pid_t pid) {
     char *text = NULL;
-    return file_read(arena, arena_printf(arena, "/proc/%d/status", pid), MAX_STATUS, &text, NULL) < 0 ? NULL
-                                                                                                      : text;
+    return file_read(arena, entry_name(pid, "status", -1).path, MAX_STATUS, &text, NULL) < 0 ? NULL : text;
 }
 
 const char *process_field(const char *status, const char *field) {
@@ -147,7 +151,7 @@ int process_read_creator(struct creator *creator, pid_t tid) {
     ssize_t length = creator->tid == tid ? pread(creator->entry, head, sizeof head - 1, 0) : -1;
     if (length <= 0) {
         close_fd(&creator->entry);
-        *creator = (struct creator){.tid = tid, .entry = open_entry(tid, "status", O_RDONLY)};
+        *creator = (struct creator){.tid = tid, .entry = open_entry(entry_name(tid, "status", -1), O_RDONLY)};
         length = read(creator->entry, head, sizeof head - 1);
     }
     head[length > 0 ? length : 0] = '\0';
@@ -163,7 +167,7 @@ bool process_has_free_descriptor(const struct creator *creator) {
     }
     /* Numbers are handed out from the bottom, so the top one is nearly always free. */
     for (int number = (int)limit.rlim_cur; number-- > 0;) {
-        if (readlink(entry_name(creator->tid, "fd/", number).path, (char[1]){0}, 1) < 0) {
+        if (readlink(descriptor_name(creator->tid, number).path, (char[1]){0}, 1) < 0) {
             return true;
         }
     }
@@ -171,11 +175,9 @@ bool process_has_free_descriptor(const struct creator *creator) {
 }
 
 mode_t process_descriptor_mode(pid_t pid, int fd) {
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/fd/%d", pid, fd);
     struct stat link;
     /* If the link cannot be seen, claim neither a handle nor the right to read. */
-    return lstat(path, &link) == 0 ? link.st_mode & S_IRWXU : S_IWUSR;
+    return lstat(descriptor_name(pid, fd).path, &link) == 0 ? link.st_mode & S_IRWXU : S_IWUSR;
 }
 
 long process_count_filters(pid_t pid) {

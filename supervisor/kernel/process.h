@@ -31,8 +31,8 @@ const char *process_field(const char *status, const char *field);
 uint64_t process_number(const char *status, const char *field, int base);
 /* The process that a thread belongs to, or 0. */
 pid_t process_of(struct arena *arena, pid_t tid);
-/* Opens /proc/PID/NAME as an O_PATH handle, following it if it is a link. */
-int process_open(pid_t pid, const char *name);
+/* An O_PATH handle on what a call's `dirfd` stands for. */
+int process_open_base(pid_t pid, int dirfd);
 
 /* The file that it runs. */
 int process_image(pid_t pid, struct statx *ret_info);

@@ -119,6 +119,9 @@ same("unnamed-file", py("f = os.open('.', os.O_TMPFILE | os.O_WRONLY); os.write(
                         "os.link(f'/proc/self/fd/{f}', 'n', src_dir_fd=os.open('.', 0), follow_symlinks=True)") + "; cat n")
 same("descriptor-limit", "ulimit -n 12; " + errors("[os.open('a.txt', flags) for flags in [os.O_RDONLY, os.O_RDWR] * 9]",
                                                    "os.open('a.txt', os.O_RDWR)", "os.close(5), os.open('a.txt', 0)"))
+same("negative-descriptors", py("c = ctypes.CDLL(None, use_errno=True)\nfor fd in -1, -7: "
+                                "print(c.openat(fd, b'0', 0), ctypes.get_errno(), c.mkdirat(fd, b'd', 0), ctypes.get_errno())\n"
+                                "print(c.fchmod(-100, 0o700), ctypes.get_errno())"))
 same("file-size-limit", "ulimit -f 1; " + errors("os.truncate('a.txt', 1 << 20)", "os.truncate('a.txt', 10)"))
 same("write-then-run", "for i in $(seq 200); do echo '#!/bin/true' > s; chmod +x s; ./s; done")
 same("signals-during-calls", py("signal.signal(14, lambda *_: 0); signal.setitimer(0, 2e-4, 2e-4)\nfor i in range(1500): "
