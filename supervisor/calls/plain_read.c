@@ -3,8 +3,6 @@
 #include <fcntl.h>
 #include <linux/openat2.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "policy/base/file.h"
 #include "policy/base/path.h"
@@ -22,20 +20,19 @@ enum { KERNEL_O_LARGEFILE = 0100000 };
 #endif
 enum { PLAIN_FLAGS = O_CLOEXEC | O_NOCTTY | O_NONBLOCK | O_NOFOLLOW | O_DIRECTORY | KERNEL_O_LARGEFILE };
 
-static long open_limited(const char *path, int flags, uint64_t limits) {
-    const struct open_how how = {.flags = (unsigned)flags | O_CLOEXEC | O_NOCTTY, .resolve = limits};
-    return or_errno(syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how));
-}
-
 /* Any write, rename or chmod changes a file's ctime, but only from one clock tick to the next. */
 static uint64_t mark_of_version(const struct statx *info) {
     uint64_t changed = (uint64_t)info->stx_ctime.tv_sec << 32 | info->stx_ctime.tv_nsec;
     return mark_of_file(mark_of_file(changed, info) ^ info->stx_mode, info);
 }
 
+static uint64_t mark_of_learnt(const char *path, const struct statx *info) {
+    return mark_of_text(mark_of_version(info), path);
+}
+
 /* Without waiting, since a FIFO could have taken the name after `expected` was found there. */
 static long open_expected(const char *path, int flags, uint64_t limits, const struct statx *expected) {
-    AUTO_FD int fd = (int)open_limited(path, flags | O_NONBLOCK, limits);
+    AUTO_FD int fd = open_limited(AT_FDCWD, path, flags | O_NOCTTY | O_NONBLOCK, limits);
     struct statx opened;
     bool is_expected = fd >= 0 && handle_stat(fd, "", &opened) == 0 &&
                        mark_of_version(&opened) == mark_of_version(expected) &&
@@ -64,7 +61,7 @@ static long open_in_usr(struct call *call, const char *path, int flags) {
         }
         *slot_for(call, mark) = mark;
     }
-    long fd = open_limited(path, flags, RESOLVE_NO_SYMLINKS);
+    long fd = open_limited(AT_FDCWD, path, flags | O_NOCTTY, RESOLVE_NO_SYMLINKS);
     return fd >= 0 || fd == -ENOENT ? fd : CALL_RETRY;
 }
 
@@ -74,7 +71,7 @@ static long open_learnt(struct call *call, const char *path, int flags) {
     if (handle_stat_followed(path, &info) < 0) {
         return CALL_RETRY;
     }
-    uint64_t mark = mark_of_text(mark_of_version(&info), path);
+    uint64_t mark = mark_of_learnt(path, &info);
     return *slot_for(call, mark) == mark ? open_expected(path, flags, RESOLVE_NO_MAGICLINKS, &info)
                                          : CALL_RETRY;
 }
@@ -84,7 +81,7 @@ void plain_read_learn(struct call *call, int flags, const struct target *file) {
     if (!(flags & ~PLAIN_FLAGS) && call->finding_count == 0 && !call->program_sought &&
         !file->by_descriptor && S_ISREG(file->info.stx_mode) && is_system_name(call, call->first.path) &&
         is_system_name(call, file->real)) {
-        uint64_t mark = mark_of_text(mark_of_version(&file->info), call->first.path);
+        uint64_t mark = mark_of_learnt(call->first.path, &file->info);
         *slot_for(call, mark) = mark;
     }
 }

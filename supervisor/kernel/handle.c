@@ -4,16 +4,15 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/fs.h>
 #include <linux/magic.h>
 #include <linux/openat2.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <sys/vfs.h>
-
-#include <linux/fs.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "policy/base/file.h"
@@ -33,10 +32,14 @@ static const char DELETED[] = " (deleted)";
 
 static dev_t folding_disk;
 
-int handle_open(int directory, const char *path, int flags, uint64_t resolve) {
-    const struct open_how how = {.flags = (unsigned)(flags | O_PATH | O_CLOEXEC), .resolve = resolve};
+int open_limited(int directory, const char *path, int flags, uint64_t resolve) {
+    const struct open_how how = {.flags = (unsigned)(flags | O_CLOEXEC), .resolve = resolve};
     long fd = syscall(SYS_openat2, directory, path, &how, sizeof how);
     return fd < 0 ? -errno : (int)fd;
+}
+
+int handle_open(int directory, const char *path, int flags, uint64_t resolve) {
+    return open_limited(directory, path, flags | O_PATH, resolve);
 }
 
 int handle_reopen(int links, int handle, int flags, mode_t mode) {

@@ -12,7 +12,9 @@ struct handle_link {
     char path[32];
 };
 
-/* openat2 with O_PATH. Returns the handle or -errno, as do the others. */
+/* openat2. Returns the descriptor or -errno, as do the others. */
+int open_limited(int directory, const char *path, int flags, uint64_t resolve);
+/* The same with O_PATH. */
 int handle_open(int directory, const char *path, int flags, uint64_t resolve);
 /* Opens the handle's file for real. `links` is a handle on /proc/self/fd. */
 int handle_reopen(int links, int handle, int flags, mode_t mode);

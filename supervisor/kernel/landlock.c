@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "policy/base/file.h"
+#include "supervisor/kernel/handle.h"
 
 enum { SCOPE_ABSTRACT_SOCKET = 1 << 0, SCOPE_SIGNAL = 1 << 1 };
 enum { NET_CONNECT_TCP = 1 << 1, NET_AIM_UDP = 1 << 3 };
@@ -49,8 +50,7 @@ int landlock_create(struct landlock *landlock, int abi, bool no_hosts) {
 }
 
 void landlock_grant(const struct landlock *landlock, const char *real, uint64_t rights) {
-    const struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
-    AUTO_FD int fd = (int)syscall(SYS_openat2, AT_FDCWD, real, &how, sizeof how);
+    AUTO_FD int fd = handle_open(AT_FDCWD, real, 0, RESOLVE_NO_SYMLINKS);
     if (fd < 0) {
         return;
     }
