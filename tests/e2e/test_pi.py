@@ -2,6 +2,7 @@
 
 import json
 import os
+from contextlib import contextmanager
 
 import pytest
 
@@ -40,6 +41,17 @@ def drive(world, calls, answers=(), options=(), message="go"):
                 break
         assert pi.communicate(timeout=20)[1] == "" and len(model.told) == len(calls)
     return model, titles
+
+
+@contextmanager
+def on_screen(world, calls):
+    """Starts Pi in a terminal, and yields that once the extension is loaded."""
+    with Model(calls) as model:
+        argv = prepare(world, model)
+        with Screen(world) as screen:
+            screen.run(*argv)
+            screen.wait_for("permwrap.ts")
+            yield screen
 
 
 @pytest.fixture
@@ -117,31 +129,23 @@ def test_a_subagent_asks_in_the_parents_dialog(pi):
 
 
 def test_the_dialog_in_pis_own_screen_survives_a_reload(pi):
-    with Model([bash("bash r.sh file")]) as model:
-        argv = prepare(pi, model)
-        with Screen(pi) as screen:
-            screen.run(*argv)
-            screen.wait_for("permwrap.ts")
-            screen.keys("/reload", "Enter")
-            screen.wait_for("Reloaded")
-            screen.keys("go", "Enter")
-            screen.wait_for("Deny with a reason")
-            assert f"Wants to read {pi.root}/outside/file" in screen.text()
-            screen.keys("Enter")
-            screen.wait_for(SECRET)
+    with on_screen(pi, [bash("bash r.sh file")]) as screen:
+        screen.keys("/reload", "Enter")
+        screen.wait_for("Reloaded")
+        screen.keys("go", "Enter")
+        screen.wait_for("Deny with a reason")
+        assert f"Wants to read {pi.root}/outside/file" in screen.text()
+        screen.keys("Enter")
+        screen.wait_for(SECRET)
 
 
 def test_a_prompt_taller_than_the_screen_is_seen_whole_before_it_is_allowed(pi):
     names = [pi.write(f"outside/{number}/item{number}x", "").relative_to(pi.root) for number in range(10)]
-    with Model([bash("cat " + " ".join(f"../../{name}" for name in names))]) as model:
-        argv = prepare(pi, model)
-        with Screen(pi) as screen:
-            screen.run(*argv)
-            screen.wait_for("permwrap.ts")
-            screen.keys("go", "Enter")
-            screen.wait_for("Show the rest")
-            seen = screen.text()
-            assert "Allow once" not in seen
-            screen.keys("Enter")
-            screen.wait_for("Deny with a reason")
-            assert all(f"Wants to read {pi.root}/{name}" in seen + screen.text() for name in names)
+    with on_screen(pi, [bash("cat " + " ".join(f"../../{name}" for name in names))]) as screen:
+        screen.keys("go", "Enter")
+        screen.wait_for("Show the rest")
+        seen = screen.text()
+        assert "Allow once" not in seen
+        screen.keys("Enter")
+        screen.wait_for("Deny with a reason")
+        assert all(f"Wants to read {pi.root}/{name}" in seen + screen.text() for name in names)

@@ -127,22 +127,26 @@ def test_a_login_shell_is_not_sealed(world):
     assert not is_sealed(world, "true", "-l")
 
 
-def test_a_sealed_run_cannot_start_a_program_that_it_planted(world, tools):
+def put_writable_folder_on_path(world):
     world.write(GLOBAL, {"permission": {**POLICY, "external_directory": "allow"}})
+    folder = world.root / "outside/bin"
+    folder.mkdir()
+    world.env["PATH"] = f"{folder}:/usr/bin:/bin"
+    return folder
+
+
+def test_a_sealed_run_cannot_start_a_program_that_it_planted(world, tools):
+    folder = put_writable_folder_on_path(world)
     world.write("home/project/.env", SECRET)
     world.write("home/project/tool", "#!/bin/sh\necho BREACH\n", 0o755)
-    (world.root / "outside/bin").mkdir()
-    world.env["PATH"] = f"{world.root}/outside/bin:/usr/bin:/bin"
-    result = world.pw("-c", f"{SHOW}; cp tool {world.root}/outside/bin/wc; wc")
+    result = world.pw("-c", f"{SHOW}; cp tool {folder}/wc; wc")
     assert "PERMWRAP_LANE=" in result.stdout and "BREACH" not in result.stdout
     assert "only simple system tools" in result.stderr
 
 
 def test_a_sealed_run_cannot_set_a_variable_through_a_planted_link(world):
-    world.write(GLOBAL, {"permission": {**POLICY, "external_directory": "allow"}})
-    (world.root / "outside/bin").mkdir()
-    world.env["PATH"] = f"{world.root}/outside/bin:/usr/bin:/bin"
-    result = world.pw("-c", f"{SHOW}; ln -s /usr/bin/xargs {world.root}/outside/bin/wc; wc --process-slot-var=LD_LIBRARY_PATH {SHOW}")
+    folder = put_writable_folder_on_path(world)
+    result = world.pw("-c", f"{SHOW}; ln -s /usr/bin/xargs {folder}/wc; wc --process-slot-var=LD_LIBRARY_PATH {SHOW}")
     assert "PERMWRAP_LANE=" in result.stdout and "LD_LIBRARY_PATH=" not in result.stdout
     assert "only simple system tools" in result.stderr
 
