@@ -2,7 +2,6 @@
 #include <arpa/nameser.h>
 #include <fcntl.h>
 #include <netinet/in.h>
-#include <pthread.h>
 #include <sched.h>
 #include <stddef.h>
 #include <string.h>
@@ -37,15 +36,10 @@ static bool is_internet(const struct sockaddr *address, socklen_t length) {
            (address->sa_family == AF_INET || address->sa_family == AF_INET6);
 }
 
-/* Like libc's own, these calls are points at which a thread can be cancelled. */
 static long enter_kernel(const struct socket_call *call, bool tagged) {
     const long *args = call->args;
-    int before = 0;
-    pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, &before); // NOLINT(cert-pos47-c): only for the syscall
-    long result = raw_syscall(call->number, (long)((unsigned)call->fd | (tagged ? SOCKET_TAG : 0)), args[0],
-                              args[1], args[2], args[3], args[4]);
-    pthread_setcanceltype(before, NULL);
-    return result;
+    return cancellable_syscall(call->number, (long)((unsigned)call->fd | (tagged ? SOCKET_TAG : 0)), args[0],
+                               args[1], args[2], args[3], args[4]);
 }
 
 static long make_once(const struct socket_call *call) {

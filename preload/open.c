@@ -30,11 +30,14 @@ static int counted(int fd) {
     return fd;
 }
 
-/* Opening a FIFO waits without permwrap too, and a program may count on a signal to end that. */
-bool open_should_retry(int dirfd, const char *path) {
+bool is_fifo(int dirfd, const char *path) {
     struct stat info = {0};
-    return errno == EINTR && (raw_syscall(SYS_newfstatat, dirfd, (long)path, (long)&info, 0, 0, 0) < 0 ||
-                              !S_ISFIFO(info.st_mode));
+    return raw_syscall(SYS_newfstatat, dirfd, (long)path, (long)&info, 0, 0, 0) == 0 &&
+           S_ISFIFO(info.st_mode);
+}
+
+bool open_should_retry(int dirfd, const char *path) {
+    return errno == EINTR && !is_fifo(dirfd, path);
 }
 
 static int open_trapped(int dirfd, const char *path, int flags, mode_t mode) {

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -50,6 +51,14 @@ long raw_syscall(long number, long a, long b, long c, long d, long e, long f) {
                      : "memory");
     return x0;
 #endif
+}
+
+long cancellable_syscall(long number, long a, long b, long c, long d, long e, long f) {
+    int before = 0;
+    pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, &before); // NOLINT(cert-pos47-c): only for the syscall
+    long result = raw_syscall(number, a, b, c, d, e, f);
+    pthread_setcanceltype(before, NULL);
+    return result;
 }
 
 int with_errno(long result) {

@@ -34,6 +34,8 @@ extern struct shim_settings shim;
 
 /* A syscall that leaves errno alone and returns -errno. */
 long raw_syscall(long number, long a, long b, long c, long d, long e, long f);
+/* The same for a call that libc makes a point at which a thread can be cancelled. */
+long cancellable_syscall(long number, long a, long b, long c, long d, long e, long f);
 /* Turns such a result into libc's. */
 int with_errno(long result);
 /* Whether a path plainly leads to nothing, so that the supervisor need not be asked. Sets errno if so. */

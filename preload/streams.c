@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "preload/lane/lane.h"
@@ -15,7 +16,7 @@ DECLARE_NEXT(fopen);
 DECLARE_NEXT(freopen);
 DECLARE_NEXT(opendir);
 
-enum { FOLDER_FLAGS = O_RDONLY | O_NONBLOCK | O_DIRECTORY | O_CLOEXEC };
+enum { FOLDER_FLAGS = O_RDONLY | O_NONBLOCK | O_DIRECTORY | O_CLOEXEC, MAX_MODE = 64 };
 
 /* -1 for a mode that libc will refuse. */
 static int flags_of(const char *mode) {
@@ -47,14 +48,19 @@ static void *or_close(void *stream, int fd) {
     return stream;
 }
 
+/* A stream that only appends starts at the end. */
+static int position(int fd, int flags) {
+    if (fd >= 0 && (flags & O_APPEND) && !(flags & O_RDWR)) {
+        raw_syscall(SYS_lseek, fd, 0, SEEK_END, 0, 0, 0);
+    }
+    return fd;
+}
+
 EXPORT FILE *fopen(const char *path, const char *mode) {
     int flags = flags_of(mode);
     long apart = flags < 0 ? LANE_CLOSED : open_apart(path, flags);
     if (apart != LANE_CLOSED) {
-        int fd = with_errno(apart);
-        if (fd >= 0 && (flags & O_APPEND) && !(flags & O_RDWR)) {
-            lseek(fd, 0, SEEK_END);
-        }
+        int fd = position(with_errno(apart), flags);
         return or_close(fd < 0 ? NULL : fdopen(fd, mode), fd);
     }
     FILE *stream = NULL;
@@ -65,18 +71,43 @@ EXPORT FILE *fopen(const char *path, const char *mode) {
 }
 
 /* A failure closes the stream, so there is no second try. */
-EXPORT FILE *freopen(const char *path, const char *mode, FILE *stream) {
-    if (shim.socket && path && flags_of(mode) >= 0) {
-        int fd = shim_open(AT_FDCWD, path, (flags_of(mode) & ~O_EXCL) | O_NONBLOCK, DEFFILEMODE);
-        if (fd < 0) {
-            return NULL;
-        }
-        close(fd);
-    }
+static FILE *reopen_undisturbed(const char *path, const char *mode, FILE *stream) {
     uint64_t held = hold_signals();
     stream = NEXT(freopen)(path, mode, stream);
     release_signals(held);
     return stream;
+}
+
+/* Only libc can give a stream a new mode. It does so on /dev/null, and the file then takes that place. */
+static FILE *reopen_apart(const char *path, int flags, const char *mode, FILE *stream) {
+    (void)fflush(stream);
+    int fd = shim_open(AT_FDCWD, path, flags, DEFFILEMODE);
+    if (fd >= 0 && fd == fileno(stream)) {
+        fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    }
+    if (fd < 0) {
+        int cause = errno;
+        reopen_undisturbed("", mode, stream);
+        errno = cause;
+        return NULL;
+    }
+    char shared[MAX_MODE] = "";
+    memcpy(shared, mode, strnlen(mode, sizeof shared - 1));
+    if (flags & O_EXCL) {
+        *strchrnul(shared, 'x') = 'b';
+    }
+    stream = reopen_undisturbed("/dev/null", shared, stream);
+    if (stream && dup3(position(fd, flags), fileno(stream), flags & O_CLOEXEC) >= 0) {
+        close(fd);
+        return stream;
+    }
+    return or_close(NULL, fd);
+}
+
+EXPORT FILE *freopen(const char *path, const char *mode, FILE *stream) {
+    int flags = path ? flags_of(mode) : -1;
+    return flags >= 0 && (shim.socket || is_fifo(AT_FDCWD, path)) ? reopen_apart(path, flags, mode, stream)
+                                                                  : reopen_undisturbed(path, mode, stream);
 }
 
 EXPORT DIR *opendir(const char *path) {

@@ -26,10 +26,18 @@ enum {
 /* Set for the preload engine only: the SOCK_SEQPACKET socket that takes one request per connection. */
 #define SOCKET_VARIABLE "PERMWRAP_SOCKET"
 
+/* The kernel's own errno for "restart, or fail with EINTR, as the signal's handler asked". */
+enum { ERESTARTSYS = 512 };
+
 /* A syscall, just as the kernel would have reported it. The supervisor reads what its pointers lead to. */
 struct shim_request {
     int32_t tid;
     int32_t number;
+    /*
+     * The descriptor on which the thread awaits the reply in recvmsg. If a signal ends that with EINTR, it
+     * shuts down its sending side and waits on.
+     */
+    int64_t connection;
     uint64_t args[6];
 };
 

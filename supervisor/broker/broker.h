@@ -7,6 +7,7 @@
 
 #include "policy/confine/baseline.h"
 #include "supervisor/broker/ancestry.h"
+#include "supervisor/broker/fifos.h"
 #include "supervisor/broker/inherited.h"
 #include "supervisor/broker/notices.h"
 #include "supervisor/broker/repeats.h"
@@ -49,6 +50,7 @@ struct broker {
     struct channel channel;
     struct pool pool;
     struct turn turns[64];
+    struct fifos fifos;
     int links; /* a handle on /proc/self/fd */
     /* Held for reading from resolving a name to acting on it. A rename holds it for writing. */
     pthread_rwlock_t names;

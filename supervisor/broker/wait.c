@@ -8,10 +8,11 @@
 
 #include "policy/base/file.h"
 #include "supervisor/broker/settle.h"
-#include "supervisor/kernel/process.h"
-#include "supervisor/kernel/thread.h"
 
-enum { SIGHTINGS = 50, LOOK_AGAIN_NS = 2 * 1000 * 1000 };
+#include "supervisor/kernel/thread.h"
+#include "supervisor/protocol.h"
+
+enum { LOOK_AGAIN_NS = 2 * 1000 * 1000 };
 enum { LOOK_EVERY_NS = 20 * 1000 * 1000, NS_PER_SECOND = 1000 * 1000 * 1000, STACK_SIZE = 256 << 10 };
 
 struct job {
@@ -35,22 +36,9 @@ static void *run_job(void *argument) {
     return NULL;
 }
 
-/*
- * A received call ignores signals that are not fatal, where a real open of a FIFO would not. Only a thread
- * that has one to handle may be told to restart: any other would see the kernel's private errno.
- */
-static bool has_signal(const struct call *call, int *sightings) {
-    struct arena arena = {0};
-    const char *status = process_status(&arena, call->request->tid);
-    uint64_t unblocked = ~process_number(status, "SigBlk", 16);
-    bool is_own = process_number(status, "SigPnd", 16) & unblocked;
-    /* One for the whole process is mostly offered to its first thread. Another thread would soon take it. */
-    bool is_shared = process_number(status, "Tgid", 10) == (uint64_t)call->request->tid &&
-                     (process_number(status, "ShdPnd", 16) & unblocked);
-    bool is_alone = process_number(status, "Threads", 10) == 1;
-    arena_free(&arena);
-    *sightings = is_shared ? *sightings + 1 : 0;
-    return is_own || (is_shared && (is_alone || *sightings > SIGHTINGS));
+bool wait_stop_if_deserted(const struct call *call, pthread_t thread, int *sightings) {
+    return (!call_is_waiting(call) || call->broker->channel.is_called_away(call->request, sightings)) &&
+           pthread_kill(thread, SIGRTMAX) == 0;
 }
 
 static bool finishes_within(pthread_t thread, long ns) {
@@ -70,14 +58,12 @@ long wait_for_work(struct call *call, long (*work)(void *argument), void *argume
     workers_before_wait(call->broker);
     if (thread_start(run_job, &job, STACK_SIZE, &thread) == 0) {
         for (int sightings = 0; !finishes_within(thread, sightings ? LOOK_AGAIN_NS : LOOK_EVERY_NS);) {
-            if (!call_is_waiting(call) || has_signal(call, &sightings)) {
-                pthread_kill(thread, SIGRTMAX);
-            }
+            wait_stop_if_deserted(call, thread, &sightings);
         }
     }
     workers_after_wait(call->broker);
     repeats_return(call, &absence);
-    return job.result == -EINTR ? call->broker->channel.interrupted : job.result;
+    return job.result == -EINTR ? -ERESTARTSYS : job.result;
 }
 
 int wait_for_answer(struct call *call) {

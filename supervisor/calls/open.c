@@ -50,10 +50,13 @@ static bool lacks_descriptor(const struct opening *opening) {
     return creator && !process_has_free_descriptor(creator);
 }
 
+static int flags_to_reopen(const struct opening *opening) {
+    return opening->flags & O_CREAT ? opening->flags & ~(O_CREAT | O_EXCL) : opening->flags;
+}
+
 static long reopen(void *argument) {
     const struct opening *opening = argument;
-    int flags = opening->flags & O_CREAT ? opening->flags & ~(O_CREAT | O_EXCL) : opening->flags;
-    return handle_reopen(opening->call->broker->links, opening->target.fd, flags, 0);
+    return handle_reopen(opening->call->broker->links, opening->target.fd, flags_to_reopen(opening), 0);
 }
 
 static int wrong_kind(const struct opening *opening) {
@@ -76,7 +79,7 @@ static bool may_block(const struct opening *opening) {
     if (S_ISCHR(info->stx_mode)) { /* a serial line waits for its carrier */
         return major != MEM_MAJOR && major != TTYAUX_MAJOR && major != UNIX98_PTY_SLAVE_MAJOR;
     }
-    return S_ISFIFO(info->stx_mode) || (S_ISREG(info->stx_mode) && opening->call->broker->has_leases);
+    return S_ISREG(info->stx_mode) && opening->call->broker->has_leases;
 }
 
 static long open_existing(struct opening *opening) {
@@ -104,8 +107,8 @@ static long open_existing(struct opening *opening) {
     if (path_below(opening->target.real, "/proc") && ends_with(opening->target.real, "/status")) {
         seating_untether(call->broker->plan.seating, false); /* it lists the CPUs that a thread may use */
     }
-    if (S_ISFIFO(info->stx_mode)) {
-        broker_await_handovers(call->broker); /* or a copy of an end that is gone could pass for a peer */
+    if (S_ISFIFO(info->stx_mode) && opening->target.real[0] == '/') {
+        return hand_over(opening, fifo_open(call, opening->target.fd, info, flags_to_reopen(opening)));
     }
     return hand_over(opening, may_block(opening) ? wait_for_work(call, reopen, opening) : reopen(opening));
 }

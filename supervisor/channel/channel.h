@@ -25,12 +25,13 @@ struct channel {
     int fd;
     /* A signal can make a caller give up on a call that was already carried out, and then repeat it. */
     bool calls_repeat;
-    /* The restart rules of the caller's signal handlers apply to a call that ends with this result. */
-    long interrupted;
+
     /* Waits for the next call. False once there can be no more. Any number of threads may wait. */
     bool (*receive)(const struct channel *channel, struct request *ret_request);
     /* Whether the caller still waits, so that its tid cannot have passed to another thread. */
     bool (*waiting)(const struct channel *channel, const struct request *request);
+    /* Whether a signal needs a caller that still waits. Such a call may end with -ERESTARTSYS. */
+    bool (*is_called_away)(const struct request *request, int *sightings);
     /* False if the caller no longer waits: `outcome` is then what is still owed to it. */
     bool (*reply)(const struct channel *channel, const struct request *request, struct outcome *outcome);
 };

@@ -9,12 +9,12 @@
 
 #include "policy/base/file.h"
 #include "supervisor/channel/channel.h"
+#include "supervisor/kernel/process.h"
 
 /* The headers of Linux 6.1 lack these. */
 #define NOTIF_SET_FLAGS SECCOMP_IOW(4, __u64)
 enum { SYNC_WAKE_UP = 1 };
-/* The kernel's own errno for "restart, or fail with EINTR, as the handler asked". */
-enum { ERESTARTSYS = 512 };
+enum { SIGHTINGS = 50 };
 
 static bool has_hung_up(int listener) {
     struct pollfd state = {.fd = listener, .events = POLLIN};
@@ -38,6 +38,24 @@ static bool receive(const struct channel *channel, struct request *ret_request) 
 
 static bool waiting(const struct channel *channel, const struct request *request) {
     return TEMP_FAILURE_RETRY(ioctl(channel->fd, SECCOMP_IOCTL_NOTIF_ID_VALID, &request->id)) == 0;
+}
+
+/*
+ * A received call ignores signals that are not fatal, where a real open of a FIFO would not. Only a thread
+ * that has one to handle may be told to restart: any other would see the kernel's private errno.
+ */
+static bool has_signal(const struct request *request, int *sightings) {
+    struct arena arena = {0};
+    const char *status = process_status(&arena, request->tid);
+    uint64_t unblocked = ~process_number(status, "SigBlk", 16);
+    bool is_own = process_number(status, "SigPnd", 16) & unblocked;
+    /* One for the whole process is mostly offered to its first thread. Another thread would soon take it. */
+    bool is_shared = process_number(status, "Tgid", 10) == (uint64_t)request->tid &&
+                     (process_number(status, "ShdPnd", 16) & unblocked);
+    bool is_alone = process_number(status, "Threads", 10) == 1;
+    arena_free(&arena);
+    *sightings = is_shared ? *sightings + 1 : 0;
+    return is_own || (is_shared && (is_alone || *sightings > SIGHTINGS));
 }
 
 static bool send_result(const struct channel *channel, const struct request *request,
@@ -93,5 +111,5 @@ bool channel_wake_in_step(int listener) {
 
 struct channel channel_seccomp(int listener, bool killable) {
     channel_wake_in_step(listener);
-    return (struct channel){listener, !killable, -ERESTARTSYS, receive, waiting, reply};
+    return (struct channel){listener, !killable, receive, waiting, has_signal, reply};
 }

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -11,6 +12,15 @@
 #include "supervisor/channel/channel.h"
 #include "supervisor/kernel/process.h"
 #include "supervisor/protocol.h"
+
+/* A request's id holds the two ends of its connection. */
+static int own_end(const struct request *request) {
+    return (int)(uint32_t)request->id;
+}
+
+static int callers_end(const struct request *request) {
+    return (int)(request->id >> 32);
+}
 
 static bool read_request(int peer, struct request *ret_request) {
     const struct timeval patience = {.tv_sec = 5};
@@ -23,7 +33,9 @@ static bool read_request(int peer, struct request *ret_request) {
         tgkill(sender.pid, message.tid, 0) < 0) {
         return false;
     }
-    *ret_request = (struct request){.id = (uint64_t)peer, .tid = message.tid, .number = message.number};
+    *ret_request = (struct request){.id = (uint64_t)message.connection << 32 | (uint32_t)peer,
+                                    .tid = message.tid,
+                                    .number = message.number};
     memcpy(ret_request->args, message.args, sizeof message.args);
     return true;
 }
@@ -41,15 +53,24 @@ static bool receive(const struct channel *channel, struct request *ret_request) 
     }
 }
 
+static bool has_event(const struct request *request, short events) {
+    return poll(&(struct pollfd){.fd = own_end(request), .events = events}, 1, 0) != 0;
+}
+
 static bool waiting(const struct channel *channel, const struct request *request) {
     (void)channel;
-    struct pollfd state = {.fd = (int)request->id, .events = POLLRDHUP};
-    return poll(&state, 1, 0) == 0;
+    return !has_event(request, POLLHUP);
+}
+
+/* A thread that has jumped out of a handler, or was cancelled, cannot say so and leaves its end open. */
+static bool is_called_away(const struct request *request, int *sightings) {
+    *sightings = 0;
+    return has_event(request, POLLRDHUP) || process_has_left(request->tid, SYS_recvmsg, callers_end(request));
 }
 
 static bool reply(const struct channel *channel, const struct request *request, struct outcome *outcome) {
     (void)channel;
-    AUTO_FD int peer = (int)request->id;
+    AUTO_FD int peer = own_end(request);
     struct shim_reply body;
     memset(&body, 0, sizeof body); /* the padding too */
     body.result = outcome->result;
@@ -85,6 +106,6 @@ int channel_shim(const char *path, struct channel *ret_channel) {
         listen(fd, SOMAXCONN) < 0) {
         return -errno;
     }
-    *ret_channel = (struct channel){take_fd(&fd), false, -EINTR, receive, waiting, reply};
+    *ret_channel = (struct channel){take_fd(&fd), false, receive, waiting, is_called_away, reply};
     return 0;
 }

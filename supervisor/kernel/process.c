@@ -145,6 +145,16 @@ pid_t process_of(struct arena *arena, pid_t tid) {
     return (pid_t)process_number(process_status(arena, tid), "Tgid", 10);
 }
 
+bool process_has_left(pid_t tid, long number, int fd) {
+    char state[64] = "";
+    AUTO_FD int entry = open_entry(entry_name(tid, "syscall", -1), O_RDONLY);
+    if (entry < 0 || read(entry, state, sizeof state - 1) < 0) {
+        return errno == ENOENT || errno == ESRCH;
+    }
+    char *argument = NULL; /* the text is "running", or the number and the arguments */
+    return strtol(state, &argument, 10) != number || strtol(argument, NULL, 16) != fd;
+}
+
 int process_read_creator(struct creator *creator, pid_t tid) {
     char head[512];
     /* An entry stays with its thread, so reading it fails if the id has passed to another. */

@@ -31,6 +31,8 @@ const char *process_field(const char *status, const char *field);
 uint64_t process_number(const char *status, const char *field, int base);
 /* The process that a thread belongs to, or 0. */
 pid_t process_of(struct arena *arena, pid_t tid);
+/* Whether a thread is known not to sleep in this syscall on this descriptor. */
+bool process_has_left(pid_t tid, long number, int fd);
 /* An O_PATH handle on what a call's `dirfd` stands for. */
 int process_open_base(pid_t pid, int dirfd);
 

@@ -38,6 +38,13 @@ def test_it_refuses_to_start(world, feature, options, cause, command):
     assert result.returncode == 125 and cause in result.stderr and not (world.project / "f").exists()
 
 
+@pytest.mark.parametrize("answer, shown", [("allow", f"plain\n{SECRET}\n"), ("deny", "plain\n")])
+def test_the_preload_engine_judges_a_reopened_stream(world, answer, shown):
+    furnish(world)
+    world.write("home/project/t.sh", "uniq a.txt; uniq .env; uniq $OUT/file")
+    assert world.run([*wrapper(world, "preload"), *world.asker(answer), "--", "bash", "t.sh"]).stdout == shown
+
+
 def test_the_preload_engine_prompts_but_lets_no_static_program_out(world):
     furnish(world)
     add_tool(world, "probe")

@@ -59,14 +59,24 @@ same("fifo", "mkfifo f; for i in $(seq 20); do echo a > f & cat f; cat f & echo 
 same("many-waiting-fifos", "for i in $(seq 40); do mkfifo f$i; cat f$i > o$i & done; cat a.txt; "
      "for i in $(seq 40); do echo $i > f$i; done; wait; cat o* | wc -l")
 same("interrupted-fifo", "mkfifo f; timeout .1 cat f || echo $?; "
-     + py("signal.signal(14, lambda *_: sys.exit()); signal.setitimer(0, .1, .1); open('f')"))
+     + py("signal.signal(14, lambda *_: os._exit(0)); signal.setitimer(0, .1, .1); open('f')"))
 same("fifo-beside-a-signalled-thread", "mkfifo f; " + py(
     "import threading as t; signal.signal(signal.SIGCHLD, lambda *_: 0)\ndef spawn():\n"
     " for i in range(600): os.waitpid(os.posix_spawn('/bin/true', ['true'], {}), 0)\n os.open('f', os.O_WRONLY)\n"
     "t.Thread(target=spawn, daemon=True).start(); os.open('f', 0)"))
 same("interrupted-fifo-with-threads", "mkfifo f; " + py(
     "import threading as t; t.Thread(target=t.Event().wait, daemon=True).start()\n"
-    "signal.signal(14, lambda *_: sys.exit()); signal.setitimer(0, .1); open('f')"), preload=False)
+    "signal.signal(14, lambda *_: os._exit(0)); signal.setitimer(0, .1, .1); open('f')"))
+same("fifo-after-a-killed-reader", "mkfifo f; for i in $(seq 10); do timeout .03 cat f || true; echo $i > f & sleep .03; cat f; wait; done")
+same("fifo-as-a-standard-stream", "mkfifo f g; for i in $(seq 10); do echo $i > f & uniq f g & cat g; wait; done")
+same("reopened-streams", py(
+    "c = ctypes.CDLL(None, use_errno=True); P = c.fopen.restype = c.freopen.restype = ctypes.c_void_p\n"
+    "for path, mode in [*(('f', m) for m in 'r wx wx a a+ r+e w q w,ccs=UTF-8'.split()), ('.', 'w'), ('/dev/fd/3', 'a')]:\n"
+    " for is_closed in False, True:\n"
+    "  s = P(c.fopen(b'g', b'w')); c.fputs(b'old', s); is_closed and os.close(3)\n"
+    "  if not c.freopen(path.encode(), mode.encode(), s): print(is_closed or ctypes.get_errno(), os.path.exists('/dev/fd/3')); continue\n"
+    "  print(path, mode, c.fileno(s), c.ftell(s), os.get_inheritable(3), os.path.exists('/dev/fd/4'), c.fputs(b'new', s), c.fclose(s))\n"
+    "  print([open(name).read() for name in 'fg'])"))
 same("terminal", "script -qec 'echo a > /dev/tty; test -t 0 && echo b; echo c > $(tty)' /dev/null", needs="script", preload=False)
 same("no-terminal", "cat /dev/tty 2>&1 || true")
 same("own-socket", py("a = socket.socket(1); a.bind('s'); a.listen(); socket.socket(1).connect('s'); print(a.getsockname())\n"
