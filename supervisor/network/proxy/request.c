@@ -6,7 +6,7 @@
 
 #include "policy/base/text.h"
 
-enum { HTTP_PORT = 80, MAX_DIGITS = 15 };
+enum { MAX_DIGITS = 15 };
 
 static const char TOKEN[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789!#$%&'*+-.^_`|~";
 

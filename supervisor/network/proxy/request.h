@@ -3,7 +3,7 @@
 
 #include "policy/rules/host.h"
 
-enum { PROXY_MAX_HEAD = 64 << 10, BODY_CHUNKED = -1 };
+enum { HTTP_PORT = 80, PROXY_MAX_HEAD = 64 << 10, BODY_CHUNKED = -1 };
 
 struct proxy_request {
     struct endpoint target;

@@ -4,8 +4,9 @@
 #include <strings.h>
 
 #include "policy/base/environment.h"
+#include "supervisor/network/proxy/request.h"
 
-enum { HTTP_PORT = 80, SOCKS_PORT = 1080 };
+enum { SOCKS_PORT = 1080 };
 
 /* From the one that fits a plain request best to the one that fits a tunnel best. */
 const char *const PROXY_VARIABLES[] = {"http_proxy", "HTTP_PROXY",  "all_proxy",
