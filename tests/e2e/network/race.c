@@ -8,7 +8,7 @@
 
 #include <pthread.h>
 
-enum { ROUNDS = 300, SWAPPED = 100 };
+enum { ROUNDS = 1500, SWAPPED = 100 };
 
 static struct sockaddr_un own = {AF_UNIX, "own"};
 static struct sockaddr_un stream = {AF_UNIX, ""};
