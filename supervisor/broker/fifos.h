@@ -2,10 +2,10 @@
 #pragma once
 
 #include <pthread.h>
-#include <sys/stat.h>
 
 struct call;
 struct fifo_opening;
+struct target;
 
 /* A zeroed one is empty. */
 struct fifos {
@@ -13,5 +13,5 @@ struct fifos {
     struct fifo_opening *waiting;
 };
 
-/* Opens the FIFO behind `handle`, and waits for a peer if `flags` say so. Returns a descriptor or -errno. */
-long fifo_open(struct call *call, int handle, const struct statx *info, int flags);
+/* Opens a FIFO or a pipe, and waits for a peer as the kernel would. Returns a descriptor or -errno. */
+long fifo_open(struct call *call, const struct target *target, int flags);

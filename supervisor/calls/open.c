@@ -107,8 +107,8 @@ static long open_existing(struct opening *opening) {
     if (path_below(opening->target.real, "/proc") && ends_with(opening->target.real, "/status")) {
         seating_untether(call->broker->plan.seating, false); /* it lists the CPUs that a thread may use */
     }
-    if (S_ISFIFO(info->stx_mode) && opening->target.real[0] == '/') {
-        return hand_over(opening, fifo_open(call, opening->target.fd, info, flags_to_reopen(opening)));
+    if (S_ISFIFO(info->stx_mode)) {
+        return hand_over(opening, fifo_open(call, &opening->target, flags_to_reopen(opening)));
     }
     return hand_over(opening, may_block(opening) ? wait_for_work(call, reopen, opening) : reopen(opening));
 }
