@@ -66,7 +66,7 @@ same("fifo-beside-a-signalled-thread", "mkfifo f; " + py(
     "t.Thread(target=spawn, daemon=True).start(); os.open('f', 0)"))
 same("interrupted-fifo-with-threads", "mkfifo f; " + py(
     "import threading as t; t.Thread(target=t.Event().wait, daemon=True).start()\n"
-    "signal.signal(14, lambda *_: os._exit(0)); signal.setitimer(0, .1, .1); open('f')"))
+    "signal.signal(14, lambda *_: sys.exit()); signal.setitimer(0, .1); open('f')"), preload=False)
 same("fifo-after-a-killed-reader", "mkfifo f; for i in $(seq 10); do timeout .03 cat f || true; echo $i > f & sleep .03; cat f; wait; done")
 same("fifo-as-a-standard-stream", "mkfifo f g; for i in $(seq 10); do echo $i > f & uniq f g & cat g; wait; done")
 same("reopened-streams", py(
