@@ -58,13 +58,12 @@ static bool stop_deserted_peer(const struct fifo_opening *own) {
     return stopped;
 }
 
-long fifo_open(struct call *call, const struct target *target, int flags) {
+long fifo_open(struct call *call, const struct target *target, int flags, bool waits) {
     struct fifo_opening opening = {
         .call = call, .handle = target->fd, .file = mark_of_file(0, &target->info), .flags = flags};
     while (stop_deserted_peer(&opening)) {
         usleep(LOOK_AGAIN_US);
     }
     broker_await_handovers(call->broker); /* a copy of an end that is gone could pass for a peer too */
-    bool waits = !(flags & O_NONBLOCK) && target->real[0] == '/';
     return waits ? wait_for_work(call, wait_for_peer, &opening) : open_end(&opening);
 }

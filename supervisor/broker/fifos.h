@@ -2,6 +2,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <stdbool.h>
 
 struct call;
 struct fifo_opening;
@@ -13,5 +14,5 @@ struct fifos {
     struct fifo_opening *waiting;
 };
 
-/* Opens a FIFO or a pipe, and waits for a peer as the kernel would. Returns a descriptor or -errno. */
-long fifo_open(struct call *call, const struct target *target, int flags);
+/* Opens a FIFO or a pipe. `waits` if that may block until a peer comes. Returns a descriptor or -errno. */
+long fifo_open(struct call *call, const struct target *target, int flags, bool waits);

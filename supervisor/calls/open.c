@@ -79,7 +79,7 @@ static bool may_block(const struct opening *opening) {
     if (S_ISCHR(info->stx_mode)) { /* a serial line waits for its carrier */
         return major != MEM_MAJOR && major != TTYAUX_MAJOR && major != UNIX98_PTY_SLAVE_MAJOR;
     }
-    return S_ISREG(info->stx_mode) && opening->call->broker->has_leases;
+    return S_ISFIFO(info->stx_mode) || (S_ISREG(info->stx_mode) && opening->call->broker->has_leases);
 }
 
 static long open_existing(struct opening *opening) {
@@ -108,7 +108,8 @@ static long open_existing(struct opening *opening) {
         seating_untether(call->broker->plan.seating, false); /* it lists the CPUs that a thread may use */
     }
     if (S_ISFIFO(info->stx_mode)) {
-        return hand_over(opening, fifo_open(call, &opening->target, flags_to_reopen(opening)));
+        return hand_over(opening,
+                         fifo_open(call, &opening->target, flags_to_reopen(opening), may_block(opening)));
     }
     return hand_over(opening, may_block(opening) ? wait_for_work(call, reopen, opening) : reopen(opening));
 }
