@@ -133,14 +133,15 @@ static bool leads_to(struct call *call, int start, const char *path, const struc
  * caller's directory. A child does that, confined to the folder that was judged.
  */
 static int bind_entry(struct call *call, struct binding *binding, const struct target *entry) {
-    const char *status = process_status(call->arena, call->request->tid);
-    int result = status ? landlock_create(&binding->landlock, network_of(call)->landlock_abi, false) : -ESRCH;
+    const struct creator *creator = call_creator(call);
+    int result =
+        creator ? landlock_create(&binding->landlock, network_of(call)->landlock_abi, false) : -ESRCH;
     if (result < 0) {
         return result;
     }
     call_own(call, binding->landlock.fd);
     landlock_grant(&binding->landlock, path_parent(call->arena, entry->real), FS_MAKE_SOCK);
-    binding->umask = (mode_t)process_number(status, "Umask", 8);
+    binding->umask = creator->umask;
     binding->result = -EINTR;
     char *stack = arena_alloc(call->arena, CHILD_STACK_SIZE);
     /* The supervisor's first thread collects it. */
