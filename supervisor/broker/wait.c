@@ -8,7 +8,6 @@
 
 #include "policy/base/file.h"
 #include "supervisor/broker/settle.h"
-
 #include "supervisor/kernel/thread.h"
 #include "supervisor/protocol.h"
 

@@ -25,7 +25,6 @@ struct channel {
     int fd;
     /* A signal can make a caller give up on a call that was already carried out, and then repeat it. */
     bool calls_repeat;
-
     /* Waits for the next call. False once there can be no more. Any number of threads may wait. */
     bool (*receive)(const struct channel *channel, struct request *ret_request);
     /* Whether the caller still waits, so that its tid cannot have passed to another thread. */
