@@ -9,9 +9,9 @@
 #include <unistd.h>
 #include <utime.h>
 
+#include "preload/core/shim.h"
 #include "preload/lane/lane.h"
 #include "preload/remote.h"
-#include "preload/shim.h"
 
 enum { HERE = AT_FDCWD, NOFOLLOW = AT_SYMLINK_NOFOLLOW, SYS_FCHMODAT2 = 452, NS_PER_US = 1000 };
 

@@ -10,9 +10,9 @@
 
 #include "policy/base/argv.h"
 #include "policy/base/environment.h"
+#include "preload/core/shim.h"
+#include "preload/protocol/protocol.h"
 #include "preload/remote.h"
-#include "preload/shim.h"
-#include "supervisor/protocol.h"
 
 DECLARE_NEXT(execve);
 DECLARE_NEXT(execvpe);

@@ -5,9 +5,9 @@
 #include <string.h>
 #include <sys/syscall.h>
 
+#include "preload/core/shim.h"
+#include "preload/protocol/protocol.h"
 #include "preload/remote.h"
-#include "preload/shim.h"
-#include "supervisor/protocol.h"
 
 const char *gnu_get_libc_version(void);
 DECLARE_NEXT(gnu_get_libc_version);

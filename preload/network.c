@@ -10,9 +10,9 @@
 #include <sys/wait.h>
 #include <time.h>
 
+#include "preload/core/shim.h"
+#include "preload/protocol/protocol.h"
 #include "preload/remote.h"
-#include "preload/shim.h"
-#include "supervisor/protocol.h"
 
 /* The supervisor lets a signal end a call only after it has waited for longer than this. */
 enum { BRIEF_NS = 15 * 1000 * 1000, NS_PER_SECOND = 1000 * 1000 * 1000 };

@@ -7,9 +7,9 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
+#include "preload/core/shim.h"
 #include "preload/lane/lane.h"
 #include "preload/remote.h"
-#include "preload/shim.h"
 
 DECLARE_NEXT(openat);
 

@@ -7,8 +7,8 @@
 #include <sys/syscall.h>
 #include <sys/un.h>
 
-#include "preload/shim.h"
-#include "supervisor/protocol.h"
+#include "preload/core/shim.h"
+#include "preload/protocol/protocol.h"
 
 static long patiently(long number, long a, long b, long c) {
     long result = 0;

@@ -8,9 +8,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "preload/core/shim.h"
 #include "preload/lane/lane.h"
 #include "preload/open.h"
-#include "preload/shim.h"
 
 DECLARE_NEXT(fopen);
 DECLARE_NEXT(freopen);

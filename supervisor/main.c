@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "policy/base/path.h"
-#include "supervisor/cli/commands.h"
+#include "supervisor/commands/commands.h"
 
 static const struct {
     const char *name;

@@ -5,8 +5,8 @@
 #include "policy/base/json.h"
 #include "policy/base/table.h"
 #include "policy/base/text.h"
+#include "policy/config/loaded.h"
 #include "policy/config/spelling.h"
-#include "policy/loaded.h"
 
 static const char LOOSENS[] = "would loosen the policy; it has no effect until you run permwrap policy trust";
 
@@ -41,7 +41,7 @@ static const char *name_entry(const struct linter *linter, const struct entry *e
     return arena_printf(linter->arena, "\"%s\": \"%s\" (%s)", entry->pattern, action_name(entry->action),
                         entry->source->file
                             ? arena_printf(linter->arena, "%s:%d", entry->source->file, entry->line)
-                            : entry->source->origin);
+                            : origin_name(entry->source->origin));
 }
 
 /* The last rule that matches the text of `rule`, read as a value. */

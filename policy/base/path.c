@@ -2,8 +2,11 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "policy/base/text.h"
 
 enum { MAX_LINKS = 40 };
 
@@ -24,6 +27,19 @@ const char *path_below(const char *path, const char *directory) {
 const char *path_basename(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
+}
+
+bool path_climbs(const char *path, bool after_name) {
+    while (after_name && (starts_with(path, "./") || starts_with(path, "../"))) {
+        path = strchr(path, '/') + 1;
+    }
+    return strstr(path, "/../") || ends_with(path, "/..") ||
+           (!after_name && (starts_with(path, "../") || strcmp(path, "..") == 0));
+}
+
+int path_proc_pid(const char *real) {
+    const char *below = path_below(real, "/proc");
+    return below && *below >= '1' && *below <= '9' ? (int)strtol(below, NULL, 10) : 0;
 }
 
 char *path_parent(struct arena *arena, const char *path) {

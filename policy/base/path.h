@@ -8,6 +8,10 @@
 /* What follows `directory/` in `path`: "" for the directory itself, NULL for a path elsewhere. */
 const char *path_below(const char *path, const char *directory);
 const char *path_basename(const char *path);
+/* Whether a path has a ".." component; with `after_name`, one that undoes part of the path itself. */
+bool path_climbs(const char *path, bool after_name);
+/* The number in a real path of the form /proc/PID or /proc/PID/..., else 0. */
+int path_proc_pid(const char *real);
 /* The parent of an absolute path; that of "/" is "/". */
 char *path_parent(struct arena *arena, const char *path);
 /* `path` made absolute against `base`, without ".", "..", doubled or final slashes. */

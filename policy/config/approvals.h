@@ -1,7 +1,9 @@
 /* Saved approvals: kept outside the project, for one project. policy_load applies them. */
 #pragma once
 
-#include "policy/judge/grant.h"
+#include "policy/base/error.h"
+#include "policy/base/places.h"
+#include "policy/rules/grant.h"
 
 struct approvals {
     const char *file;

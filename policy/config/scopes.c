@@ -133,21 +133,21 @@ static int load_file(const struct loader *loader, struct scope scope) {
     return add_scope(loader, &scope) < 0 ? -EINVAL : 1;
 }
 
-static int load_user_file(const struct loader *loader, const char *origin, enum scope_kind kind,
+static int load_user_file(const struct loader *loader, enum origin origin, enum scope_kind kind,
                           const char *directory, const char *name) {
     const struct source source = {origin, path_join(loader->arena, directory, name),
                                   scopes_base(loader->places)};
     return load_file(loader, (struct scope){.source = source, .kind = kind});
 }
 
-static int load_project_file(const struct loader *loader, const char *origin, enum scope_kind kind,
+static int load_project_file(const struct loader *loader, enum origin origin, enum scope_kind kind,
                              const char *directory, const char *name) {
     const struct source source = {origin, path_join(loader->arena, directory, name), directory};
     return load_file(loader, (struct scope){.source = source, .kind = kind, .in_project = true});
 }
 
 /* Loads `name` from the folder and from its ancestors, outermost first. */
-static int load_upwards(const struct loader *loader, const char *origin, const char *directory,
+static int load_upwards(const struct loader *loader, enum origin origin, const char *directory,
                         const char *name) {
     if (directory[1] && load_upwards(loader, origin, path_parent(loader->arena, directory), name) < 0) {
         return -EINVAL;
@@ -160,15 +160,15 @@ static int load_agent(const struct loader *loader, const char *agent) {
         return error_set(loader->error, -EINVAL, "--agent takes an agent's name, not \"%s\"", agent);
     }
     const char *name = arena_printf(loader->arena, ".pi/agents/%s.md", agent);
-    if (load_user_file(loader, "agent", SCOPE_UPSTREAM, loader->places->agent_dir, name + strlen(".pi/")) <
-        0) {
+    if (load_user_file(loader, ORIGIN_AGENT, SCOPE_UPSTREAM, loader->places->agent_dir,
+                       name + strlen(".pi/")) < 0) {
         return -EINVAL;
     }
-    return load_upwards(loader, "project-agent", scopes_base(loader->places), name);
+    return load_upwards(loader, ORIGIN_PROJECT_AGENT, scopes_base(loader->places), name);
 }
 
 static int load_option(const struct loader *loader, const char *file) {
-    int result = load_user_file(loader, "option", SCOPE_OWN, loader->places->cwd, file);
+    int result = load_user_file(loader, ORIGIN_OPTION, SCOPE_OWN, loader->places->cwd, file);
     return result == 0 ? error_set(loader->error, -ENOENT, "%s: there is no such config file", file) : result;
 }
 
@@ -185,7 +185,7 @@ static bool needs_starter(const struct scopes *scopes) {
 
 static int load_starter(const struct loader *loader) {
     const struct scope starter = {
-        .source = {.origin = "starter", .base = scopes_base(loader->places)},
+        .source = {.origin = ORIGIN_STARTER, .base = scopes_base(loader->places)},
         .document = {.file = "the starter policy", .text = STARTER_POLICY},
     };
     int result = add_scope(loader, &starter);
@@ -200,17 +200,18 @@ int scopes_load(struct scopes *scopes, struct arena *arena, const struct places 
                 const struct policy_sources *sources, struct error *error) {
     const struct loader loader = {scopes, arena, places, sources, error};
     const char *base = scopes_base(places);
-    if (load_user_file(&loader, "global", SCOPE_LEGACY, places->agent_dir, "pi-permissions.jsonc") < 0 ||
-        load_user_file(&loader, "global", SCOPE_UPSTREAM, places->agent_dir, UPSTREAM_CONFIG) < 0 ||
-        load_user_file(&loader, "user", SCOPE_OWN, places->config_dir, "config.json") < 0) {
+    if (load_user_file(&loader, ORIGIN_GLOBAL, SCOPE_LEGACY, places->agent_dir, "pi-permissions.jsonc") < 0 ||
+        load_user_file(&loader, ORIGIN_GLOBAL, SCOPE_UPSTREAM, places->agent_dir, UPSTREAM_CONFIG) < 0 ||
+        load_user_file(&loader, ORIGIN_USER, SCOPE_OWN, places->config_dir, "config.json") < 0) {
         return -EINVAL;
     }
     /* In HOME, the project's old location is the global one. */
     if (strcmp(path_join(arena, base, ".pi/agent"), places->agent_dir) != 0 &&
-        load_project_file(&loader, "project", SCOPE_LEGACY, base, ".pi/agent/pi-permissions.jsonc") < 0) {
+        load_project_file(&loader, ORIGIN_PROJECT, SCOPE_LEGACY, base, ".pi/agent/pi-permissions.jsonc") <
+            0) {
         return -EINVAL;
     }
-    if (load_upwards(&loader, "project", base, ".pi/" UPSTREAM_CONFIG) < 0 ||
+    if (load_upwards(&loader, ORIGIN_PROJECT, base, ".pi/" UPSTREAM_CONFIG) < 0 ||
         (sources->agent && load_agent(&loader, sources->agent) < 0) ||
         (sources->config_file && load_option(&loader, sources->config_file) < 0)) {
         return -EINVAL;

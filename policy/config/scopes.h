@@ -1,8 +1,8 @@
 /* Finds and reads the files that a policy is made of. */
 #pragma once
 
+#include "policy/config/policy.h"
 #include "policy/config/validate.h"
-#include "policy/policy.h"
 #include "policy/rules/merge.h"
 
 #define UPSTREAM_CONFIG "extensions/pi-permission-system/config.json"

@@ -1,8 +1,8 @@
 /* Everything in the scopes that is not a rule. A stronger scope replaces a weaker one's value. */
 #pragma once
 
-#include "policy/config/effects.h"
 #include "policy/config/scopes.h"
+#include "policy/knowledge/effects.h"
 
 struct shell_tool {
     const char *name;

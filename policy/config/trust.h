@@ -1,8 +1,8 @@
 /* Trust in a project's file: a copy of the content that the user approved, kept outside the project. */
 #pragma once
 
+#include "policy/base/places.h"
 #include "policy/config/document.h"
-#include "policy/places.h"
 
 bool trust_holds(struct arena *arena, const struct places *places, const struct document *document);
 int trust_pin(struct arena *arena, const struct places *places, const struct document *document,

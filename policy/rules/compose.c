@@ -1,7 +1,7 @@
 #include "policy/rules/compose.h"
 
 struct entry compose_fallback(const struct permission *merged) {
-    static const struct source builtin = {.origin = "builtin"};
+    static const struct source builtin = {.origin = ORIGIN_BUILTIN};
     const struct surface *all = permission_find(merged, "*");
     if (!all) {
         return (struct entry){.action = ACTION_ASK, .source = &builtin};
@@ -23,7 +23,7 @@ static bool allows_mcp(const struct permission *merged) {
 
 /* Whoever may call some MCP tool may also find out what there is. */
 static struct permission mcp_baseline(struct arena *arena) {
-    static const struct source baseline = {.origin = "baseline"};
+    static const struct source baseline = {.origin = ORIGIN_MCP_BASELINE};
     static const char *const targets[] = {"mcp_status", "mcp_list", "mcp_search", "mcp_describe",
                                           "mcp_connect"};
     struct surface *mcp = arena_alloc(arena, sizeof *mcp);

@@ -1,10 +1,10 @@
 /* Merges the `permission` maps of several scopes, keeping the origin of every rule. It is pure. */
 #pragma once
 
-#include "policy/judge/ruling.h"
+#include "policy/rules/ruling.h"
 
 struct source {
-    const char *origin;
+    enum origin origin;
     const char *file; /* or NULL */
     const char *base; /* the folder that its relative path patterns start from */
 };

@@ -5,7 +5,7 @@
 #include <stddef.h>
 
 #include "policy/base/arena.h"
-#include "policy/places.h"
+#include "policy/base/places.h"
 
 enum shape {
     SHAPE_CATCH_ALL, /* matches everything */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "policy/base/text.h"
-#include "policy/judge/ruling.h"
+#include "policy/rules/ruling.h"
 #include "policy/shell/arguments.h"
 #include "policy/shell/script.h"
 
@@ -26,7 +26,7 @@ struct analysis {
 };
 
 /* One simple command. */
-struct call {
+struct invocation {
     struct words words;
     const struct tool *tool;
     const struct word *first; /* the program of the whole command, if `words` are its tail */
@@ -42,10 +42,10 @@ void analyse_command(struct analysis *analysis, struct words words, const struct
 
 /* wrappers.c */
 /* Reads what a call starts, and settles how the call itself, command number `index`, is judged. */
-void analyse_wrapped(struct analysis *analysis, const struct call *call, size_t index);
+void analyse_wrapped(struct analysis *analysis, const struct invocation *call, size_t index);
 
 /* operands.c */
-void analyse_operands(struct analysis *analysis, const struct call *call);
+void analyse_operands(struct analysis *analysis, const struct invocation *call);
 
 /* paths.c */
 enum {

@@ -2,8 +2,8 @@
  */
 #pragma once
 
-#include "policy/shell/syntax.h"
-#include "policy/shell/tools.h"
+#include "policy/knowledge/tools.h"
+#include "policy/shell/parse/syntax.h"
 
 struct words {
     const struct word *items;

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "policy/base/path.h"
-#include "policy/config/effects.h"
+#include "policy/knowledge/effects.h"
 #include "policy/shell/analysis.h"
 
 enum { USE_UNKNOWN = USE_BOTH | USE_GUESSED };
@@ -39,7 +39,7 @@ static const struct command_effects *subcommand_of(const struct command_effects 
 }
 
 /* The use that `commandEffects` declares, or -1. The deepest subcommand that declares one decides. */
-static int declared_use(const struct analysis *analysis, const struct call *call) {
+static int declared_use(const struct analysis *analysis, const struct invocation *call) {
     const struct shell_context *context = analysis->context;
     if (!context->effects || !call->standard) {
         return -1;
@@ -58,7 +58,7 @@ static int declared_use(const struct analysis *analysis, const struct call *call
     return use;
 }
 
-static unsigned known_use(const struct call *call) {
+static unsigned known_use(const struct invocation *call) {
     enum operands operands = call->tool->operands;
     if (!call->standard) {
         return USE_UNKNOWN;
@@ -93,8 +93,8 @@ static bool is_mention(const struct tool *tool, const struct argument *argument)
            !(tool->traits & TOOL_MENTIONS_NOTHING);
 }
 
-static void note_argument(struct analysis *analysis, const struct call *call, const struct argument *argument,
-                          unsigned use) {
+static void note_argument(struct analysis *analysis, const struct invocation *call,
+                          const struct argument *argument, unsigned use) {
     struct shell_script *script = analysis->script;
     size_t index = script->path_count;
     note_path(analysis, argument->value, argument->word->flags, use);
@@ -103,7 +103,7 @@ static void note_argument(struct analysis *analysis, const struct call *call, co
     }
 }
 
-static void note_arguments(struct analysis *analysis, const struct call *call, int declared) {
+static void note_arguments(struct analysis *analysis, const struct invocation *call, int declared) {
     const struct arguments *arguments = &call->arguments;
     const struct tool *tool = call->tool;
     unsigned operand_use = declared >= 0 ? (unsigned)declared : known_use(call);
@@ -128,9 +128,10 @@ static void note_arguments(struct analysis *analysis, const struct call *call, i
 }
 
 /* Reads the words after a subcommand or a script's name as a call of their own. */
-static void note_rest(struct analysis *analysis, const struct call *call, struct words words,
+static void note_rest(struct analysis *analysis, const struct invocation *call, struct words words,
                       const struct tool *tool, int declared) {
-    struct call inner = {.words = words, .first = call->first, .tool = tool, .standard = call->standard};
+    struct invocation inner = {
+        .words = words, .first = call->first, .tool = tool, .standard = call->standard};
     inner.arguments = arguments_sort(analysis->arena, tool, words);
     const char *cwd = analysis->state.cwd;
     for (size_t i = 0; i < call->arguments.count; i++) {
@@ -143,7 +144,7 @@ static void note_rest(struct analysis *analysis, const struct call *call, struct
     analysis->state.cwd = cwd;
 }
 
-void analyse_operands(struct analysis *analysis, const struct call *call) {
+void analyse_operands(struct analysis *analysis, const struct invocation *call) {
     int declared = declared_use(analysis, call);
     note_arguments(analysis, call, declared);
     struct words rest = call->arguments.rest;

@@ -61,14 +61,14 @@ static bool may_name_variable(struct words words) {
     return false;
 }
 
-static bool is_literal(const struct call *call) {
+static bool is_literal(const struct invocation *call) {
     const struct word *program = &call->words.items[0];
     return !(program->flags & WORD_COMPUTED) && !strchr("~%", program->value[0]) &&
            !(call->tool->traits & TOOL_STATEFUL) &&
            !((call->tool->traits & TOOL_VARIABLE_OPTION) && may_name_variable(call->words));
 }
 
-static void follow_effects(struct analysis *analysis, const struct call *call) {
+static void follow_effects(struct analysis *analysis, const struct invocation *call) {
     if (call->tool->traits & TOOL_ENTERS) {
         const struct argument *target = arguments_last(&call->arguments, ROLE_OPERAND);
         bool goes_home = !target && !(call->tool->traits & TOOL_STATEFUL);
@@ -89,11 +89,11 @@ void analyse_command(struct analysis *analysis, struct words words, const struct
     if (budget_enter(&analysis->budget)) {
         size_t index = add_command(analysis, source_of(analysis, words), words);
         const char *program = words.items[0].value;
-        struct call call = {.words = words,
-                            .first = words.items,
-                            .tool = tool_find(path_basename(program)),
-                            .standard = tool_is_standard(program),
-                            .input = input};
+        struct invocation call = {.words = words,
+                                  .first = words.items,
+                                  .tool = tool_find(path_basename(program)),
+                                  .standard = tool_is_standard(program),
+                                  .input = input};
         call.standard &= !program[tool_name_length(program)];
         call.arguments = arguments_sort(analysis->arena, call.tool, words);
         analysis->script->literal &= is_literal(&call);

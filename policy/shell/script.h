@@ -5,9 +5,7 @@
 #include <stddef.h>
 
 #include "policy/base/arena.h"
-
-/* Text past a limit is refused. The longest argument that Linux passes, 128 KiB, has no more words. */
-enum { SHELL_MAX_LENGTH = 1 << 20, SHELL_MAX_WORDS = 1 << 16, SHELL_MAX_DEPTH = 100 };
+#include "policy/shell/parse/limits.h"
 
 /* Why a command is at least an ask, in pi-permission-system's words. */
 #define FLOOR_UNPARSEABLE "<unparseable-bash-command>"

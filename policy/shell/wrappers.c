@@ -22,7 +22,8 @@ static struct outcome run_text(struct analysis *analysis, const char *text, unsi
                             .floor = computed || !parsed ? FLOOR_OPAQUE : NULL};
 }
 
-static struct outcome run_words(struct analysis *analysis, const struct call *call, struct words words) {
+static struct outcome run_words(struct analysis *analysis, const struct invocation *call,
+                                struct words words) {
     unsigned flags = 0;
     text_clear(&analysis->scratch);
     size_t count = 0;
@@ -39,7 +40,8 @@ static struct outcome run_words(struct analysis *analysis, const struct call *ca
     return has_inputs && !count ? (struct outcome){.floor = FLOOR_INDIRECT} : outcome;
 }
 
-static struct outcome run_command(struct analysis *analysis, const struct call *call, struct words words) {
+static struct outcome run_command(struct analysis *analysis, const struct invocation *call,
+                                  struct words words) {
     bool computed = false;
     while (words.count && (call->tool->traits & TOOL_ASSIGNS) && strchr(words.items[0].value, '=')) {
         const struct word *word = &words.items[0];
@@ -59,7 +61,7 @@ static struct outcome run_command(struct analysis *analysis, const struct call *
     return (struct outcome){.started = words.count > 0, .floor = computed ? FLOOR_INDIRECT : NULL};
 }
 
-static struct outcome run_shell(struct analysis *analysis, const struct call *call) {
+static struct outcome run_shell(struct analysis *analysis, const struct invocation *call) {
     struct words rest = call->arguments.rest;
     if (arguments_have(&call->arguments, OPTION_INLINE)) {
         for (const char *list = call->tool->foreign; rest.count && list;) {
@@ -75,7 +77,7 @@ static struct outcome run_shell(struct analysis *analysis, const struct call *ca
     return (struct outcome){0};
 }
 
-static struct outcome run_operands(struct analysis *analysis, const struct call *call) {
+static struct outcome run_operands(struct analysis *analysis, const struct invocation *call) {
     struct words rest = call->arguments.rest;
     enum operands operands = call->tool->operands;
     const struct argument *payload = arguments_last(&call->arguments, OPTION_PAYLOAD);
@@ -100,7 +102,7 @@ static struct outcome run_operands(struct analysis *analysis, const struct call 
 }
 
 /* find and fd start commands from among their options. */
-static struct outcome run_options(struct analysis *analysis, const struct call *call) {
+static struct outcome run_options(struct analysis *analysis, const struct invocation *call) {
     struct outcome outcome = {0};
     for (size_t i = 0; i < call->arguments.count; i++) {
         const struct argument *argument = &call->arguments.items[i];
@@ -111,7 +113,7 @@ static struct outcome run_options(struct analysis *analysis, const struct call *
     return outcome;
 }
 
-static void prepare(struct analysis *analysis, const struct call *call) {
+static void prepare(struct analysis *analysis, const struct invocation *call) {
     const struct argument *directory = arguments_last(&call->arguments, OPTION_DIRECTORY);
     if (directory) {
         enter_directory(analysis, directory->value, directory->word->flags);
@@ -123,14 +125,14 @@ static void prepare(struct analysis *analysis, const struct call *call) {
     }
 }
 
-static bool starts_something(const struct call *call) {
+static bool starts_something(const struct invocation *call) {
     const struct arguments *arguments = &call->arguments;
     return !arguments_have(arguments, OPTION_INERT) &&
            (call->tool->operands >= OPERANDS_SHELL || arguments_have(arguments, OPTION_EXEC) ||
             arguments_have(arguments, OPTION_PAYLOAD));
 }
 
-void analyse_wrapped(struct analysis *analysis, const struct call *call, size_t index) {
+void analyse_wrapped(struct analysis *analysis, const struct invocation *call, size_t index) {
     if (!starts_something(call)) {
         return;
     }

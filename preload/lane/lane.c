@@ -6,10 +6,10 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
+#include "preload/core/shim.h"
 #include "preload/lane/names.h"
 #include "preload/lane/rules.h"
-#include "preload/shim.h"
-#include "supervisor/protocol.h"
+#include "preload/protocol/protocol.h"
 
 enum { WRITING = O_ACCMODE | O_CREAT | O_TRUNC };
 

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
-#include "preload/shim.h"
+#include "preload/core/shim.h"
 
 enum { SLOTS = 61, SLOT_NAME = 472 };
 

@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 
 #include "policy/rules/wildcard.h"
-#include "supervisor/protocol.h"
+#include "preload/protocol/protocol.h"
 
 enum { ITEM_TEXT = 2 };
 

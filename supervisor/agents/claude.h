@@ -2,7 +2,7 @@
 #pragma once
 
 #include "policy/base/arena.h"
-#include "policy/places.h"
+#include "policy/base/places.h"
 
 /*
  * Claude Code gets a `permwrap-bash` of its own, in this folder below lib_dir. Under other agents the model

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "policy/base/json.h"
-#include "policy/judge/judge.h"
+#include "policy/decide/judge.h"
 #include "supervisor/agents/agent.h"
-#include "supervisor/cli/options.h"
+#include "supervisor/context/options.h"
 
 struct hook_call {
     const struct agent *agent;

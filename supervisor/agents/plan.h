@@ -1,7 +1,7 @@
 /* What an agent's files must hold for it to be wrapped. `setup` makes it so, and `doctor` checks it. */
 #pragma once
 
-#include "policy/places.h"
+#include "policy/base/places.h"
 #include "supervisor/agents/agent.h"
 #include "supervisor/agents/edit.h"
 

@@ -6,7 +6,7 @@
 #include "policy/base/file.h"
 #include "policy/base/path.h"
 #include "supervisor/agents/plan.h"
-#include "supervisor/cli/locate.h"
+#include "supervisor/context/locate.h"
 
 enum { FILE_LIMIT = 4 << 20 };
 

@@ -1,8 +1,8 @@
 /* Whether each agent is really wrapped. */
 #pragma once
 
+#include "policy/base/places.h"
 #include "policy/base/text.h"
-#include "policy/places.h"
 #include "supervisor/agents/agent.h"
 
 enum wrapping {

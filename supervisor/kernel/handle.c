@@ -1,6 +1,5 @@
 #include "supervisor/kernel/handle.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -28,9 +27,13 @@
 #define HFSPLUS_MAGIC 0x482b
 #define VBOXSF_MAGIC 0x786f4256
 
-static const char DELETED[] = " (deleted)";
-
 static dev_t folding_disk;
+static int links = -1; /* /proc/self/fd, which is quicker to keep open than to look up for each call */
+
+int handles_init(void) {
+    links = handle_open(AT_FDCWD, "/proc/self/fd", 0, 0);
+    return links < 0 ? links : 0;
+}
 
 int open_limited(int directory, const char *path, int flags, uint64_t resolve) {
     const struct open_how how = {.flags = (unsigned)(flags | O_CLOEXEC), .resolve = resolve};
@@ -42,7 +45,7 @@ int handle_open(int directory, const char *path, int flags, uint64_t resolve) {
     return open_limited(directory, path, flags | O_PATH, resolve);
 }
 
-int handle_reopen(int links, int handle, int flags, mode_t mode) {
+int handle_reopen(int handle, int flags, mode_t mode) {
     struct decimal buffer;
     int fd = openat(links, decimal(&buffer, handle), (flags & ~O_NOFOLLOW) | O_NOCTTY | O_CLOEXEC, mode);
     return fd < 0 ? -errno : fd;
@@ -78,82 +81,15 @@ bool same_file(const struct statx *a, const struct statx *b) {
     return a->stx_ino == b->stx_ino && device_of(a) == device_of(b);
 }
 
-static int read_name(int links, int handle, struct arena *arena, char **ret_name) {
+int handle_read_link(int handle, struct arena *arena, char **ret_text) {
     struct decimal buffer;
-    char name[PATH_MAX];
-    ssize_t length = readlinkat(links, decimal(&buffer, handle), name, sizeof name);
+    char text[PATH_MAX];
+    ssize_t length = readlinkat(links, decimal(&buffer, handle), text, sizeof text);
     if (length < 0) {
         return errno == ENAMETOOLONG ? -ENAMETOOLONG : -EACCES;
     }
-    *ret_name = arena_strndup(arena, name, (size_t)length);
+    *ret_text = arena_strndup(arena, text, (size_t)length);
     return 0;
-}
-
-/* Replaces *folder with its parent, and returns the name that it has there. */
-static const char *climb(int *folder, struct arena *arena) {
-    struct statx own;
-    int parent = handle_stat(*folder, "", &own) < 0 ? -1 : openat(*folder, "..", O_RDONLY | O_CLOEXEC);
-    close_fd(folder);
-    *folder = parent;
-    DIR *entries = parent < 0 ? NULL : fdopendir(fcntl(parent, F_DUPFD_CLOEXEC, 0));
-    if (!entries) {
-        return NULL;
-    }
-    const char *name = NULL;
-    for (const struct dirent *entry; !name && (entry = readdir(entries));) {
-        struct statx info;
-        if (handle_stat(parent, entry->d_name, &info) == 0 && same_file(&info, &own)) {
-            name = arena_strdup(arena, entry->d_name);
-        }
-    }
-    closedir(entries);
-    return name;
-}
-
-/* The kernel names nothing longer than PATH_MAX, yet find and rm work at any depth. */
-static int name_deep_folder(int links, int handle, struct arena *arena, const char **ret_name) {
-    AUTO_FD int folder = fcntl(handle, F_DUPFD_CLOEXEC, 0);
-    const char **names = NULL;
-    size_t count = 0;
-    char *top = NULL;
-    int result = -ENAMETOOLONG;
-    while (result == -ENAMETOOLONG) {
-        const char *name = climb(&folder, arena);
-        if (!name) {
-            return -ENAMETOOLONG;
-        }
-        ARENA_PUSH(arena, names, count, name);
-        result = read_name(links, folder, arena, &top);
-    }
-    if (result < 0) {
-        return result;
-    }
-    struct text path = {0};
-    text_add(&path, top);
-    while (count > 0) {
-        text_addf(&path, "/%s", names[--count]);
-    }
-    *ret_name = arena_strdup(arena, path.data);
-    text_free(&path);
-    return 0;
-}
-
-int handle_name(int links, int handle, const struct statx *info, struct arena *arena, const char **ret_name) {
-    char *name = NULL;
-    int result = read_name(links, handle, arena, &name);
-    if (result < 0) {
-        return result == -ENAMETOOLONG && S_ISDIR(info->stx_mode)
-                   ? name_deep_folder(links, handle, arena, ret_name)
-                   : result;
-    }
-    struct statx named;
-    bool removed =
-        ends_with(name, DELETED) && !(handle_stat(AT_FDCWD, name, &named) == 0 && same_file(&named, info));
-    if (removed) {
-        name[strlen(name) - strlen(DELETED)] = '\0';
-    }
-    *ret_name = name;
-    return removed;
 }
 
 bool handle_folds_case(int folder) {

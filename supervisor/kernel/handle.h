@@ -12,21 +12,24 @@ struct handle_link {
     char path[32];
 };
 
+/* Call it before handle_reopen or handle_read_link, in the process that will use them. Returns 0 or -errno.
+ */
+int handles_init(void);
+
 /* openat2. Returns the descriptor or -errno, as do the others. */
 int open_limited(int directory, const char *path, int flags, uint64_t resolve);
 /* The same with O_PATH. */
 int handle_open(int directory, const char *path, int flags, uint64_t resolve);
-/* Opens the handle's file for real. `links` is a handle on /proc/self/fd. */
-int handle_reopen(int links, int handle, int flags, mode_t mode);
+/* Opens the handle's file for real. */
+int handle_reopen(int handle, int flags, mode_t mode);
 struct handle_link handle_link(int handle);
 /* Does not follow a symlink. An empty name stands for the handle itself. */
 int handle_stat(int handle, const char *name, struct statx *ret_info);
 int handle_stat_followed(const char *path, struct statx *ret_info);
-/*
- * Its real path; or, with a result of 1, the name that it was removed from, in that folder's present place.
- * What never had a name, such as a pipe, lacks the leading slash.
- */
-int handle_name(int links, int handle, const struct statx *info, struct arena *arena, const char **ret_name);
+/* What /proc/self/fd shows for it. -ENAMETOOLONG if that is longer than PATH_MAX. */
+int handle_read_link(int handle, struct arena *arena, char **ret_text);
+/* The kernel adds this to the name of a file that has been removed. */
+#define DELETED_SUFFIX " (deleted)"
 
 bool same_file(const struct statx *a, const struct statx *b);
 dev_t device_of(const struct statx *info);

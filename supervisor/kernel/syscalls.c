@@ -10,7 +10,7 @@
 #include <sys/file.h>
 #include <sys/prctl.h>
 
-#include "supervisor/protocol.h"
+#include "preload/protocol/protocol.h"
 
 // clang-format off
 #define IS(index, value)    {(index) + 1, UINT32_MAX, (value)}
@@ -107,8 +107,6 @@ const struct syscall_row SYSCALL_ROWS[] = {
     {"prctl",     OP_SET_RIGHTS,        .only = RUN_PRIVILEGED, .tests = {IS(0, PR_SET_SECUREBITS)}},
     {"prctl",     OP_SET_RIGHTS,        .only = RUN_PRIVILEGED, .tests = {IS(0, PR_CAP_AMBIENT)}},
     {"setsid",    .operation = OP_SETSID},
-    {"sched_getaffinity", .operation = OP_GET_CPUS},
-    {"sched_setaffinity", .operation = OP_SET_CPUS},
     {"flock",     OP_LOCK, .tests = {LACKS(1, LOCK_UN)}},
     {"fcntl",     OP_LOCK, .tests = {IS(1, F_OFD_SETLK)}},
     {"fcntl",     OP_LOCK, .tests = {IS(1, F_OFD_SETLKW)}},
@@ -233,6 +231,7 @@ const char *const PASSED_SYSCALLS[] = {
      "getresuid getresgid getgroups capget getpgid getpgrp setpgid getsid getrlimit setrlimit getrusage "
      "getpriority setpriority ioprio_set ioprio_get sched_yield sched_setparam sched_getparam "
      "sched_setscheduler sched_getscheduler sched_get_priority_max sched_get_priority_min "
+     "sched_getaffinity sched_setaffinity "
      "sched_rr_get_interval sched_setattr sched_getattr getcpu rseq "
      "personality arch_prctl modify_ldt set_thread_area get_thread_area set_tid_address uname sysinfo "
      "getrandom rt_sigaction rt_sigprocmask rt_sigreturn rt_sigpending rt_sigtimedwait rt_sigsuspend "

@@ -33,8 +33,6 @@ enum operation {
     OP_SET_RIGHTS,
     OP_SETSID,
     OP_LOCK,
-    OP_GET_CPUS,
-    OP_SET_CPUS,
     OP_SOCKET,
     OP_SOCKETPAIR,
     OP_SHARE_DESCRIPTORS,

@@ -3,9 +3,9 @@
 
 #include <pthread.h>
 
-/* With a NULL `ret_thread` it is detached. It is not pinned, even if the caller is. Returns 0 or -errno. */
+/* With a NULL `ret_thread` it is detached. Returns 0 or -errno. */
 int thread_start(void *(*run)(void *), void *argument, size_t stack_size, pthread_t *ret_thread);
-/* A detached one that keeps the caller's pin. */
-int thread_start_here(void *(*run)(void *), void *argument, size_t stack_size);
+/* A detached one, with a stack that is large enough to judge and serve any call. */
+int thread_start_detached(void *(*run)(void *), void *argument);
 /* From now on the calling thread neither preempts another nor is picked ahead of one, but keeps its share. */
 void thread_step_back(void);

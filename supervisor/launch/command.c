@@ -10,11 +10,12 @@
 
 #include "policy/base/argv.h"
 #include "policy/base/file.h"
-#include "supervisor/broker/workers.h"
 #include "supervisor/kernel/filter.h"
 #include "supervisor/kernel/process.h"
-#include "supervisor/launch/fence.h"
+#include "supervisor/kernel/thread.h"
+#include "supervisor/launch/landlock_rules.h"
 #include "supervisor/launch/launch.h"
+#include "supervisor/monitor/monitor.h"
 
 /* execvpe may copy argv onto the stack. */
 enum { STACK_SIZE = 16 << 20 };
@@ -24,7 +25,7 @@ enum stage { STAGE_LANDLOCK, STAGE_FILTER, STAGE_EXEC };
 /* Until its exec, the child shares memory and descriptors with the supervisor, so nothing has to be sent. */
 struct birth {
     const struct launch *launch;
-    struct broker *broker;
+    struct channel channel;
     struct landlock landlock;
     pid_t supervisor;
     sem_t listening;
@@ -42,13 +43,12 @@ pid_t launch_clone(int (*run)(void *), int flags, void *argument) {
 
 static void *serve(void *argument) {
     struct birth *birth = argument;
-    struct broker *broker = birth->broker;
     if (!birth->launch->socket_path) {
         while (sem_wait(&birth->listening) < 0) {
         }
-        broker->channel = channel_seccomp(birth->listener, birth->killable);
+        birth->channel = channel_seccomp(birth->listener, birth->killable);
     }
-    workers_run(broker);
+    monitor_serve(birth->channel);
     return NULL;
 }
 
@@ -105,13 +105,13 @@ static int report_failure(const struct birth *birth) {
 
 static int prepare(struct birth *birth) {
     const struct launch *launch = birth->launch;
-    int result = launch->socket_path ? channel_shim(launch->socket_path, &birth->broker->channel) : 0;
+    int result = launch->socket_path ? channel_shim(launch->socket_path, &birth->channel) : 0;
     if (result < 0) {
         report("cannot listen at %s: %s", launch->socket_path, strerror(-result));
         return result;
     }
     sem_init(&birth->listening, 0, 0);
-    result = workers_start_first(serve, birth);
+    result = thread_start_detached(serve, birth);
     if (result == 0) {
         result = fence_build(&birth->landlock, launch->arena, &launch->plan, launch->landlock_abi,
                              launch->may_ask);
@@ -124,13 +124,10 @@ static int prepare(struct birth *birth) {
     return result;
 }
 
-pid_t launch_command(const struct launch *launch, struct broker *broker) {
+pid_t launch_command(const struct launch *launch) {
     struct birth *birth = arena_alloc(launch->arena, sizeof *birth);
     birth->launch = launch;
     birth->supervisor = getpid();
-    birth->broker = broker;
-    /* With no listener, the first exec is not seen. */
-    broker->command_started = launch->socket_path != NULL;
     if (prepare(birth) < 0) {
         return -STATUS_FAILURE;
     }

@@ -6,8 +6,8 @@
 #include "policy/base/environment.h"
 #include "policy/base/path.h"
 #include "policy/base/text.h"
+#include "policy/knowledge/caches.h"
 #include "policy/rules/wildcard.h"
-#include "supervisor/caches/caches.h"
 
 static const char *get(const struct environment *environment, const char *name) {
     return environment_get(environment->entries, name);

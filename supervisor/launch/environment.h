@@ -2,8 +2,8 @@
 #pragma once
 
 #include "policy/base/arena.h"
-#include "policy/policy.h"
-#include "supervisor/network/network.h"
+#include "policy/config/policy.h"
+#include "supervisor/monitor/sockets/network.h"
 
 /* A NULL-terminated list of NAME=VALUE. */
 struct environment {

@@ -1,7 +1,7 @@
 /* Whether this machine can keep permwrap's promises, and by which means. */
 #pragma once
 
-#include "supervisor/cli/options.h"
+#include "supervisor/context/options.h"
 
 struct host {
     int landlock_abi;

@@ -6,10 +6,10 @@
 #include "policy/base/file.h"
 #include "policy/base/path.h"
 #include "policy/base/text.h"
-#include "policy/confine/guards.h"
-#include "policy/path_rules.h"
+#include "policy/config/path_rules.h"
+#include "policy/knowledge/guards.h"
+#include "preload/protocol/protocol.h"
 #include "supervisor/kernel/handle.h"
-#include "supervisor/protocol.h"
 
 /* The kernel takes no longer variable than 128 KiB. */
 enum { MAX_BYTES = 120 << 10 };

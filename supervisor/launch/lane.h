@@ -2,7 +2,7 @@
 #pragma once
 
 #include "policy/base/arena.h"
-#include "policy/policy.h"
+#include "policy/config/policy.h"
 
 /* The value of LANE_VARIABLE, or NULL if the policy leaves no lane worth having. */
 const char *lane_describe(const struct policy *policy, struct arena *arena);

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "supervisor/broker/broker.h"
 #include "supervisor/launch/signals.h"
+#include "supervisor/monitor/authorize/plan.h"
 
 struct launch {
     struct run_plan plan;
@@ -31,7 +31,7 @@ int launch_front(struct launch *launch);
 /* In the supervisor. `front` is a SOCK_SEQPACKET connection. */
 _Noreturn void launch_supervise(const struct launch *launch, int front);
 /* Starts the broker and then the confined command. Returns its pid, or minus the status to exit with. */
-pid_t launch_command(const struct launch *launch, struct broker *broker);
+pid_t launch_command(const struct launch *launch);
 /* Says why a program could not be run, and returns the exit status for that. */
 int launch_report_exec(const char *program, int error);
 /* Starts a child process on a stack of its own. Returns its pid, or -1 with errno set. */

@@ -11,8 +11,9 @@
 #include "policy/base/path.h"
 #include "policy/base/table.h"
 #include "policy/base/text.h"
-#include "policy/confine/sealed.h"
-#include "supervisor/cli/locate.h"
+#include "policy/decide/sealed.h"
+#include "preload/protocol/protocol.h"
+#include "supervisor/context/locate.h"
 #include "supervisor/kernel/filter.h"
 #include "supervisor/kernel/handle.h"
 #include "supervisor/launch/environment.h"
@@ -21,8 +22,7 @@
 #include "supervisor/launch/lane.h"
 #include "supervisor/launch/launch.h"
 #include "supervisor/launch/scratch.h"
-#include "supervisor/network/network.h"
-#include "supervisor/protocol.h"
+#include "supervisor/monitor/sockets/network.h"
 
 struct run {
     const struct options *options;
@@ -98,6 +98,7 @@ static int prepare(struct run *run, struct error *error) {
     }
     handle_examine_disk(places->project);
     plan->policy = policy;
+    plan->places = places;
     plan->takes_shortcuts = !run->options->no_shortcuts;
     run->notices = (struct notices){.policy = policy, .audit = plan->audit};
     plan->notices = &run->notices;
@@ -203,8 +204,5 @@ int run_command(const struct options *options, const struct run_request *request
         return status;
     }
     plan_launch(&run, script);
-    static struct seating seating;
-    seating_init(&seating, !options->no_shortcuts && options->engine == ENGINE_KERNEL);
-    run.launch.plan.seating = &seating;
     return launch_front(&run.launch);
 }

@@ -1,7 +1,7 @@
 /* One run: the gate, then the command under its supervisor. */
 #pragma once
 
-#include "supervisor/cli/options.h"
+#include "supervisor/context/options.h"
 
 struct run_request {
     const char *const *argv; /* what is started, looked up on PATH */

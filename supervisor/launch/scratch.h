@@ -3,7 +3,7 @@
 
 #include "policy/base/arena.h"
 #include "policy/base/error.h"
-#include "policy/places.h"
+#include "policy/base/places.h"
 
 /* Makes the private TMPDIR and the cache. */
 int scratch_prepare(struct arena *arena, const struct places *places, struct error *error);

@@ -11,16 +11,15 @@
 #include <unistd.h>
 
 #include "policy/base/file.h"
-#include "supervisor/broker/workers.h"
 #include "supervisor/kernel/clock.h"
 #include "supervisor/kernel/process.h"
 #include "supervisor/launch/launch.h"
+#include "supervisor/monitor/monitor.h"
 
 enum { STATUS_TIMED_OUT = 124, ECHO_MS = 100, PROMPT_POLL_MS = 50 };
 
 struct supervisor {
     const struct launch *launch;
-    struct broker broker;
     int front;
     pid_t front_pid;
     int signals;
@@ -46,11 +45,11 @@ static void end_command(struct supervisor *supervisor, int wait_status, bool sta
     wait_status = supervisor->timed_out ? W_EXITCODE(STATUS_TIMED_OUT, 0) : wait_status;
     int status = WIFSIGNALED(wait_status) ? SIGNAL_STATUS + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
     prompter_leave_terminal(plan->prompter);
-    broker_await_handovers(&supervisor->broker);
+    monitor_await_handovers();
     if (status != 0) {
         notices_command_failed(plan->notices);
     }
-    audit_write(plan->audit, &(struct audit_record){.event = "exit", .status = status});
+    audit_write(plan->audit, &(struct audit_record){.event = EVENT_EXIT, .status = status});
     if (stays) {
         /* Background jobs go on, and whoever started permwrap must not wait for them on its account. */
         setpgid(0, 0);
@@ -157,16 +156,14 @@ static pid_t start(struct supervisor *supervisor) {
     sigprocmask(SIG_SETMASK, &all, NULL);
     prctl(PR_SET_NAME, launch->plan.family, 0, 0, 0);
     /* Where Yama allows only ancestors to read a process, orphans must stay descendants. */
-    int result = prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) < 0
-                     ? -errno
-                     : broker_init(&supervisor->broker, &launch->plan);
+    int result = prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) < 0 ? -errno : monitor_init(&launch->plan);
     const sigset_t watched = signals_watched();
     if (result < 0 || (supervisor->signals = signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK)) < 0) {
         report("cannot start the supervisor: %s", strerror(result < 0 ? -result : errno));
         return -STATUS_FAILURE;
     }
     supervisor->started_ms = now_ms() - prompter_waited_ms(launch->plan.prompter);
-    return launch_command(launch, &supervisor->broker);
+    return launch_command(launch);
 }
 
 _Noreturn void launch_supervise(const struct launch *launch, int front) {
@@ -185,15 +182,11 @@ _Noreturn void launch_supervise(const struct launch *launch, int front) {
     }
     while (command > 0 && collect(&supervisor)) {
         struct pollfd sources[] = {{.fd = supervisor.signals, .events = POLLIN},
-                                   {.fd = supervisor.front, .events = POLLIN},
-                                   {.fd = launch->plan.seating->timer, .events = POLLIN}};
+                                   {.fd = supervisor.front, .events = POLLIN}};
         poll(sources, COUNT(sources), keep_clock(&supervisor));
         hear_signals(&supervisor);
         if (sources[1].revents) {
             hear_front(&supervisor);
-        }
-        if (sources[2].revents) {
-            workers_tick(&supervisor.broker);
         }
     }
     if (launch->socket_path) {

@@ -1,7 +1,7 @@
 /* The socket between a run and a session. A connection carries one prompt and one reply. */
 #pragma once
 
-#include "policy/places.h"
+#include "policy/base/places.h"
 #include "supervisor/prompt/desk.h"
 
 /* Names a session's socket. Even when empty, it says that an agent started the run. */

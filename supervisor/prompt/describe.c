@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "policy/base/path.h"
-#include "policy/judge/network.h"
+#include "policy/decide/network.h"
 
 /* The command is context and may be cut short. What is asked about gets more room. */
 enum { CONTEXT_ROOM = 300, VALUE_ROOM = 1200, MOST_ASKS = 12 };
@@ -108,7 +108,7 @@ static void add_rule(struct text *out, const struct decision *decision) {
         }
     } else if (decision->origin) {
         text_add(out, " (");
-        text_add_visible(out, decision->origin);
+        text_add_visible(out, origin_name(decision->origin));
         text_add(out, ")");
     }
     if (decision->reason) {

@@ -4,7 +4,8 @@
 #include <sys/stat.h>
 
 #include "policy/base/path.h"
-#include "supervisor/cli/repository.h"
+#include "policy/knowledge/programs.h"
+#include "supervisor/context/repository.h"
 
 /* A path that does not exist, and that a command would both read and write, may be about to be a folder. */
 static bool is_typed_tree(const struct prompt *prompt, size_t index) {
@@ -23,22 +24,22 @@ static bool is_typed_tree(const struct prompt *prompt, size_t index) {
 
 /* A push to a local remote touches a hundred files, none of which means anything to the user. */
 static const char *repository_in_use(const struct judge *judge, const struct prompt *prompt,
-                                     const struct decision *ask) {
-    const char *program = prompt->argv && prompt->argv[0] ? path_basename(prompt->argv[0]) : "";
-    bool is_git = word_in(program, "git git-upload-pack git-receive-pack");
-    bool by_catch_all =
-        same_text(ask->surface, "external_directory") && (!ask->pattern || same_text(ask->pattern, "*"));
-    return is_git && by_catch_all ? repository_holding(judge->arena, policy_places(judge->policy), ask->value)
-                                  : NULL;
+                                     const char *program, const struct decision *ask) {
+    const struct places *places = policy_places(judge->policy);
+    bool is_git = program && program_identify(places, program, prompt->argv) == PROGRAM_GIT;
+    return is_git && decision_is_external_catch_all(ask)
+               ? repository_holding(judge->arena, places, ask->value)
+               : NULL;
 }
 
-void extent_widen(const struct judge *judge, struct prompt *prompt) {
+void extent_widen(const struct judge *judge, struct prompt *prompt, const char *program) {
     for (size_t i = 0; i < prompt->count; i++) {
         struct ask *ask = &prompt->asks[i];
         if (!(ask->decision.access & (ACCESS_READ | ACCESS_WRITE)) || ask_is_guard(ask)) {
             continue;
         }
-        const char *repository = prompt->pid ? repository_in_use(judge, prompt, &ask->decision) : NULL;
+        const char *repository =
+            prompt->pid ? repository_in_use(judge, prompt, program, &ask->decision) : NULL;
         ask->tree = prompt->pid ? repository != NULL : is_typed_tree(prompt, i);
         ask->decision.value = repository ? repository : ask->decision.value;
     }

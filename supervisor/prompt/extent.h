@@ -4,4 +4,4 @@
 #include "supervisor/prompt/prompt.h"
 
 /* Sets each ask's `tree`, and may move its value up to the folder. The prompt then shows that folder. */
-void extent_widen(const struct judge *judge, struct prompt *prompt);
+void extent_widen(const struct judge *judge, struct prompt *prompt, const char *program);

@@ -92,7 +92,7 @@ static void keep_tree(struct memory *memory, const struct decision *decision) {
                             .surface = keep_text(memory, decision->surface),
                             .value = keep_text(memory, decision->value),
                             .pattern = keep_text(memory, decision->pattern),
-                            .origin = keep_text(memory, decision->origin)};
+                            .origin = decision->origin};
     ARENA_PUSH(&memory->arena, memory->trees, memory->tree_count, tree);
 }
 

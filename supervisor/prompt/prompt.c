@@ -19,11 +19,11 @@ static const char *const WORDS[] = {
 
 bool same_rule(const struct decision *one, const struct decision *other) {
     return same_text(one->surface, other->surface) && same_text(one->pattern, other->pattern) &&
-           same_text(one->origin, other->origin);
+           one->origin == other->origin;
 }
 
 bool ask_is_guard(const struct ask *ask) {
-    return same_text(ask->decision.origin, "guard");
+    return ask->decision.origin == ORIGIN_GUARD;
 }
 
 const char *ask_key(struct arena *arena, const struct ask *ask) {
@@ -83,7 +83,7 @@ static cJSON *ask_to_json(const struct ask *ask) {
     add_nullable(json, "access", access_name(ask->decision.access));
     add_nullable(json, "value", ask->decision.value);
     add_nullable(json, "pattern", ask->decision.pattern);
-    add_nullable(json, "origin", ask->decision.origin);
+    add_nullable(json, "origin", origin_name(ask->decision.origin));
     add_nullable(json, "file", ask->decision.file);
     cJSON_AddNumberToObject(json, "line", ask->decision.line);
     add_nullable(json, "reason", ask->decision.reason);
@@ -116,7 +116,7 @@ static struct ask ask_from_json(const cJSON *json) {
         .surface = json_text(json, "surface"),
         .value = json_text(json, "value"),
         .pattern = json_text(json, "pattern"),
-        .origin = json_text(json, "origin"),
+        .origin = origin_from_name(json_text(json, "origin")),
         .file = json_text(json, "file"),
         .line = (int)json_count(json, "line"),
         .reason = json_text(json, "reason"),

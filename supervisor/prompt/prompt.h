@@ -4,7 +4,8 @@
 #include <sys/types.h>
 
 #include "policy/base/json.h"
-#include "policy/judge/grant.h"
+#include "policy/decide/judge.h"
+#include "policy/rules/grant.h"
 #include "supervisor/prompt/patience.h"
 
 struct ask {

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "policy/config/approvals.h"
+#include "policy/decide/offer.h"
 #include "supervisor/prompt/asker.h"
 #include "supervisor/prompt/channel.h"
 #include "supervisor/prompt/extent.h"
@@ -75,8 +76,7 @@ static void word_answer(const struct reply *reply, size_t refused, struct answer
         [REPLY_CANCELLED] = "the prompt was withdrawn",
         [REPLY_FAILED] = "no answer",
     };
-    *answer = (struct answer){
-        .allowed = reply_allows(reply->kind), .word = reply_word(reply->kind), .refused = refused};
+    *answer = (struct answer){.allowed = reply_allows(reply->kind), .kind = reply->kind, .refused = refused};
     if (!answer->allowed) {
         snprintf(answer->outcome, sizeof answer->outcome, "%s%s%s", outcomes[reply->kind],
                  reply->reason[0] ? ": " : "", reply->reason);
@@ -131,10 +131,11 @@ bool prompter_recall(struct prompter *prompter, const struct question *question,
 }
 
 /* Adds what only a human needs to see, and settles repeats. */
-static void prepare(const struct prompter *prompter, struct prompt *prompt, bool widen, struct arena *arena) {
+static void prepare(const struct prompter *prompter, struct prompt *prompt, const char *program, bool widen,
+                    struct arena *arena) {
     const struct judge judge = {.policy = prompter->policy, .lookups = &DISK_LOOKUPS, .arena = arena};
     if (widen) {
-        extent_widen(&judge, prompt);
+        extent_widen(&judge, prompt, program);
     }
     struct table seen = {0};
     for (size_t i = 0; i < prompt->count; i++) {
@@ -177,7 +178,7 @@ static void save_grants(const struct prompter *prompter, const struct prompt *pr
 static void log_prompt(const struct prompter *prompter, const struct visit *visit) {
     const struct ask *shown = prompt_first_open(visit->prompt);
     const struct audit_record record = {
-        .event = "prompt",
+        .event = EVENT_PROMPT,
         .pid = visit->prompt->pid,
         .argv = visit->prompt->argv,
         .decision = shown ? &shown->decision : NULL,
@@ -191,7 +192,7 @@ static void put_question(struct prompter *prompter, const struct question *quest
                          struct answer *answer) {
     struct arena arena = {0};
     struct prompt prompt = build_prompt(prompter, question, &arena);
-    prepare(prompter, &prompt, widen, &arena);
+    prepare(prompter, &prompt, question->program, widen, &arena);
     struct visit visit = {.prompt = &prompt, .patience = {.gone_fd = question->gone_fd, .leave_fd = -1}};
     if (prompter->longest_wait_ms > 0) {
         visit.patience.deadline_ms = now_ms() + prompter->longest_wait_ms;

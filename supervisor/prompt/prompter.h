@@ -3,23 +3,25 @@
 
 #include <sys/types.h>
 
-#include "policy/judge/judge.h"
-#include "supervisor/audit/audit.h"
-#include "supervisor/cli/options.h"
+#include "policy/decide/judge.h"
+#include "supervisor/audit/write/audit.h"
+#include "supervisor/context/options.h"
+#include "supervisor/prompt/prompt.h"
 
 struct prompter;
 
 struct question {
     const struct decision *asks;
     size_t count;
-    const char *const *argv; /* the program now asking, or NULL */
+    const char *program;     /* the real path of the program now asking, or NULL */
+    const char *const *argv; /* its arguments, or NULL */
     pid_t pid;               /* 0 at the gate */
     int gone_fd;             /* becomes readable when the answer is no longer needed, or -1 */
 };
 
 struct answer {
     bool allowed;
-    const char *word;  /* for the log: allow, session, always, deny, nobody, expired, auto, ... */
+    enum reply_kind kind;
     size_t refused;    /* the index of an ask that was refused */
     char outcome[640]; /* for explain_refusal */
 };

@@ -3,7 +3,7 @@
 
 #include <pthread.h>
 
-#include "policy/places.h"
+#include "policy/base/places.h"
 #include "supervisor/prompt/prompt.h"
 
 /* A zeroed terminal is ready. Threads may share it, but must ask one at a time. */

@@ -84,7 +84,7 @@ static int inherit(struct arena *arena, struct options *options, const char *lis
 }
 
 int carry_parse(struct arena *arena, struct options *options, const struct own_option *own,
-                enum operands operands, int argc, char **argv, struct error *error) {
+                enum operand_order operands, int argc, char **argv, struct error *error) {
     const char *listed = getenv(OPTIONS_VARIABLE);
     if (listed && listed[0] && inherit(arena, options, listed, error) < 0) {
         return -EINVAL;

@@ -8,6 +8,8 @@
 #include "policy/base/json.h"
 #include "policy/base/table.h"
 #include "policy/base/text.h"
+#include "policy/decide/file.h"
+#include "policy/decide/offer.h"
 #include "supervisor/prompt/prompt.h"
 
 enum { MOST_ENTRIES = 500000, MOST_NAMES = 200 };
@@ -59,7 +61,7 @@ static bool is_protected(const struct search *search, struct arena *arena, const
     struct judge judge = *search->judge;
     judge.arena = arena;
     struct ruling ruling = RULING_EMPTY;
-    judge_file(&judge, &(struct file_request){.real = real, .access = ACCESS_READ}, &ruling);
+    decide_file(&judge, &(struct file_facts){.route = ROUTE_TOOL, .real = real}, ACCESS_READ, &ruling);
     *ret_decision = ruling.deciding;
     for (size_t i = 0; ruling.deciding.action == ACTION_ASK && i < ruling.ask_count; i++) {
         if (!is_asked_of_root(search, &ruling.asks[i])) {
@@ -125,7 +127,7 @@ static void walk(struct search *search, char *root) {
                                          .surface = "grep",
                                          .value = root,
                                          .pattern = "<too-many-files>",
-                                         .origin = "builtin"});
+                                         .origin = ORIGIN_BUILTIN});
     }
 }
 
@@ -143,7 +145,8 @@ struct search_verdict search_gate_judge(const struct judge *judge, const struct 
     };
     for (const char *const *root = tool_gate_paths(judge, call); *root; root++) {
         search.root = RULING_EMPTY;
-        judge_file(judge, &(struct file_request){.real = *root, .access = ACCESS_READ}, &search.root);
+        decide_file(judge, &(struct file_facts){.route = ROUTE_TOOL, .real = *root}, ACCESS_READ,
+                    &search.root);
         if (search.root.deciding.action != ACTION_DENY) {
             walk(&search, arena_strdup(judge->arena, *root));
         }

@@ -1,6 +1,6 @@
 #include "supervisor/session/settle.h"
 
-#include "policy/judge/explain.h"
+#include "policy/decide/explain.h"
 #include "supervisor/prompt/prompt.h"
 #include "supervisor/prompt/prompter.h"
 
@@ -14,12 +14,12 @@ static void explain(struct text *refusal, const struct judge *judge, const struc
 }
 
 static void log_decision(struct audit *audit, const struct decision *decision, const char *answer) {
-    const char *event = decision->access & (ACCESS_READ | ACCESS_WRITE) ? "file" : "command";
-    audit_write(audit, &(struct audit_record){.event = event, .decision = decision, .answer = answer});
+    audit_write(audit, &(struct audit_record){
+                           .event = audit_event_of(decision), .decision = decision, .answer = answer});
 }
 
 static bool is_external_use(const struct decision *decision) {
-    return decision->action == ACTION_ALLOW && same_text(decision->surface, "external_directory");
+    return decision->action == ACTION_ALLOW && surface_kind(decision->surface) == KIND_EXTERNAL;
 }
 
 static bool is_noteworthy(const struct ruling *ruling) {
@@ -43,13 +43,13 @@ static enum settled ask(const struct settlement *settlement, struct audit *audit
     prompter_ask(prompter, &question, &answer);
     prompter_free(prompter);
     for (size_t i = 0; i < ruling->ask_count; i++) {
-        log_decision(audit, &ruling->asks[i], answer.word);
+        log_decision(audit, &ruling->asks[i], reply_word(answer.kind));
     }
     if (answer.allowed) {
         return SETTLED_ALLOWED;
     }
     explain(refusal, settlement->judge, &ruling->asks[answer.refused], answer.outcome);
-    bool unheard = settlement->options->ask == ASK_AUTO && same_text(answer.word, reply_word(REPLY_NOBODY));
+    bool unheard = settlement->options->ask == ASK_AUTO && answer.kind == REPLY_NOBODY;
     return unheard ? SETTLED_NOBODY : SETTLED_REFUSED;
 }
 
@@ -66,8 +66,9 @@ enum settled settle_call(const struct settlement *settlement, struct text *refus
         text_add_visible(refusal, error.text);
         return SETTLED_REFUSED;
     }
-    audit_write(audit, &(struct audit_record){
-                           .event = "run", .cwd = policy_places(policy)->cwd, .value = settlement->summary});
+    audit_write(audit, &(struct audit_record){.event = EVENT_RUN,
+                                              .cwd = policy_places(policy)->cwd,
+                                              .value = settlement->summary});
     enum settled settled = SETTLED_ALLOWED;
     if (ruling->deciding.action == ACTION_DENY) {
         log_decision(audit, &ruling->deciding, NULL);

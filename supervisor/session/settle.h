@@ -2,8 +2,8 @@
 #pragma once
 
 #include "policy/base/text.h"
-#include "policy/judge/judge.h"
-#include "supervisor/cli/options.h"
+#include "policy/decide/judge.h"
+#include "supervisor/context/options.h"
 
 struct settlement {
     const struct judge *judge;

@@ -6,7 +6,8 @@
 #include "policy/base/json.h"
 #include "policy/base/path.h"
 #include "policy/base/text.h"
-#include "policy/judge/tool_path.h"
+#include "policy/decide/file.h"
+#include "policy/decide/tool_path.h"
 #include "supervisor/session/carry.h"
 
 enum { ESCAPE_LENGTH = sizeof "\\u0000" - 1 };
@@ -48,23 +49,13 @@ static const char *unseen_path(const struct judge *judge, const struct tool_call
 
 const char *const *tool_gate_paths(const struct judge *judge, const struct tool_call *call) {
     const char **paths = arena_alloc(judge->arena, (MAX_READINGS + 2) * sizeof *paths);
-    struct file_names readings[MAX_READINGS];
+    struct file_facts readings[MAX_READINGS];
     size_t count = tool_path_readings(judge, given_path(judge, call), readings);
     for (size_t i = 0; i < count; i++) {
         paths[i] = readings[i].real;
     }
     paths[count] = unseen_path(judge, call);
     return paths;
-}
-
-/* Commands use the project's TMPDIR freely, so the file tools may follow them there. */
-static bool is_own(const struct judge *judge, const struct tool_call *call, const struct decision *decision) {
-    bool own = path_below(decision->value, policy_places(judge->policy)->temp_dir) &&
-               same_text(decision->surface, "external_directory") && same_text(decision->pattern, "*");
-    for (const char *const *path = call->own_paths; path && *path; path++) {
-        own |= path_below(decision->value, *path) != NULL;
-    }
-    return own && decision->action == ACTION_ASK && word_in(decision->surface, "path external_directory");
 }
 
 void tool_gate_judge(const struct judge *judge, const struct tool_call *call, struct ruling *ruling) {
@@ -75,16 +66,18 @@ void tool_gate_judge(const struct judge *judge, const struct tool_call *call, st
     }
     struct ruling found = RULING_EMPTY;
     found.keep_all = ruling->keep_all = true;
-    judge_tool(judge, call->tool, input, &found);
+    struct judge for_agent = *judge;
+    for_agent.agent_paths = call->own_paths;
+    judge_tool(&for_agent, call->tool, input, &found);
     const char *unseen = access_of(call->tool) ? unseen_path(judge, call) : NULL;
     if (unseen) {
-        judge_file(judge, &(struct file_request){.real = unseen, .access = access_of(call->tool)}, &found);
+        decide_file(&for_agent, &(struct file_facts){.route = ROUTE_TOOL, .real = unseen},
+                    access_of(call->tool), &found);
     }
+    /* The values point into `input`, so the ruling gets copies. */
     for (size_t i = 0; i < found.all_count; i++) {
         found.all[i].value = arena_strdup(judge->arena, found.all[i].value);
-        if (!is_own(judge, call, &found.all[i])) {
-            ruling_add(ruling, judge->arena, &found.all[i]);
-        }
+        ruling_add(ruling, judge->arena, &found.all[i]);
     }
     cJSON_Delete(input);
 }

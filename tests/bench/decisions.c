@@ -6,6 +6,8 @@
 #include <time.h>
 
 #include "policy/base/text.h"
+#include "policy/decide/file.h"
+#include "policy/knowledge/baseline.h"
 #include "tests/unit/policy/scratch.h"
 
 enum { TRIALS = 7, FILE_ROUNDS = 100000, LOAD_ROUNDS = 100, COMMAND_ROUNDS = 10000, MANY_RULES = 1000 };
@@ -44,15 +46,14 @@ static void open_file(const struct work *work, size_t round) {
 
 static void judge_read(const struct work *work, size_t round) {
     (void)round;
-    judge_file(&work->judge, &(struct file_request){.real = work->real, .access = ACCESS_READ},
-               &RULING_EMPTY);
+    decide_file(&work->judge, &(struct file_facts){.route = ROUTE_SYSCALL, .real = work->real}, ACCESS_READ,
+                &RULING_EMPTY);
 }
 
 static void judge_header(const struct work *work, size_t round) {
     (void)round;
-    const struct file_request request = {
-        .real = "/usr/include/stdio.h", .access = ACCESS_READ, .baseline = true};
-    judge_file(&work->judge, &request, &RULING_EMPTY);
+    decide_file(&work->judge, &(struct file_facts){.route = ROUTE_SYSCALL, .real = "/usr/include/stdio.h"},
+                ACCESS_READ, &RULING_EMPTY);
 }
 
 static void judge_command(const struct work *work, size_t round) {
@@ -90,6 +91,9 @@ static struct judge load_with(int extra_rules) {
         text_string(&path), text_string(&bash)));
     text_free(&bash);
     text_free(&path);
+    static struct baseline baseline;
+    baseline_build(&baseline, &scratch.arena, policy_places(judge.policy), NULL);
+    judge.baseline = &baseline;
     return judge;
 }
 

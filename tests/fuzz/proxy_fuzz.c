@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "policy/base/text.h"
-#include "supervisor/network/proxy/request.h"
+#include "supervisor/monitor/sockets/proxy/request.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -2,8 +2,8 @@
 #include <stdint.h>
 
 #include "policy/base/path.h"
+#include "policy/knowledge/tools.h"
 #include "policy/shell/script.h"
-#include "policy/shell/tools.h"
 #include "tests/unit/shell/fixture.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

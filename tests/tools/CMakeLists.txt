@@ -8,12 +8,10 @@ add_executable(forge forge.c)
 target_link_options(forge PRIVATE -static)
 
 # No shim can be loaded into the static ones.
-foreach(name bursts probe random_calls stress)
+foreach(name probe random_calls stress)
   add_executable(${name} ${name}.c)
   target_link_libraries(${name} PRIVATE Threads::Threads -static)
 endforeach()
 add_executable(random_calls_dynamic random_calls.c)
-add_executable(bursts_dynamic bursts.c)
-target_link_libraries(bursts_dynamic PRIVATE Threads::Threads)
 add_executable(waits waits.c)
 target_link_libraries(waits PRIVATE Threads::Threads)

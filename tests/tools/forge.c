@@ -7,7 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "supervisor/protocol.h"
+#include "preload/protocol/protocol.h"
 
 static void attempt(const char *name, long number, long a, long b, long c, long d) {
     if (syscall(number, a, b, c, d, 0L, LANE_TAG) >= 0) {

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "policy/base/text.h"
-#include "policy/shell/syntax.h"
+#include "policy/shell/parse/syntax.h"
 
 struct heredoc;
 

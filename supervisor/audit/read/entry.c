@@ -24,7 +24,7 @@ static inline const char *peek_field(const char *at, const char *end, const char
 }
 
 /* The writer starts every line in the same way. Any other spelling goes to the JSON parser. */
-static bool peek_own_layout(struct entry *entry) {
+static bool peek_own_layout(struct log_entry *entry) {
     const char *end = entry->line.text + entry->line.length;
     const char *at = peek_field(entry->line.text, end, "{\"time\":\"", entry->time, sizeof entry->time);
     at = peek_field(at, end, ",\"run\":\"", entry->run, sizeof entry->run);
@@ -41,7 +41,7 @@ static bool copy_field(char *field, size_t size, const char *text) {
     return text && memccpy(field, text, '\0', size);
 }
 
-bool entry_peek(struct entry *entry, const struct line *line) {
+bool entry_peek(struct log_entry *entry, const struct line *line) {
     entry->line = *line;
     entry->json = NULL;
     if (peek_own_layout(entry)) {
@@ -65,7 +65,7 @@ static long peek_number(const struct line *line, const char *key) {
 }
 
 /* A quote inside a string is escaped, so these keys cannot occur in logged text. */
-bool entry_peek_plain_exec(const struct entry *entry, long *ret_pid, long *ret_ppid) {
+bool entry_peek_plain_exec(const struct log_entry *entry, long *ret_pid, long *ret_ppid) {
     static const char *const remarks[] = {"\"action\":\"ask\"", "\"action\":\"deny\"", "\"lost\":"};
     if (entry->json || !entry_is(entry, "exec")) {
         return false;
@@ -80,7 +80,7 @@ bool entry_peek_plain_exec(const struct entry *entry, long *ret_pid, long *ret_p
     return *ret_pid > 0;
 }
 
-bool entry_load(struct entry *entry) {
+bool entry_load(struct log_entry *entry) {
     if (entry->json) {
         return true;
     }
@@ -93,27 +93,27 @@ bool entry_load(struct entry *entry) {
     return entry->json != NULL;
 }
 
-void entry_release(struct entry *entry) {
+void entry_release(struct log_entry *entry) {
     cJSON_Delete(entry->json);
     entry->json = NULL;
 }
 
-bool entry_is(const struct entry *entry, const char *event) {
+bool entry_is(const struct log_entry *entry, const char *event) {
     return strcmp(entry->event, event) == 0;
 }
 
-bool entry_is_ask(const struct entry *entry) {
+bool entry_is_ask(const struct log_entry *entry) {
     return same_text(entry->action, "ask");
 }
 
-bool entry_is_refusal(const struct entry *entry) {
+bool entry_is_refusal(const struct log_entry *entry) {
     if (entry_is_ask(entry)) {
         return entry->answer && !word_in(entry->answer, "allow session always remembered auto");
     }
     return same_text(entry->action, "deny");
 }
 
-bool entry_is_external(const struct entry *entry) {
+bool entry_is_external(const struct log_entry *entry) {
     if (!entry_is(entry, "file")) {
         return false;
     }
@@ -121,7 +121,7 @@ bool entry_is_external(const struct entry *entry) {
     return same_text(surface, "external_directory") || (!entry_is_ask(entry) && !entry_is_refusal(entry));
 }
 
-int64_t entry_time_ms(const struct entry *entry) {
+int64_t entry_time_ms(const struct log_entry *entry) {
     struct tm parts = {0};
     const char *rest = strptime(entry->time, "%Y-%m-%dT%H:%M:%S", &parts);
     if (!rest) {
@@ -131,7 +131,7 @@ int64_t entry_time_ms(const struct entry *entry) {
     return timegm(&parts) * 1000 + (fraction < 1 ? (int)(fraction * 10000 + 5) / 10 : 0);
 }
 
-void entry_add_command(struct text *text, const struct entry *entry) {
+void entry_add_command(struct text *text, const struct log_entry *entry) {
     const cJSON *argv = cJSON_GetObjectItemCaseSensitive(entry->json, "argv");
     if (!cJSON_IsArray(argv) || !argv->child || (!entry_is(entry, "exec") && entry->value[0])) {
         text_add(text, entry->value);

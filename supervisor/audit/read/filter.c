@@ -82,7 +82,7 @@ bool filter_picks_records(const struct filter *filter) {
     return filter->since || filter->until || filter->action || filter->path || filter->command;
 }
 
-bool filter_admits_run(const struct filter *filter, const struct entry *entry) {
+bool filter_admits_run(const struct filter *filter, const struct log_entry *entry) {
     if (filter->run) {
         return starts_with(entry->run, filter->run);
     }
@@ -96,7 +96,7 @@ bool filter_admits_run(const struct filter *filter, const struct entry *entry) {
            (filter->enclosing && path_below(filter->project, entry->project));
 }
 
-bool filter_in_period(const struct filter *filter, const struct entry *entry) {
+bool filter_in_period(const struct filter *filter, const struct log_entry *entry) {
     return (!filter->since || strcmp(entry->time, filter->since) >= 0) &&
            (!filter->until || strcmp(entry->time, filter->until) < 0);
 }
@@ -105,7 +105,7 @@ static bool text_matches(const char *wanted, const char *text) {
     return strstr(text, wanted) || (strpbrk(wanted, "*?") && wildcard_match(wanted, text));
 }
 
-static bool path_matches(const char *wanted, const struct entry *entry) {
+static bool path_matches(const char *wanted, const struct log_entry *entry) {
     const cJSON *paths = cJSON_GetObjectItemCaseSensitive(entry->json, "paths");
     for (const cJSON *path = paths ? paths->child : NULL; path; path = path->next) {
         if (cJSON_IsString(path) && text_matches(wanted, path->valuestring)) {
@@ -115,7 +115,7 @@ static bool path_matches(const char *wanted, const struct entry *entry) {
     return word_in(entry->event, "file exec prompt") && text_matches(wanted, entry->value);
 }
 
-static bool command_matches(const char *wanted, const struct entry *entry) {
+static bool command_matches(const char *wanted, const struct log_entry *entry) {
     if (!word_in(entry->event, "run command exec")) {
         return false;
     }
@@ -126,11 +126,11 @@ static bool command_matches(const char *wanted, const struct entry *entry) {
     return matches;
 }
 
-static bool action_matches(const char *wanted, const struct entry *entry) {
+static bool action_matches(const char *wanted, const struct log_entry *entry) {
     return strcmp(wanted, "refused") == 0 ? entry_is_refusal(entry) : same_text(entry->action, wanted);
 }
 
-bool filter_matches(const struct filter *filter, const struct entry *entry) {
+bool filter_matches(const struct filter *filter, const struct log_entry *entry) {
     return filter_in_period(filter, entry) && (!filter->action || action_matches(filter->action, entry)) &&
            (!filter->path || path_matches(filter->path, entry)) &&
            (!filter->command || command_matches(filter->command, entry));

@@ -25,6 +25,6 @@ int filter_compile(struct filter *filter, struct arena *arena, time_t now, struc
 bool filter_picks_records(const struct filter *filter);
 
 /* These two need only entry_peek. */
-bool filter_admits_run(const struct filter *filter, const struct entry *entry);
-bool filter_in_period(const struct filter *filter, const struct entry *entry);
-bool filter_matches(const struct filter *filter, const struct entry *entry);
+bool filter_admits_run(const struct filter *filter, const struct log_entry *entry);
+bool filter_in_period(const struct filter *filter, const struct log_entry *entry);
+bool filter_matches(const struct filter *filter, const struct log_entry *entry);

@@ -35,7 +35,7 @@ static int adopt(struct lines *lines, size_t place, const char *name, struct err
     }
     lines->files = must_realloc(lines->files, (lines->count + 1) * sizeof *lines->files);
     memmove(lines->files + place + 1, lines->files + place, (lines->count++ - place) * sizeof *lines->files);
-    lines->files[place] = (struct source){take_fd(&fd), info.st_ino, info.st_size, 0};
+    lines->files[place] = (struct log_source){take_fd(&fd), info.st_ino, info.st_size, 0};
     return 0;
 }
 
@@ -67,7 +67,7 @@ int lines_refresh(struct lines *lines, struct error *error) {
     int result = adopt_new_files(lines, error);
     size_t kept = 0;
     for (size_t i = 0; i < lines->count; i++) {
-        struct source source = lines->files[i];
+        struct log_source source = lines->files[i];
         struct stat info;
         if (fstat(source.fd, &info) < 0 || (info.st_nlink == 0 && info.st_size == source.size)) {
             close(source.fd);
@@ -106,7 +106,7 @@ static size_t at_most(off_t available, size_t wanted) {
 }
 
 static bool forward_in_file(struct lines *lines, size_t file, line_visitor *visit, void *context) {
-    struct source *source = &lines->files[file];
+    struct log_source *source = &lines->files[file];
     for (size_t wanted = SMALL_WINDOW; source->done < source->size;) {
         size_t size = at_most(source->size - source->done, wanted);
         if (!load(lines, file, lines->window, source->done, size)) {

@@ -15,7 +15,7 @@ struct line {
     off_t offset;
 };
 
-struct source {
+struct log_source {
     int fd;
     ino_t inode;
     off_t size; /* when last looked at; reading stops there */
@@ -24,7 +24,7 @@ struct source {
 
 struct lines {
     const char *path;
-    struct source *files; /* oldest first */
+    struct log_source *files; /* oldest first */
     size_t count;
     char *window;
     int failure;    /* the errno of a read that failed */

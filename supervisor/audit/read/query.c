@@ -49,7 +49,7 @@ static bool is_blank(const struct line *line) {
 }
 
 struct search {
-    struct query *query;
+    struct log_query *query;
     struct run_set matching; /* runs with a record that passes the filter */
     struct run_set seen;     /* the wanted ones, with those whose start has not come yet */
     struct line oldest;      /* where the walk is to start */
@@ -58,9 +58,9 @@ struct search {
 
 static bool search_line(const struct line *line, void *context) {
     struct search *search = context;
-    struct query *query = search->query;
+    struct log_query *query = search->query;
     const struct filter *filter = &query->filter;
-    struct entry entry;
+    struct log_entry entry;
     if (!entry_peek(&entry, line)) {
         search->skipped_before_oldest += !is_blank(line);
         return true;
@@ -84,7 +84,7 @@ static bool search_line(const struct line *line, void *context) {
     return !query->cut_short;
 }
 
-void query_pick_newest(struct query *query) {
+void query_pick_newest(struct log_query *query) {
     if (query->filter.last > 0) {
         struct search search = {.query = query, .oldest.file = query->lines.count};
         lines_backward(&query->lines, search_line, &search);
@@ -99,13 +99,13 @@ void query_pick_newest(struct query *query) {
 }
 
 struct walk {
-    struct query *query;
+    struct log_query *query;
     entry_skimmer *skim; /* set for a walk of whole runs */
     entry_visitor *visit;
     void *context;
 };
 
-static bool is_wanted_run(struct query *query, const struct entry *entry) {
+static bool is_wanted_run(struct log_query *query, const struct log_entry *entry) {
     if (query->closed || !filter_admits_run(&query->filter, entry)) {
         return set_has(&query->runs, entry->run);
     }
@@ -118,8 +118,8 @@ static bool is_wanted_run(struct query *query, const struct entry *entry) {
 
 static bool walk_line(const struct line *line, void *context) {
     const struct walk *walk = context;
-    struct query *query = walk->query;
-    struct entry entry;
+    struct log_query *query = walk->query;
+    struct log_entry entry;
     if (!entry_peek(&entry, line)) {
         query->skipped += !is_blank(line);
         return true;
@@ -136,22 +136,22 @@ static bool walk_line(const struct line *line, void *context) {
     return true;
 }
 
-void query_walk(struct query *query, entry_visitor *visit, void *context) {
+void query_walk(struct log_query *query, entry_visitor *visit, void *context) {
     lines_forward(&query->lines, walk_line, &(struct walk){query, NULL, visit, context});
 }
 
-void query_walk_runs(struct query *query, entry_skimmer *skim, entry_visitor *visit, void *context) {
+void query_walk_runs(struct log_query *query, entry_skimmer *skim, entry_visitor *visit, void *context) {
     lines_forward(&query->lines, walk_line, &(struct walk){query, skim, visit, context});
 }
 
-void query_start_following(struct query *query) {
+void query_start_following(struct log_query *query) {
     query->closed = false;
     lines_seek(&query->lines, 0, 0);
     query_walk(query, NULL, NULL);
     query->skipped = 0;
 }
 
-void query_close(struct query *query) {
+void query_close(struct log_query *query) {
     lines_close(&query->lines);
     set_free(&query->runs);
 }

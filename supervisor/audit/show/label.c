@@ -6,7 +6,7 @@
 #include "policy/base/json.h"
 #include "policy/base/path.h"
 
-enum tone label_tone(const struct entry *entry) {
+enum tone label_tone(const struct log_entry *entry) {
     if (entry_is(entry, "prompt")) {
         return TONE_ASKED;
     }
@@ -22,7 +22,7 @@ enum tone label_tone(const struct entry *entry) {
     return entry_is(entry, "command") && !entry->action ? TONE_PARSED : TONE_PLAIN;
 }
 
-static const char *tag_of(const struct entry *entry, enum tone tone) {
+static const char *tag_of(const struct log_entry *entry, enum tone tone) {
     static const char *const tags[TONES] = {"", "parsed", "external", "asked", "refused"};
     if (entry_is(entry, "prompt")) {
         return "prompt";
@@ -38,7 +38,7 @@ void label_add_clipped(struct text *text, const char *raw, size_t width) {
     text_free(&kept);
 }
 
-static void add_subject(struct text *text, const struct entry *entry) {
+static void add_subject(struct text *text, const struct log_entry *entry) {
     const char *access = json_text(entry->json, "access");
     if (entry_is(entry, "exit")) {
         long duration = json_count(entry->json, "duration_ms");
@@ -63,7 +63,7 @@ static struct text *next_part(struct text *note) {
 }
 
 /* A program can call itself anything, so the file is named when it differs. */
-static void add_real_file(struct text *note, const struct entry *entry) {
+static void add_real_file(struct text *note, const struct log_entry *entry) {
     const cJSON *argv = cJSON_GetObjectItemCaseSensitive(entry->json, "argv");
     const char *called = cJSON_GetStringValue(cJSON_GetArrayItem(argv, 0));
     if (entry_is(entry, "exec") && called && entry->value[0] == '/' &&
@@ -72,7 +72,7 @@ static void add_real_file(struct text *note, const struct entry *entry) {
     }
 }
 
-static void add_note(struct text *note, const struct entry *entry, enum tone tone) {
+static void add_note(struct text *note, const struct log_entry *entry, enum tone tone) {
     const char *surface = json_text(entry->json, "surface");
     const char *pattern = json_text(entry->json, "pattern");
     const char *origin = json_text(entry->json, "origin");
@@ -115,7 +115,7 @@ static const char *keep_clipped(struct arena *arena, struct text *raw, size_t wi
     return kept;
 }
 
-struct label label_of(struct arena *arena, const struct entry *entry, size_t width) {
+struct label label_of(struct arena *arena, const struct log_entry *entry, size_t width) {
     const enum tone tone = label_tone(entry);
     struct text subject = {0};
     struct text note = {0};

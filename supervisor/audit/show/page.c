@@ -37,12 +37,12 @@ static void put_label(FILE *out, const struct label *label) {
     put_element(out, " <span class=note>", label->note, "</span>");
 }
 
-static void put_children(FILE *out, const struct node *parent, int64_t start_ms) {
+static void put_children(FILE *out, const struct tree_node *parent, int64_t start_ms) {
     if (!parent->first_child) {
         return;
     }
     fputs("<ul>\n", out);
-    for (const struct node *node = parent->first_child; node; node = node->next) {
+    for (const struct tree_node *node = parent->first_child; node; node = node->next) {
         fprintf(out, "<li class=%s><div class=row><span class=at>+%.3f s</span>",
                 TONE_NAMES[node->label.tone], (double)(node->label.time_ms - start_ms) / 1000);
         put_label(out, &node->label);

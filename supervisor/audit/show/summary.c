@@ -91,7 +91,7 @@ static void count(struct summary *summary, int which) {
     text_clear(key);
 }
 
-static void add_request(struct text *key, const struct entry *entry) {
+static void add_request(struct text *key, const struct log_entry *entry) {
     const char *access = json_text(entry->json, "access");
     if (word_in(entry->event, "exec command")) {
         entry_add_command(key, entry);
@@ -104,7 +104,7 @@ static void add_request(struct text *key, const struct entry *entry) {
               digits ? in_proc + digits : entry->value);
 }
 
-static void add_entry(const struct entry *entry, void *context) {
+static void add_entry(const struct log_entry *entry, void *context) {
     struct summary *summary = context;
     summary->records++;
     summary->runs += entry_is(entry, "run");
@@ -181,7 +181,7 @@ static void print_json(const struct summary *summary) {
     cJSON_Delete(json);
 }
 
-size_t summary_print(struct query *query, bool as_json) {
+size_t summary_print(struct log_query *query, bool as_json) {
     struct summary summary = {0};
     query_walk(query, add_entry, &summary);
     for (int which = 0; which < TALLIES; which++) {

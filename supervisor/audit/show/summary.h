@@ -4,4 +4,4 @@
 #include "supervisor/audit/read/query.h"
 
 /* Its memory does not grow with the number of different values. Returns the number of records. */
-size_t summary_print(struct query *query, bool as_json);
+size_t summary_print(struct log_query *query, bool as_json);

@@ -39,9 +39,9 @@ static void print_label(const struct label *label) {
     putchar('\n');
 }
 
-static void print_children(const struct node *parent, struct text *margin) {
+static void print_children(const struct tree_node *parent, struct text *margin) {
     const size_t length = margin->length;
-    for (const struct node *node = parent->first_child; node; node = node->next) {
+    for (const struct tree_node *node = parent->first_child; node; node = node->next) {
         print_styled(DIM, text_string(margin), node->next ? "├─ " : "└─ ", "");
         print_label(&node->label);
         text_add(margin, node->next ? "│  " : "   ");
@@ -71,7 +71,7 @@ void terminal_print_trees(const struct run_tree *runs, const char *show_cwd_unle
     arena_free(&arena);
 }
 
-void terminal_print_entry(const struct entry *entry, void *unused) {
+void terminal_print_entry(const struct log_entry *entry, void *unused) {
     (void)unused;
     struct arena arena = {0};
     struct text run = {0};
@@ -103,7 +103,7 @@ void terminal_print_json_text(const char *json) {
     putchar('\n');
 }
 
-void terminal_print_json(const struct entry *entry, void *unused) {
+void terminal_print_json(const struct log_entry *entry, void *unused) {
     (void)unused;
     char *json = cJSON_PrintUnformatted(entry->json);
     terminal_print_json_text(json ? json : "");

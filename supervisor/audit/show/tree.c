@@ -20,7 +20,7 @@ struct unshown {
 
 struct builder {
     struct arena *arena;
-    struct query *query;
+    struct log_query *query;
     const struct tree_limits *limits;
     struct run_tree **end;
     struct table runs;
@@ -36,7 +36,7 @@ static const char *visible(struct builder *builder, const char *raw) {
     return kept;
 }
 
-static struct run_tree *run_of(struct builder *builder, const struct entry *entry) {
+static struct run_tree *run_of(struct builder *builder, const struct log_entry *entry) {
     struct table_entry *slot = table_put(&builder->runs, builder->arena, entry->run);
     if (!slot->value) {
         struct run_tree *run = slot->value = arena_alloc(builder->arena, sizeof *run);
@@ -58,15 +58,15 @@ static struct table_entry *program_slot(struct builder *builder, const struct ru
     return add ? table_put(&builder->programs, builder->arena, key) : table_find(&builder->programs, key);
 }
 
-static bool starts_program(const struct entry *entry) {
+static bool starts_program(const struct log_entry *entry) {
     return entry_is(entry, "exec") && !entry_is_refusal(entry) && json_count(entry->json, "pid");
 }
 
-static void attach(struct builder *builder, struct run_tree *run, const struct entry *entry, int depth);
+static void attach(struct builder *builder, struct run_tree *run, const struct log_entry *entry, int depth);
 
 static void attach_again(struct builder *builder, struct run_tree *run, struct line line, int depth) {
     char *buffer = must_realloc(NULL, line.length);
-    struct entry entry;
+    struct log_entry entry;
     line = lines_reread(&builder->query->lines, line, buffer);
     if (entry_peek(&entry, &line) && entry_load(&entry)) {
         attach(builder, run, &entry, depth);
@@ -87,7 +87,7 @@ static void put_aside(struct builder *builder, const struct run_tree *run, struc
 }
 
 /* The node of a process, or NULL. `depth` counts the descendants that wait for it. */
-static struct node *node_of(struct builder *builder, struct run_tree *run, long pid, int depth) {
+static struct tree_node *node_of(struct builder *builder, struct run_tree *run, long pid, int depth) {
     struct unshown *unshown = &builder->unshown[pid % UNSHOWN_SLOTS];
     if (unshown->run == run && unshown->pid == pid && depth < MAX_DEPTH) {
         unshown->run = NULL;
@@ -100,22 +100,22 @@ static struct node *node_of(struct builder *builder, struct run_tree *run, long 
 }
 
 /* A process that execs again hangs below the program that it ran before. */
-static struct node *parent_of(struct builder *builder, struct run_tree *run, const struct entry *entry,
-                              int depth) {
+static struct tree_node *parent_of(struct builder *builder, struct run_tree *run,
+                                   const struct log_entry *entry, int depth) {
     const long ppid = json_count(entry->json, "ppid");
-    struct node *same = node_of(builder, run, json_count(entry->json, "pid"), depth);
+    struct tree_node *same = node_of(builder, run, json_count(entry->json, "pid"), depth);
     bool reused_pid = same && entry_is(entry, "exec") && same->ppid != ppid;
-    struct node *parent = same && !reused_pid ? same : node_of(builder, run, ppid, depth);
+    struct tree_node *parent = same && !reused_pid ? same : node_of(builder, run, ppid, depth);
     return !parent ? &run->root : parent->depth < MAX_DEPTH ? parent : parent->parent;
 }
 
-static void attach(struct builder *builder, struct run_tree *run, const struct entry *entry, int depth) {
-    struct node *parent = parent_of(builder, run, entry, depth);
-    struct node *node = arena_alloc(builder->arena, sizeof *node);
-    *node = (struct node){.label = label_of(builder->arena, entry, builder->limits->width),
-                          .parent = parent,
-                          .ppid = json_count(entry->json, "ppid"),
-                          .depth = parent->depth + 1};
+static void attach(struct builder *builder, struct run_tree *run, const struct log_entry *entry, int depth) {
+    struct tree_node *parent = parent_of(builder, run, entry, depth);
+    struct tree_node *node = arena_alloc(builder->arena, sizeof *node);
+    *node = (struct tree_node){.label = label_of(builder->arena, entry, builder->limits->width),
+                               .parent = parent,
+                               .ppid = json_count(entry->json, "ppid"),
+                               .depth = parent->depth + 1};
     *(parent->last_child ? &parent->last_child->next : &parent->first_child) = node;
     parent->last_child = node;
     if (starts_program(entry)) {
@@ -123,7 +123,7 @@ static void attach(struct builder *builder, struct run_tree *run, const struct e
     }
 }
 
-static void add_entry(const struct entry *entry, void *context) {
+static void add_entry(const struct log_entry *entry, void *context) {
     struct builder *builder = context;
     struct run_tree *run = run_of(builder, entry);
     const bool matches = filter_matches(&builder->query->filter, entry);
@@ -155,7 +155,7 @@ static void add_entry(const struct entry *entry, void *context) {
 }
 
 /* Past the limit, the programs of a long build only need counting. */
-static bool skim_entry(const struct entry *entry, void *context) {
+static bool skim_entry(const struct log_entry *entry, void *context) {
     struct builder *builder = context;
     const struct table_entry *slot = table_find(&builder->runs, entry->run);
     struct run_tree *run = slot ? slot->value : NULL;
@@ -171,7 +171,7 @@ static bool skim_entry(const struct entry *entry, void *context) {
     return true;
 }
 
-struct run_tree *trees_build(struct arena *arena, struct query *query, const struct tree_limits *limits) {
+struct run_tree *trees_build(struct arena *arena, struct log_query *query, const struct tree_limits *limits) {
     struct run_tree *first = NULL;
     struct builder builder = {arena, query, limits, &first,
                               .unshown = arena_alloc(arena, UNSHOWN_SLOTS * sizeof(struct unshown))};

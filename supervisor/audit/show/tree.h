@@ -4,12 +4,12 @@
 #include "supervisor/audit/read/query.h"
 #include "supervisor/audit/show/label.h"
 
-struct node {
+struct tree_node {
     struct label label;
-    struct node *parent;
-    struct node *first_child;
-    struct node *last_child;
-    struct node *next;
+    struct tree_node *parent;
+    struct tree_node *first_child;
+    struct tree_node *last_child;
+    struct tree_node *next;
     long ppid;
     int depth;
 };
@@ -17,7 +17,7 @@ struct node {
 struct run_tree {
     const char *id;
     const char *cwd;
-    struct node root; /* the typed text */
+    struct tree_node root; /* the typed text */
     const char *outcome;
     bool failed;
     int64_t end_ms;
@@ -34,4 +34,4 @@ struct tree_limits {
 };
 
 /* The runs with a record that passes the filter, oldest first. */
-struct run_tree *trees_build(struct arena *arena, struct query *query, const struct tree_limits *limits);
+struct run_tree *trees_build(struct arena *arena, struct log_query *query, const struct tree_limits *limits);

@@ -53,13 +53,12 @@ static bool holds_guard(const struct guards *guards, const char *folder, unsigne
 }
 
 static enum objection objection_to(const struct suggester *suggester, const struct target *target,
-                                   const struct entry *entry, const char *value) {
-    const char *origin = json_text(entry->json, "origin");
+                                   const struct log_entry *entry, const char *value) {
+    enum origin origin = origin_from_name(json_text(entry->json, "origin"));
     if (target->access && value[0] != '/') {
         return UNPLACED;
     }
-    if (same_text(origin, "guard") ||
-        (target->access && guards_find(suggester->guards, value, target->access))) {
+    if (origin == ORIGIN_GUARD || (target->access && guards_find(suggester->guards, value, target->access))) {
         return GUARDED;
     }
     if (same_text(entry->answer, "deny")) {
@@ -70,10 +69,10 @@ static enum objection objection_to(const struct suggester *suggester, const stru
         return INEXACT;
     }
     const char *pattern = json_text(entry->json, "pattern");
-    return pattern && pattern[0] == '<' && same_text(origin, "builtin") ? FLOOR : NONE;
+    return pattern && pattern[0] == '<' && origin == ORIGIN_BUILTIN ? FLOOR : NONE;
 }
 
-static void add_entry(const struct entry *entry, void *context) {
+static void add_entry(const struct log_entry *entry, void *context) {
     struct suggester *suggester = context;
     const char *surface = json_text(entry->json, "surface");
     /* Nobody was asked about a routine probe, and the program did without. */
@@ -181,7 +180,7 @@ static void add_rules(struct suggester *suggester, size_t index, cJSON *append) 
     }
 }
 
-void suggest_print(struct query *query, const struct guards *guards) {
+void suggest_print(struct log_query *query, const struct guards *guards) {
     struct suggester suggester = {.guards = guards};
     query_walk(query, add_entry, &suggester);
     cJSON *config = cJSON_CreateObject();

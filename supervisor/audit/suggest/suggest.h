@@ -1,8 +1,8 @@
 /* Turns recorded asks into the rules that would have answered them. */
 #pragma once
 
-#include "policy/confine/guards.h"
+#include "policy/knowledge/guards.h"
 #include "supervisor/audit/read/query.h"
 
 /* Prints a config that only appends rules, and tells on stderr which asks it leaves out and why. */
-void suggest_print(struct query *query, const struct guards *guards);
+void suggest_print(struct log_query *query, const struct guards *guards);

@@ -1,4 +1,4 @@
-#include "supervisor/audit/audit.h"
+#include "supervisor/audit/write/audit.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -71,6 +71,17 @@ int audit_open(const struct policy *policy, struct audit **ret_audit, struct err
                          ret_audit, error);
 }
 
+int audit_exec(struct audit *audit, const struct audit_record *record) {
+    int result = audit_write(audit, record);
+    const char *text = record->has_unseen_text ? shell_payload(record->argv) : NULL;
+    if (text) {
+        struct arena arena = {0};
+        result = audit_script(audit, record->pid, shell_read(&arena, text));
+        arena_free(&arena);
+    }
+    return result;
+}
+
 void audit_close(struct audit *audit) {
     if (audit) {
         close_fd(&audit->log.fd);
@@ -138,12 +149,24 @@ static long elapsed_ms(const struct timespec *since) {
     return ((now.tv_sec - since->tv_sec) * 1000000000 + now.tv_nsec - since->tv_nsec) / 1000000;
 }
 
+static const char *const EVENT_NAMES[] = {
+    [EVENT_RUN] = "run",         [EVENT_COMMAND] = "command", [EVENT_EXEC] = "exec", [EVENT_FILE] = "file",
+    [EVENT_NETWORK] = "network", [EVENT_PROMPT] = "prompt",   [EVENT_EXIT] = "exit",
+};
+
+enum audit_event audit_event_of(const struct decision *decision) {
+    if (decision->access == ACCESS_CONNECT) {
+        return EVENT_NETWORK;
+    }
+    return decision->access & (ACCESS_READ | ACCESS_WRITE) ? EVENT_FILE : EVENT_COMMAND;
+}
+
 static void add_subject(struct audit *audit, struct draft *draft, const struct audit_record *record) {
     const struct decision *decision = record->decision;
     const char *value = record->value ? record->value : decision ? decision->value : NULL;
     if (value) {
-        bool is_name =
-            word_in(record->event, "file network") || (record->value && strcmp(record->event, "exec") == 0);
+        bool is_name = record->event == EVENT_FILE || record->event == EVENT_NETWORK ||
+                       (record->value && record->event == EVENT_EXEC);
         value = (is_name ? mask_name : mask_text)(&audit->masker, draft->arena, value);
     }
     const char **argv = record->argv ? mask_argv(&audit->masker, draft->arena, record->argv) : NULL;
@@ -170,19 +193,19 @@ static void add_outcome(struct audit *audit, struct draft *draft, const struct a
         add_text(draft, "surface", decision->surface, AUDIT_MAX_FIELD);
         /* An approval's pattern is made from a command, secrets and all. */
         if (decision->pattern) {
-            bool is_command = same_text(decision->surface, "bash");
+            bool is_command = surface_kind(decision->surface) == KIND_BASH;
             add_text(draft, "pattern",
                      (is_command ? mask_text : mask_name)(&audit->masker, draft->arena, decision->pattern),
                      AUDIT_MAX_FIELD);
         }
-        add_text(draft, "origin", decision->origin, AUDIT_MAX_FIELD);
+        add_text(draft, "origin", origin_name(decision->origin), AUDIT_MAX_FIELD);
         reason = reason ? reason : decision->reason;
     }
     add_text(draft, "answer", record->answer, AUDIT_MAX_FIELD);
     if (reason) {
         add_text(draft, "reason", mask_text(&audit->masker, draft->arena, reason), AUDIT_MAX_FIELD);
     }
-    if (strcmp(record->event, "exit") == 0) {
+    if (record->event == EVENT_EXIT) {
         add_number(draft->json, "status", record->status);
         add_number(draft->json, "duration_ms", elapsed_ms(&audit->started));
     }
@@ -229,9 +252,9 @@ static char *compose(struct audit *audit, const struct audit_record *record,
     struct draft draft = {.json = cJSON_CreateObject(), .arena = &audit->scratch};
     add_time(draft.json);
     cJSON_AddStringToObject(draft.json, "run", audit->run);
-    cJSON_AddStringToObject(draft.json, "event", record->event);
+    cJSON_AddStringToObject(draft.json, "event", EVENT_NAMES[record->event]);
     /* Said again in each new file, which outlives the one that has the `run` record. */
-    if (strcmp(record->event, "run") == 0 || (audit->log.regular && audit->log.own_end == 0)) {
+    if (record->event == EVENT_RUN || (audit->log.regular && audit->log.own_end == 0)) {
         add_number(draft.json, "version", AUDIT_VERSION);
         json_add_text(draft.json, "project", audit->project);
     }
@@ -263,8 +286,7 @@ static void note_loss(struct audit *audit, const struct audit_record *record, in
     if (!audit->told_of_loss) {
         audit->told_of_loss = true;
         report("cannot write the audit log %s: %s; %s", audit->log.path, strerror(cause),
-               strcmp(record->event, "run") == 0 ? "the command was not started"
-                                                 : "records of this run were lost");
+               record->event == EVENT_RUN ? "the command was not started" : "records of this run were lost");
     }
 }
 
@@ -299,7 +321,7 @@ int audit_write(struct audit *audit, const struct audit_record *record) {
 }
 
 int audit_script(struct audit *audit, pid_t pid, const struct shell_script *script) {
-    struct audit_record record = {.event = "command", .pid = pid, .value = ""};
+    struct audit_record record = {.event = EVENT_COMMAND, .pid = pid, .value = ""};
     if (script->command_count == 0) {
         return script->path_count > 0 || !script->parsed ? write_record(audit, &record, script) : 0;
     }

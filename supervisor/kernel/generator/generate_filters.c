@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 #include "policy/base/text.h"
+#include "preload/protocol/protocol.h"
 #include "supervisor/kernel/syscalls.h"
-#include "supervisor/protocol.h"
 
 #if defined(__x86_64__)
 enum { LAST_OWN_NUMBER = 334 };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "policy/base/json.h"
-#include "policy/judge/judge.h"
+#include "policy/decide/judge.h"
 
 struct skill {
     const char *name;

@@ -15,7 +15,7 @@
 #include "policy/base/file.h"
 #include "policy/base/json.h"
 #include "policy/shell/script.h"
-#include "supervisor/audit/audit.h"
+#include "supervisor/audit/write/audit.h"
 #include "supervisor/audit/write/logfile.h"
 
 static struct arena arena;
@@ -75,14 +75,15 @@ static int number(const cJSON *object, const char *key) {
 
 Test(writer, records_hold_their_fields_and_no_secret) {
     struct audit *audit = start(NULL);
-    struct decision decision = {ACTION_ASK, ACCESS_READ, "path", "/a\xff\n", "*.env", .origin = "global"};
+    struct decision decision = {ACTION_ASK, ACCESS_READ, "path",
+                                "/a\xff\n", "*.env",     .origin = ORIGIN_GLOBAL};
     const struct shell_script *script = shell_read(&arena, "cd ./x; git status --password a/b");
-    audit_write(audit, &(struct audit_record){.event = "run", .value = "TOKEN=dummy123 x", .pid = 5});
+    audit_write(audit, &(struct audit_record){.event = EVENT_RUN, .value = "TOKEN=dummy123 x", .pid = 5});
     audit_write(audit,
-                &(struct audit_record){.event = "exec", .argv = (const char *[]){"x", "dummy123", NULL}});
-    audit_write(audit, &(struct audit_record){.event = "file", .decision = &decision, .answer = "deny"});
+                &(struct audit_record){.event = EVENT_EXEC, .argv = (const char *[]){"x", "dummy123", NULL}});
+    audit_write(audit, &(struct audit_record){.event = EVENT_FILE, .decision = &decision, .answer = "deny"});
     audit_script(audit, 7, script);
-    audit_write(audit, &(struct audit_record){.event = "exit"});
+    audit_write(audit, &(struct audit_record){.event = EVENT_EXIT});
     audit_close(audit);
     static const char *const expected[] = {
         "\"event\":\"run\",\"version\":1,\"project\":\"/project\",\"pid\":5,\"value\":\"TOKEN=*** x\"}\n",
@@ -103,8 +104,9 @@ Test(writer, a_huge_record_says_what_was_cut) {
     enum { SIZE = 1 << 20 };
     char *word = memset(arena_alloc(&arena, SIZE + 1), '\1', SIZE);
     struct audit *audit = start(NULL);
-    audit_write(audit, &(struct audit_record){
-                           .event = "exec", .value = word, .argv = (const char *[]){"a", word, "b", NULL}});
+    audit_write(audit, &(struct audit_record){.event = EVENT_EXEC,
+                                              .value = word,
+                                              .argv = (const char *[]){"a", word, "b", NULL}});
     audit_close(audit);
     cr_assert_lt(strlen(content(0)), 1 << 20);
     cr_assert_eq(load(), 0);
@@ -119,7 +121,8 @@ static void *write_many(void *audit) {
     const char *argv[] = {memset((char[3000]){0}, 'x', 2999), NULL};
     for (int i = 1; i <= EACH; i++) {
         argv[0] += 20;
-        audit_write(audit, &(struct audit_record){.event = "exec", .pid = i, .ppid = gettid(), .argv = argv});
+        audit_write(audit,
+                    &(struct audit_record){.event = EVENT_EXEC, .pid = i, .ppid = gettid(), .argv = argv});
     }
     return NULL;
 }
@@ -156,9 +159,9 @@ Test(writer, old_files_go_and_an_idle_run_follows) {
     settings.audit_max_bytes = 1000;
     struct audit *idle = start(NULL);
     struct audit *busy = start(NULL);
-    audit_write(idle, &(struct audit_record){.event = "run"});
+    audit_write(idle, &(struct audit_record){.event = EVENT_RUN});
     write_many(busy);
-    audit_write(idle, &(struct audit_record){.event = "exit"});
+    audit_write(idle, &(struct audit_record){.event = EVENT_EXIT});
     audit_close(idle);
     audit_close(busy);
     cr_assert(content(2) && !content(3));
@@ -167,10 +170,10 @@ Test(writer, old_files_go_and_an_idle_run_follows) {
 
 Test(writer, a_torn_line_does_not_swallow_the_next) {
     struct audit *audit = start(NULL);
-    audit_write(audit, &(struct audit_record){.event = "run"});
+    audit_write(audit, &(struct audit_record){.event = EVENT_RUN});
     AUTO_FD int fd = open(places.log_file, O_WRONLY | O_APPEND | O_CLOEXEC);
     file_write_all(fd, "{\"ti", 4);
-    audit_write(audit, &(struct audit_record){.event = "exit"});
+    audit_write(audit, &(struct audit_record){.event = EVENT_EXIT});
     audit_close(audit);
     cr_assert_eq(load(), 1);
     cr_assert_str_eq(json_text(cJSON_GetArrayItem(records, 1), "event"), "exit");
@@ -180,10 +183,10 @@ Test(writer, a_loss_is_told_once_and_counted) {
     cr_redirect_stderr();
     struct audit *audit = start(NULL);
     cr_assert(unlink(places.log_file) == 0 && mkdir(places.log_file, 0700) == 0);
-    cr_assert_eq(audit_write(audit, &(struct audit_record){.event = "exec"}), -EISDIR);
-    cr_assert_eq(audit_write(audit, &(struct audit_record){.event = "exec"}), -EISDIR);
+    cr_assert_eq(audit_write(audit, &(struct audit_record){.event = EVENT_EXEC}), -EISDIR);
+    cr_assert_eq(audit_write(audit, &(struct audit_record){.event = EVENT_EXEC}), -EISDIR);
     rmdir(places.log_file);
-    cr_assert_eq(audit_write(audit, &(struct audit_record){.event = "exit"}), 0);
+    cr_assert_eq(audit_write(audit, &(struct audit_record){.event = EVENT_EXIT}), 0);
     audit_close(audit);
     cr_assert_not_null(strstr(content(0), "\"lost\":2"));
     cr_assert_stderr_eq_str(arena_printf(&arena,
@@ -200,7 +203,7 @@ Test(writer, the_syslog_copy_is_masked_and_a_stuck_daemon_stops_nothing) {
     cr_assert_eq(bind(daemon, (struct sockaddr *)&address, sizeof address), 0);
     struct audit *audit = start(address.sun_path);
     for (int i = 0; i < 2000; i++) {
-        audit_write(audit, &(struct audit_record){.event = "run", .value = "TOKEN=abc x"});
+        audit_write(audit, &(struct audit_record){.event = EVENT_RUN, .value = "TOKEN=abc x"});
     }
     audit_close(audit);
     char message[512] = "";

@@ -2,8 +2,8 @@
 #include <criterion/criterion.h>
 
 #include "policy/base/text.h"
-#include "policy/judge/grant.h"
-#include "policy/judge/network.h"
+#include "policy/decide/network.h"
+#include "policy/rules/grant.h"
 #include "tests/unit/policy/scratch.h"
 
 TestSuite(hosts, .init = scratch_start, .fini = scratch_end);

@@ -3,18 +3,35 @@
 
 #include "policy/base/text.h"
 #include "policy/config/approvals.h"
-#include "policy/judge/explain.h"
-#include "policy/path_rules.h"
+#include "policy/config/path_rules.h"
+#include "policy/decide/explain.h"
+#include "policy/decide/file.h"
+#include "policy/decide/offer.h"
+#include "policy/knowledge/baseline.h"
 #include "tests/unit/policy/scratch.h"
 
 TestSuite(files, .init = scratch_start, .fini = scratch_end);
 
-static struct decision decide(const struct judge *judge, struct file_request request) {
+struct file_request {
+    const char *real;
+    const char *called;
+    const char *typed;
+    unsigned access;
+    bool baseline;
+};
+
+static struct decision decide(const struct judge *given, struct file_request request) {
+    const struct file_facts facts = {.route = request.typed ? ROUTE_COMMAND : ROUTE_SYSCALL,
+                                     .real = scratch_path(request.real),
+                                     .called = request.called ? scratch_path(request.called) : NULL,
+                                     .typed = request.typed};
+    struct baseline baseline = {.places = policy_places(given->policy)};
+    baseline_add_real(&baseline, &scratch.arena, facts.real,
+                      (struct baseline_entry){.access = ACCESS_READ | ACCESS_WRITE});
+    struct judge judge = *given;
+    judge.baseline = request.baseline ? &baseline : NULL;
     struct ruling ruling = RULING_EMPTY;
-    request.real = scratch_path(request.real);
-    request.called = request.called ? scratch_path(request.called) : NULL;
-    request.access = request.access ? request.access : ACCESS_READ;
-    judge_file(judge, &request, &ruling);
+    decide_file(&judge, &facts, request.access ? request.access : ACCESS_READ, &ruling);
     return ruling.deciding;
 }
 
@@ -94,7 +111,7 @@ Test(files, guards_yield_only_to_a_trusted_rule_that_names_them) {
                                        "'allow', '~/*': 'allow', '*/id': 'allow', "
                                        "'~/.ssh/config': 'allow', '~/.ssh/id2': 'ask', "
                                        "'~/.config/permwrap/*': 'allow', 'a/.envrc': 'allow'}}}");
-    cr_expect_str_eq(DECIDE("home/.ssh/id").origin, "guard");
+    cr_expect_eq(DECIDE("home/.ssh/id").origin, ORIGIN_GUARD);
     EXPECT("ask", "home/.ssh/id");
     EXPECT("ask", "home/.ssh/id2");
     EXPECT("allow", "home/.ssh/config");

@@ -85,8 +85,10 @@ Test(rules, many_stars_do_not_multiply_the_work, .timeout = 60) {
     cr_assert_not(wildcard_is_cheap(arena_printf(&arena, "*?%.256s*", text)));
 }
 
-static const struct source SOURCES[] = {
-    {"0", NULL, "/p"}, {"1", NULL, "/p"}, {"2", NULL, "/p"}, {"3", NULL, "/p"}};
+static const struct source SOURCES[] = {{ORIGIN_GLOBAL, NULL, "/p"},
+                                        {ORIGIN_USER, NULL, "/p"},
+                                        {ORIGIN_PROJECT, NULL, "/p"},
+                                        {ORIGIN_AGENT, NULL, "/p"}};
 
 Test(rules, the_index_finds_the_last_matching_rule) {
     const struct places places = {.home = "/h", .home_as_set = "/h"};

@@ -9,8 +9,8 @@
 
 #include "policy/base/file.h"
 #include "policy/base/path.h"
-#include "policy/judge/judge.h"
-#include "supervisor/cli/locate.h"
+#include "policy/decide/judge.h"
+#include "supervisor/context/locate.h"
 
 #define SCRATCH_USER "home/.config/permwrap/config.json"
 #define SCRATCH_PROJECT "home/project/.pi/extensions/pi-permission-system/config.json"

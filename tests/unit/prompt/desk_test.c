@@ -28,7 +28,7 @@ static struct ask reading(const char *path) {
                      .surface = "external_directory",
                      .value = path,
                      .pattern = "*",
-                     .origin = "global"},
+                     .origin = ORIGIN_GLOBAL},
         .grant = {"external_directory", ACCESS_READ, "/data/*", false},
     };
 }
@@ -71,7 +71,7 @@ Test(desk, a_grant_is_for_one_access_one_project_and_no_guard) {
     ask.decision.access = ACCESS_WRITE;
     cr_assert_eq(ask_one(&desk, &human, ask), REPLY_DENY);
     ask = reading("/data/key");
-    ask.decision.origin = "guard";
+    ask.decision.origin = ORIGIN_GUARD;
     cr_assert_eq(ask_one(&desk, &human, ask), REPLY_DENY);
 
     struct ask both[] = {reading("/data/c"), reading("/elsewhere")};

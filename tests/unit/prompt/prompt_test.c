@@ -23,7 +23,7 @@ Test(prompt, says_who_wants_what_by_which_rule) {
                                     .surface = "external_directory",
                                     .value = "/data/a",
                                     .pattern = "*",
-                                    .origin = "global",
+                                    .origin = ORIGIN_GLOBAL,
                                     .file = "/home/u/c.json",
                                     .line = 3},
                        .grant.pattern = "/data/*"};
@@ -55,7 +55,7 @@ Test(prompt, no_text_can_add_a_line_or_a_control_and_json_keeps_it) {
                                        .surface = noise,
                                        .value = noise,
                                        .pattern = noise,
-                                       .origin = noise,
+                                       .origin = ORIGIN_USER,
                                        .file = noise,
                                        .reason = noise},
                           .grant.pattern = noise};

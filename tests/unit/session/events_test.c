@@ -9,7 +9,7 @@
 #include "policy/base/file.h"
 #include "policy/base/path.h"
 #include "policy/base/text.h"
-#include "supervisor/cli/locate.h"
+#include "supervisor/context/locate.h"
 #include "supervisor/session/events/events.h"
 
 #define GLOBAL ".pi/agent/extensions/pi-permission-system/config.json"

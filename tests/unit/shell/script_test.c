@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "policy/base/text.h"
-#include "policy/config/effects.h"
-#include "policy/judge/ruling.h"
+#include "policy/knowledge/effects.h"
+#include "policy/rules/ruling.h"
 #include "policy/shell/script.h"
 
 static struct arena arena;

@@ -1,0 +1,44 @@
+/* Where things are. Every path is absolute and real, though it need not exist. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "policy/base/path.h"
+
+/* In runtime_dir: a symlink by which `permwrap watch` tells runs of its asker. */
+#define WATCH_ASKER_LINK "watch.asker"
+
+struct places {
+    const char *cwd;
+    const char *home;
+    const char *home_as_set; /* $HOME before symlinks are resolved */
+    /* Without a project (in HOME or above) this names a folder that never exists: all is external. */
+    const char *project;
+    bool has_project;
+    const char *project_key; /* a file name that stands for the project in permwrap's own folders */
+
+    const char *agent_dir;     /* $PI_CODING_AGENT_DIR or ~/.pi/agent */
+    const char *config_home;   /* $XDG_CONFIG_HOME */
+    const char *config_dir;    /* $XDG_CONFIG_HOME/permwrap */
+    const char *state_dir;     /* $XDG_STATE_HOME/permwrap: the log, trust and saved approvals */
+    const char *cache_dir;     /* $XDG_CACHE_HOME/permwrap */
+    const char *runtime_dir;   /* $XDG_RUNTIME_DIR/permwrap, else state_dir/run: session sockets */
+    const char *project_cache; /* in cache_dir: stands in for the caches of the tools that the project runs */
+    const char *temp_dir;      /* the project's private TMPDIR */
+    const char *link_dir;      /* beside it: names for the shim that LD_PRELOAD can hold */
+    const char *rename_locks;  /* in link_dir: the file by which the renames of several runs take turns */
+    const char *asker;         /* --asker, with its symlinks kept; or NULL */
+    const char *watch_asker;   /* likewise, that of a running `permwrap watch` */
+    const char *log_file;
+    const char *program;     /* the permwrap executable */
+    const char *lib_dir;     /* PREFIX/lib/permwrap: the shim and the agents' adapters */
+    struct path_links links; /* on the way to the folders of the policy and the records */
+
+    /* The repository around the project at start, or NULL. */
+    const char *work_tree;
+    const char *git_dir;
+    const char *git_common_dir;
+};
+
+/* Whether commands may make an entry at a real path with no rule that says so. */
+bool places_are_open_at(const struct places *places, const char *real);

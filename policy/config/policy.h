@@ -1,0 +1,47 @@
+/* A loaded policy: every scope read, merged and composed. It never changes, so threads may share it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "policy/base/error.h"
+#include "policy/base/places.h"
+
+struct command_effects;
+struct guards;
+struct policy;
+
+struct policy_sources {
+    const char *agent;       /* --agent, or NULL */
+    const char *config_file; /* --config, or NULL */
+    bool trust_project;
+};
+
+/* One entry of `sandbox.env`. The last match decides. */
+struct env_rule {
+    const char *pattern;
+    bool keep;
+};
+
+struct settings {
+    long prompt_timeout_ms;
+    const struct env_rule *env; /* the built-in list first, then the user's */
+    size_t env_count;
+    bool audit_syslog;     /* sandbox.audit.syslog */
+    long audit_max_bytes;  /* sandbox.audit.maxBytes: the size at which the log is rotated */
+    long audit_keep_files; /* sandbox.audit.keepFiles: how many rotated files are kept */
+};
+
+/* `places` must outlive the policy. */
+int policy_load(const struct places *places, const struct policy_sources *sources, struct policy **ret_policy,
+                struct error *error);
+void policy_free(struct policy *policy);
+
+const struct places *policy_places(const struct policy *policy);
+const struct settings *policy_settings(const struct policy *policy);
+bool policy_has_command_scopes(const struct policy *policy);
+const struct guards *policy_guards(const struct policy *policy);
+/* NULL-terminated: what loading had to say without failing. */
+const char *const *policy_warnings(const struct policy *policy);
+/* What `commandEffects` declares for a program's basename, or NULL. */
+const struct command_effects *policy_command_effects(const struct policy *policy, const char *program);

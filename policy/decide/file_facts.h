@@ -1,0 +1,61 @@
+/* All that a decision about a file can depend on, apart from the policy. */
+#pragma once
+
+#include "policy/decide/judge.h"
+
+/* Who wants the file. */
+enum file_route {
+    ROUTE_SYSCALL, /* a running process */
+    ROUTE_COMMAND, /* a command's text names it, and the command has not started */
+    ROUTE_TOOL,    /* one of the agent's own tools, which runs outside the sandbox */
+};
+
+enum file_fact {
+    /* For ROUTE_SYSCALL. */
+    FACT_NAMELESS = 1 << 0,  /* it never had a path, like a pipe or a memfd */
+    FACT_INHERITED = 1 << 1, /* reached by a descriptor, and the run was started with it open for this */
+    FACT_LOST = 1 << 2,      /* removed, and nobody knows under which name, or whether that was readable */
+    FACT_MAY_IGNORE_CASE = 1 << 3, /* on its disk, ".ENV" may open ".env" */
+    FACT_ONLY_USED = 1 << 4, /* the call opens, runs or touches it, and leaves its name and owner alone */
+    FACT_RUN_IS_SEALED = 1 << 5,
+    FACT_OWN_TERMINAL = 1 << 6,
+    FACT_OWN_PROCESS = 1 << 7, /* it is below /proc/PID, for a process of this run */
+    FACT_WORLD_READABLE =
+        1 << 8,                /* by its mode and that of the folders above it, within its baseline entry */
+    FACT_MADE_BY_RUN = 1 << 9, /* in a folder like /tmp: it is new, or is or lies in what this run made */
+    FACT_CALLER = 1 << 10,     /* only as an unknown fact: the judge's `lineage` has not been looked up */
+
+    /* For ROUTE_COMMAND: how sure the reading of the text is. */
+    FACT_ONLY_MENTIONED = 1 << 11, /* to the program it is just text, as in `echo .env` */
+    FACT_WRITE_GUESSED = 1 << 12,  /* nothing is known of the program, so a write is only assumed */
+    FACT_MAY_BE_NO_PATH = 1 << 13, /* the word has neither a slash nor a leading dot */
+    FACT_CLIMBS = 1 << 14,         /* `real` is not known, and the word has a ".." in it */
+
+    /* For ROUTE_TOOL. */
+    FACT_AGENT_INFRASTRUCTURE = 1 << 15, /* among the agent's own skills, extensions and documentation */
+};
+
+struct file_facts {
+    enum file_route route;
+    const char *real;   /* with every symlink resolved; NULL if a command's working directory is not known */
+    const char *called; /* the absolute name before symlinks were resolved, or NULL */
+    /*
+     * The text that a command or a tool call gave, or NULL. With it, a rule on any of the three names can
+     * decide. Without it, a rule on `called` can only make the answer stricter.
+     */
+    const char *typed;
+    unsigned holds;   /* the facts that are true */
+    unsigned unknown; /* those that are costly to find out, and have not been yet. All others are false. */
+};
+
+/* A path as a command or a tool call gave it. */
+struct typed_path {
+    const char *typed; /* as rules may match it, without quotes */
+    const char *path;  /* the same with ~ and variables expanded; NULL if that changes nothing */
+    /* The absolute folder that a relative path starts from. If it is NULL, the path matches only as typed. */
+    const char *base;
+};
+
+/* Resolves a typed path through judge->lookups. */
+struct file_facts file_facts_of_typed(const struct judge *judge, enum file_route route,
+                                      const struct typed_path *path);

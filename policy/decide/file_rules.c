@@ -1,0 +1,101 @@
+#include "policy/decide/file_rules.h"
+
+#include <string.h>
+
+#include "policy/base/text.h"
+#include "policy/config/loaded.h"
+
+bool file_is_external(const struct places *places, const struct file_facts *facts) {
+    if (!facts->real) {
+        return facts->holds & FACT_CLIMBS;
+    }
+    bool is_stream =
+        facts->real[1] == 'd' && word_in(facts->real, "/dev/null /dev/stdin /dev/stdout /dev/stderr");
+    return !is_stream && !path_below(facts->real, places->project);
+}
+
+struct subject file_subject(struct arena *arena, const struct file_facts *facts, const char *surface) {
+    struct {
+        const char *spellings[4];
+        const char *suspects[2];
+    } *names = arena_alloc(arena, sizeof *names);
+    const char *called = same_text(facts->called, facts->real) ? NULL : facts->called;
+    names->spellings[0] = facts->real ? facts->real : facts->typed;
+    if (!facts->typed) {
+        names->suspects[0] = called;
+    } else if (facts->real) {
+        names->spellings[1] = called;
+        if (path_climbs(facts->typed, true)) {
+            /* `src/../.env` must not pass for something in `src/`. */
+            names->suspects[0] = facts->typed;
+        } else if (!same_text(facts->typed, called ? called : facts->real)) {
+            names->spellings[called ? 2 : 1] = facts->typed;
+        }
+    }
+    return (struct subject){.surface = surface,
+                            .value = names->spellings[0],
+                            .spellings = names->spellings,
+                            .suspects = names->suspects,
+                            .running = !facts->typed};
+}
+
+/* How much of a path a rule must spell out to name what the guard protects. */
+static size_t guarded_length(const struct guard *guard, const char *real) {
+    size_t length = guard->length;
+    for (const char *at = real; guard->path[0] != '/' && (at = strstr(at + 1, guard->path));) {
+        if (at[-1] == '/' && (at[guard->length] == '/' || !at[guard->length])) {
+            length = (size_t)(at - real) + guard->length;
+        }
+    }
+    return length;
+}
+
+/* A guard that asks gives way to an allow rule of the user's that names the guarded path. */
+static bool yields(const struct judge *judge, const struct guard *guard, const char *real, unsigned access) {
+    static const char *const surfaces[] = {PATH_SURFACE, EXTERNAL_SURFACE};
+    for (size_t i = 0; guard->action == ACTION_ASK && i < COUNT(surfaces); i++) {
+        const struct subject subject = {
+            .surface = surfaces[i], .access = access, .value = real, .reach = REACH_NAMED, .running = true};
+        if (surface_allows_by_name(judge, &subject, guarded_length(guard, real))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool consult_guards(const struct judge *judge, const char *real, unsigned access,
+                           struct decision *ret_decision) {
+    const struct guard *guard = guards_find(&judge->policy->guards, real, access);
+    if (!guard || yields(judge, guard, real, access)) {
+        return false;
+    }
+    *ret_decision = (struct decision){.action = guard->action,
+                                      .access = access,
+                                      .surface = PATH_SURFACE,
+                                      .value = real,
+                                      .pattern = guard->path,
+                                      .origin = ORIGIN_GUARD,
+                                      .reason = guard->reason};
+    surface_apply_approvals(judge, ret_decision);
+    return true;
+}
+
+void file_rules_consult(const struct judge *judge, const struct file_facts *facts, unsigned access,
+                        bool in_baseline, struct file_decisions *ret_decisions) {
+    struct decision *next = ret_decisions->items;
+    struct subject subject = file_subject(judge->arena, facts, PATH_SURFACE);
+    subject.access = access;
+    subject.reach = in_baseline ? REACH_NAMED : REACH_RULES;
+    next += surface_decide(judge, &subject, next);
+    if (file_is_external(judge->policy->places, facts)) {
+        subject.surface = EXTERNAL_SURFACE;
+        if (!in_baseline) {
+            subject.reach = facts->holds & FACT_AGENT_INFRASTRUCTURE ? REACH_SPECIFIC : REACH_DEFAULT;
+        }
+        next += surface_decide(judge, &subject, next);
+    }
+    if (facts->real) {
+        next += consult_guards(judge, facts->real, access, next);
+    }
+    ret_decisions->count = (size_t)(next - ret_decisions->items);
+}

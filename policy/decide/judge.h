@@ -1,0 +1,65 @@
+/* The questions that can be put to a policy. Each adds its decisions to a ruling and makes no syscall.
+ * Those about files are in file.h, and those about hosts in network.h. */
+#pragma once
+
+#include <cjson/cJSON.h>
+
+#include "policy/config/policy.h"
+#include "policy/rules/ruling.h"
+
+struct baseline;
+struct shell_script;
+
+/* The view of the disk that judging typed text needs. */
+struct lookups {
+    char *(*resolve)(struct arena *arena, const char *absolute_path); /* as path_resolve */
+    bool (*exists)(const char *absolute_path);                        /* a dangling symlink exists */
+    /* The real path of a program on PATH, or NULL. What lies in or links through `distrusted` is passed over.
+     */
+    const char *(*find_program)(struct arena *arena, const char *name, const char *distrusted);
+};
+
+extern const struct lookups DISK_LOOKUPS;
+
+/* A program that was started, and the chain of programs that led to it. */
+struct lineage {
+    const char *file; /* the real path of what was run */
+    const char *const *argv;
+    const struct lineage *parent;
+};
+
+/* A policy, and the setting in which a question is put to it. */
+struct judge {
+    const struct policy *policy;
+    const struct lookups *lookups;
+    struct arena *arena;
+    /* When set, `commands` scopes that match any program in it add their rules. */
+    const struct lineage *lineage;
+    const struct baseline *baseline; /* needed for the files of running processes */
+    /* NULL or NULL-terminated: real paths that the agent keeps for itself, such as its saved tool output. */
+    const char *const *agent_paths;
+    bool trace; /* decisions list the rules that they overrode, and what no rule covers is listed too */
+};
+
+/* The gate: shell text with every command and path in it. `cwd` is absolute. */
+const struct shell_script *judge_shell(const struct judge *judge, const char *text, const char *cwd,
+                                       struct ruling *ruling);
+/* The gate, for a program and its arguments. */
+const struct shell_script *judge_argv(const struct judge *judge, const char *const *argv, const char *cwd,
+                                      struct ruling *ruling);
+
+struct exec_request {
+    const char *file;   /* the real path of what will run */
+    const char *called; /* the name given to exec */
+    const char *const *argv;
+    const struct lineage *caller; /* the program that makes the call, or NULL */
+};
+
+/* An exec at any depth, by the `bash` rules other than the catch-all. */
+void judge_exec(const struct judge *judge, const struct exec_request *request, struct ruling *ruling);
+
+/* An agent's tool call. Returns the script if the tool is a shell, else NULL. */
+const struct shell_script *judge_tool(const struct judge *judge, const char *tool, const cJSON *input,
+                                      struct ruling *ruling);
+/* Whether every call of a tool would be denied, so that the model need not see it. */
+bool judge_tool_hidden(const struct judge *judge, const char *tool);

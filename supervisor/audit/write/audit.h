@@ -1,0 +1,58 @@
+/* Writes the audit log of one run. Threads may share it. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "policy/decide/judge.h"
+
+enum {
+    AUDIT_VERSION = 1,
+    /* A record keeps this much of its value, of its argv and of its paths, and `cut` tells what is missing.
+     */
+    AUDIT_MAX_TEXT = 64 * 1024,
+    AUDIT_MAX_FIELD = 4096, /* the same for every other string */
+};
+
+struct audit;
+
+enum audit_event {
+    EVENT_RUN,
+    EVENT_COMMAND,
+    EVENT_EXEC,
+    EVENT_FILE,
+    EVENT_NETWORK,
+    EVENT_PROMPT,
+    EVENT_EXIT
+};
+
+/* The event under which a decision is logged, if it is not that of an exec. */
+enum audit_event audit_event_of(const struct decision *decision);
+
+/* Zero and NULL fields are left out of the record. Secrets are masked on the way. */
+struct audit_record {
+    enum audit_event event;
+    pid_t pid;
+    pid_t ppid;
+    const char *cwd;
+    const char *const *argv;
+    const char *value; /* the typed text, or the file that an exec runs; else the decision's value */
+    /* The rule that decided. For an ask, `answer` tells what became of it. */
+    const struct decision *decision;
+    const char *answer;
+    const char *reason;
+    int status;           /* exit only */
+    bool has_unseen_text; /* exec only: if it starts `sh -c`, no record lists that text's commands yet */
+};
+
+/* Opens the policy's log and names the run. It keeps descriptors open, above 2 and close-on-exec. */
+int audit_open(const struct policy *policy, struct audit **ret_audit, struct error *error);
+/* The same without a policy. The strings must outlive the log; `syslog_socket` is NULL for no copy. */
+int audit_open_at(const struct places *places, const struct settings *settings, const char *syslog_socket,
+                  struct audit **ret_audit, struct error *error);
+/* Writes one whole line before it returns. Returns 0 or -errno, and tells the user of the first loss. */
+int audit_write(struct audit *audit, const struct audit_record *record);
+/* The same for an exec, followed by the commands of any unseen text. */
+int audit_exec(struct audit *audit, const struct audit_record *record);
+/* Records the commands and paths of a script that `pid` was given; 0 stands for the typed text. */
+int audit_script(struct audit *audit, pid_t pid, const struct shell_script *script);
+void audit_close(struct audit *audit);

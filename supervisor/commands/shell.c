@@ -1,0 +1,177 @@
+/* `permwrap-bash`: takes the arguments that agents give a shell, and makes a run of them. */
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "policy/base/path.h"
+#include "policy/base/text.h"
+#include "supervisor/agents/claude.h"
+#include "supervisor/commands/commands.h"
+#include "supervisor/context/locate.h"
+#include "supervisor/launch/run.h"
+#include "supervisor/prompt/channel.h"
+#include "supervisor/session/carry.h"
+
+static const char USAGE[] =
+    "Usage: permwrap-bash [OPTIONS] [BASH OPTIONS] -c TEXT [NAME [ARG...]]\n"
+    "       permwrap-bash [OPTIONS] [BASH OPTIONS] [SCRIPT [ARG...]]\n"
+    "       permwrap-bash TEXT\n"
+    "\n"
+    "Runs bash under permwrap, with a name that agents accept as a shell. OPTIONS are those of\n"
+    "`permwrap --help`. PERMWRAP_TIMEOUT limits the command to that many seconds, prompts not counted.\n";
+
+static const char BASH_LONG_OPTIONS[] =
+    "--login --noprofile --norc --posix --noediting --restricted --verbose "
+    "--version --rcfile --init-file";
+
+/* Our options come first and are all long. Returns the index of the first argument that is bash's. */
+static int parse_own_options(struct arena *arena, struct options *options, int argc, char **argv,
+                             struct error *error) {
+    int end = 1;
+    while (end < argc && !word_in(argv[end], BASH_LONG_OPTIONS) && strcmp(argv[end], "--") != 0 &&
+           (argv[end][0] != '-' || argv[end][1] == '-')) {
+        end++;
+    }
+    return carry_parse(arena, options, NULL, OPERANDS_END_OPTIONS, end, argv, error);
+}
+
+/* Reads options as bash does, and returns the first operand's place. */
+static const char **skip_bash_options(const char **word, bool *ret_has_text) {
+    for (; *word && (**word == '-' || **word == '+'); word++) {
+        const char *option = *word;
+        if (word_in(option, "-- -")) {
+            return word + 1;
+        }
+        if (option[1] == '-') {
+            word += word_in(option, "--rcfile --init-file") && word[1];
+            continue;
+        }
+        for (option++; *option; option++) {
+            *ret_has_text |= *option == 'c';
+            word += (*option == 'o' || *option == 'O') && word[1];
+        }
+    }
+    return word;
+}
+
+/* As Claude Code's shell prefix we get text without -c. A program's path is such text too. */
+static bool is_script(const char *operand) {
+    struct stat info;
+    return stat(operand, &info) == 0 && S_ISREG(info.st_mode) &&
+           !(strchr(operand, '/') && access(operand, X_OK) == 0);
+}
+
+static void read_arguments(struct arena *arena, char **arguments, int count, struct run_request *request) {
+    const char **argv = arena_alloc(arena, ((size_t)count + 3) * sizeof *argv);
+    size_t length = 0;
+    argv[length++] = "bash";
+    if (count == 1 && !strchr("-+", arguments[0][0]) && !is_script(arguments[0])) {
+        argv[length++] = "-c";
+    }
+    for (int i = 0; i < count; i++) {
+        argv[length++] = arguments[i];
+    }
+    bool has_text = false;
+    const char **operand = skip_bash_options(argv + 1, &has_text);
+    *request = (struct run_request){.argv = argv, .text = has_text ? *operand : NULL};
+}
+
+static int read_timeout(struct run_request *request, struct error *error) {
+    const char *given = getenv("PERMWRAP_TIMEOUT");
+    if (!given || !given[0]) {
+        return 0;
+    }
+    char *end = NULL;
+    double seconds = strtod(given, &end);
+    if (*end || !(seconds > 0 && seconds < INT_MAX)) {
+        return error_set(error, -EINVAL, "the timeout must be a positive number of seconds, not \"%s\"",
+                         given);
+    }
+    request->timeout_ms = (long)(seconds * 1000) + 1;
+    return 0;
+}
+
+/* The model moves its shell about with `cd`, but not Claude, whose working directory is the project. */
+static void take_project_from_parent(struct arena *arena) {
+    if (!getenv("CLAUDE_PROJECT_DIR")) {
+        setenv("PERMWRAP_PROJECT", path_resolve(arena, arena_printf(arena, "/proc/%d/cwd", getppid())), 0);
+    }
+}
+
+/* The gate then judges the model's command. No path that is added here comes from that command. */
+static int unwrap_claude(struct arena *arena, const struct options *options, bool from_claude,
+                         struct run_request *request, struct error *error) {
+    struct claude_text wrapped;
+    if (!claude_unwrap(arena, request->text, &wrapped) || !(from_claude || wrapped.plain)) {
+        return 0;
+    }
+    request->text = wrapped.command;
+    struct places places;
+    if (locate_places(&places, arena, options, error) < 0) {
+        return -EINVAL;
+    }
+    const char **reads = arena_alloc(arena, 3 * sizeof *reads);
+    const char **writes = arena_alloc(arena, 3 * sizeof *writes);
+    reads[0] = path_resolve(arena, path_join(arena, claude_folder(arena, &places), "shell-snapshots"));
+    if (from_claude) {
+        /* Its `grep`, `find` and `rg` are its own program under other names. */
+        const char *program = getenv("CLAUDE_CODE_EXECPATH");
+        reads[1] = program && program[0] == '/' ? path_resolve(arena, program) : NULL;
+        writes[0] = path_join(arena, path_resolve(arena, path_parent(arena, wrapped.cwd_file)),
+                              path_basename(wrapped.cwd_file));
+        const char *notes = getenv("CLAUDE_CODE_CHILD_NOTES_DIR");
+        if (notes && path_below(notes, claude_temp_folder(arena))) {
+            writes[1] = path_join(arena, notes, "../scratchpad");
+        }
+    }
+    request->agent_reads = from_claude || getenv("CLAUDECODE") ? reads : NULL;
+    request->agent_writes = writes;
+    return 0;
+}
+
+static int run_probe(const struct run_request *request, struct error *error) {
+    char *const *argv = NULL;
+    memcpy(&argv, &request->argv, sizeof argv);
+    execvp(argv[0], argv);
+    return error_set(error, -ENOENT, "cannot run bash: %m");
+}
+
+static int prepare(struct arena *arena, struct options *options, int argc, char **argv,
+                   struct run_request *request, struct error *error) {
+    int first = parse_own_options(arena, options, argc, argv, error);
+    if (first < 0 || options->help) {
+        return first;
+    }
+    read_arguments(arena, argv + first, argc - first, request);
+    bool from_claude = ends_with(argv[0], "/" CLAUDE_SHELL);
+    if (from_claude && request->text && claude_is_probe(request->text)) {
+        return run_probe(request, error);
+    }
+    if (from_claude) {
+        take_project_from_parent(arena);
+        setenv(SESSION_VARIABLE, "", 0);
+    }
+    if (request->text && unwrap_claude(arena, options, from_claude, request, error) < 0) {
+        return -EINVAL;
+    }
+    return read_timeout(request, error);
+}
+
+int command_shell(int argc, char **argv) {
+    struct options options = {0};
+    struct arena arena = {0};
+    struct run_request request = {0};
+    struct error error;
+    int status = exit_status(prepare(&arena, &options, argc, argv, &request, &error), &error);
+    if (status == 0 && options.help) {
+        fputs(USAGE, stdout);
+    } else if (status == 0) {
+        status = run_command(&options, &request);
+    }
+    arena_free(&arena);
+    return status;
+}

@@ -1,0 +1,159 @@
+#include "supervisor/context/locate.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "policy/base/path.h"
+#include "policy/base/table.h"
+#include "policy/base/text.h"
+#include "supervisor/context/repository.h"
+
+static const char *absolute_variable(const char *name) {
+    const char *value = getenv(name);
+    return value && value[0] == '/' ? value : NULL;
+}
+
+static const char *base_dir(struct places *places, struct arena *arena, const char *variable,
+                            const char *usual) {
+    const char *value = absolute_variable(variable);
+    return path_trace(arena, places->home, value ? value : usual, &places->links);
+}
+
+static const char *own_dir(struct places *places, struct arena *arena, const char *base) {
+    return path_trace(arena, base, "permwrap", &places->links);
+}
+
+static bool is_directory(const char *path) {
+    struct stat info;
+    return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
+}
+
+/* The name is short because programs make Unix sockets below it. Anyone could have taken it first. */
+static void locate_temp(struct places *places, struct arena *arena) {
+    const char *shared = path_resolve(arena, "/tmp");
+    const char *own = arena_printf(arena, "%s/permwrap-%u", shared, geteuid());
+    struct stat info;
+    bool usable = lstat(own, &info) == 0 ? S_ISDIR(info.st_mode) && info.st_uid == geteuid() &&
+                                               !(info.st_mode & (S_IWGRP | S_IWOTH))
+                                         : access(shared, W_OK) == 0;
+    own = usable ? own : path_join(arena, places->cache_dir, "tmp");
+    places->temp_dir = path_join(arena, own, places->project_key);
+    places->link_dir = path_join(arena, own, "links");
+    places->rename_locks = path_join(arena, places->link_dir, "renames");
+}
+
+static int locate_project(struct places *places, struct arena *arena, const char *option,
+                          struct error *error) {
+    static const char *const variables[] = {"PERMWRAP_PROJECT", "CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR"};
+    const char *given = option;
+    for (size_t i = 0; !given && i < COUNT(variables); i++) {
+        given = absolute_variable(variables[i]);
+    }
+    places->project = given ? path_resolve(arena, given) : places->cwd;
+    if (given && !is_directory(places->project)) {
+        return error_set(error, -ENOTDIR, "the project %s is not a directory", given);
+    }
+    places->has_project = option || !path_below(places->home, places->project);
+    if (places->has_project) {
+        locate_repository(places, arena);
+    } else {
+        places->project = path_join(arena, places->state_dir, "no-project");
+    }
+    places->project_key = arena_printf(arena, "%016" PRIx64, table_hash(places->project));
+    places->project_cache = path_join(arena, places->cache_dir, places->project_key);
+    locate_temp(places, arena);
+    return 0;
+}
+
+static int locate_home(struct places *places, struct arena *arena, struct error *error) {
+    const char *home = absolute_variable("HOME");
+    const struct passwd *user = home ? NULL : getpwuid(getuid());
+    if (!home && !user) {
+        return error_set(error, -ENOENT, "cannot find the home directory: set HOME to an absolute path");
+    }
+    places->home_as_set = path_join(arena, "/", home ? home : user->pw_dir);
+    home = places->home = path_trace(arena, "/", places->home_as_set, &places->links);
+
+    const char *agent = getenv("PI_CODING_AGENT_DIR");
+    agent = agent && agent[0] ? agent : "~/.pi/agent";
+    places->agent_dir = starts_with(agent, "~/") ? path_trace(arena, home, agent + 2, &places->links)
+                                                 : path_trace(arena, places->cwd, agent, &places->links);
+    places->config_home = base_dir(places, arena, "XDG_CONFIG_HOME", ".config");
+    places->config_dir = own_dir(places, arena, places->config_home);
+    places->state_dir = own_dir(places, arena, base_dir(places, arena, "XDG_STATE_HOME", ".local/state"));
+    places->cache_dir = own_dir(places, arena, base_dir(places, arena, "XDG_CACHE_HOME", ".cache"));
+    places->runtime_dir = absolute_variable("XDG_RUNTIME_DIR")
+                              ? own_dir(places, arena, base_dir(places, arena, "XDG_RUNTIME_DIR", ""))
+                              : path_join(arena, places->state_dir, "run");
+    return 0;
+}
+
+const char *locate_on_path(struct arena *arena, const struct places *places, const char *name) {
+    const char *folders = getenv("PATH");
+    for (const char *folder; (folder = next_field(arena, &folders, ':'));) {
+        const char *file = path_join(arena, path_join(arena, places->cwd, folder), name);
+        if (access(file, X_OK) == 0 && !is_directory(file)) {
+            return file;
+        }
+    }
+    return NULL;
+}
+
+/* An asker runs unconfined, so it is looked up once, and the file that was found is guarded. */
+static int locate_askers(struct places *places, struct arena *arena, const char *name, struct error *error) {
+    char target[PATH_MAX];
+    ssize_t length = readlink(path_join(arena, places->runtime_dir, WATCH_ASKER_LINK), target, sizeof target);
+    places->watch_asker = length > 0 ? arena_strndup(arena, target, (size_t)length) : NULL;
+    if (name) {
+        places->asker =
+            strchr(name, '/') ? path_join(arena, places->cwd, name) : locate_on_path(arena, places, name);
+    }
+    return name && !places->asker ? error_set(error, -ENOENT, "the asker %s is not on PATH", name) : 0;
+}
+
+int locate_places(struct places *places, struct arena *arena, const struct options *options,
+                  struct error *error) {
+    *places = (struct places){0};
+    char name[PATH_MAX];
+    if (!getcwd(name, sizeof name)) {
+        return error_set(error, -ENOENT, "cannot find the working directory: %m");
+    }
+    places->cwd = arena_strdup(arena, name);
+    ssize_t length = readlink("/proc/self/exe", name, sizeof name);
+    if (length < 0) {
+        return error_set(error, -ENOENT, "cannot read /proc/self/exe (is /proc mounted?): %m");
+    }
+    places->program = arena_strndup(arena, name, (size_t)length);
+    places->lib_dir = path_join(arena, places->program, "../../lib/permwrap");
+    if (locate_home(places, arena, error) < 0) {
+        return -ENOENT;
+    }
+    places->log_file = options->log ? path_trace(arena, places->cwd, options->log, &places->links)
+                                    : path_join(arena, places->state_dir, "audit.jsonl");
+    if (locate_askers(places, arena, options->asker, error) < 0) {
+        return -ENOENT;
+    }
+    return locate_project(places, arena, options->project, error);
+}
+
+int locate_policy(struct arena *arena, const struct options *options, struct policy **ret_policy,
+                  struct error *error) {
+    struct places *places = arena_alloc(arena, sizeof *places);
+    int result = locate_places(places, arena, options, error);
+    if (result == 0) {
+        result = policy_load(places, &options->sources, ret_policy, error);
+    }
+    if (result < 0) {
+        return result;
+    }
+    for (const char *const *warning = policy_warnings(*ret_policy); *warning; warning++) {
+        report("warning: %s", *warning);
+    }
+    return 0;
+}

@@ -1,0 +1,187 @@
+#include "supervisor/launch/landlock_rules.h"
+
+#include <dirent.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "policy/base/path.h"
+#include "policy/base/text.h"
+#include "policy/config/path_rules.h"
+#include "policy/decide/file.h"
+#include "policy/knowledge/guards.h"
+#include "policy/knowledge/toolchains.h"
+#include "supervisor/kernel/syscalls.h"
+#include "supervisor/monitor/sockets/network.h"
+
+enum { MAX_DEPTH = 16 };
+
+struct fence {
+    const struct landlock *landlock;
+    struct arena *arena;
+    const struct run_plan *plan;
+    const struct places *places;
+};
+
+/* The deepest folder or file that holds every match of a form. */
+static const char *anchor_of(struct arena *arena, const struct form *form) {
+    if (form->text[0] != '/') {
+        return "/";
+    }
+    const char *literal = arena_strndup(arena, form->text, form->literal);
+    return form->text[form->literal] ? path_parent(arena, literal) : literal;
+}
+
+/* A ruleset can never be widened, so whatever a prompt could later allow to run is granted now. Returns
+ * whether that is the whole disk. */
+static bool grant_runnable_by_rules(const struct fence *fence, bool may_ask) {
+    struct path_rule *rules = NULL;
+    size_t count = policy_path_rules(fence->plan->policy, fence->arena, ACCESS_READ, &rules);
+    size_t first = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (rules[i].external && rules[i].role == ROLE_MAIN && rules[i].pattern.shape == SHAPE_CATCH_ALL) {
+            first = i; /* it hides all before it */
+        }
+    }
+    for (size_t i = first; i < count; i++) {
+        const struct path_rule *rule = &rules[i];
+        bool can_allow = rule->action == ACTION_ALLOW || (rule->action == ACTION_ASK && may_ask);
+        for (size_t j = 0;
+             rule->external && rule->role != ROLE_TIGHTEN && can_allow && j < rule->pattern.count; j++) {
+            const char *anchor = anchor_of(fence->arena, &rule->pattern.forms[j]);
+            landlock_grant(fence->landlock, anchor, FS_RUN);
+            if (strcmp(anchor, "/") == 0) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* The broker opens every file, so a process needs no right but to run programs. */
+static void fence_brokered(const struct fence *fence, bool may_ask) {
+    const struct baseline *baseline = fence->plan->baseline;
+    if (grant_runnable_by_rules(fence, may_ask)) {
+        return;
+    }
+    landlock_grant(fence->landlock, fence->places->project, FS_RUN);
+    for (size_t i = 0; i < baseline->count; i++) {
+        const struct baseline_entry *entry = &baseline->entries[i];
+        if (entry->runnable && entry->extent != EXTENT_ANCESTOR) {
+            landlock_grant(fence->landlock, entry->path, FS_RUN);
+        }
+    }
+    for (const char *folder = fence->places->project; folder[1];) {
+        folder = path_parent(fence->arena, folder);
+        landlock_grant(fence->landlock, path_join(fence->arena, folder, "node_modules"), FS_RUN);
+    }
+}
+
+static void fence_sealed(const struct fence *fence) {
+    static const char *const system[] = {"/usr", "/bin", "/lib", "/lib64"};
+    for (size_t i = 0; i < COUNT(system); i++) {
+        landlock_grant(fence->landlock, system[i], FS_RUN);
+    }
+    landlock_grant(fence->landlock, fence->places->project,
+                   FS_READ_FILE | FS_READ_DIR | FS_WRITE_FILE | FS_MAKE_REG | FS_TRUNCATE | FS_MAKE_DIR |
+                       FS_REMOVE_FILE | FS_REMOVE_DIR);
+}
+
+/* One tree that the preload engine grants for one access. */
+struct grant_walk {
+    const struct fence *fence;
+    const struct baseline_entry *entry;
+    unsigned access;
+    const struct path_rule *rules;
+    size_t rule_count;
+};
+
+static bool has_exception_below(const struct grant_walk *walk, const char *folder) {
+    const struct guards *guards = policy_guards(walk->fence->plan->policy);
+    for (size_t i = 0; i < guards->count; i++) {
+        if ((guards->items[i].access & walk->access) && path_below(guards->items[i].path, folder)) {
+            return true;
+        }
+    }
+    for (size_t i = 0; i < walk->rule_count; i++) {
+        const struct pattern *pattern = &walk->rules[i].pattern;
+        for (size_t j = 0;
+             walk->rules[i].action != ACTION_ALLOW && pattern->shape == SHAPE_ANCHORED && j < pattern->count;
+             j++) {
+            if (path_below(anchor_of(walk->fence->arena, &pattern->forms[j]), folder)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static bool is_allowed(const struct grant_walk *walk, const char *real, const struct stat *info) {
+    const struct judge judge = plan_judge(walk->fence->plan, walk->fence->arena);
+    const struct file_facts facts = {.route = ROUTE_SYSCALL,
+                                     .real = real,
+                                     .holds = FACT_ONLY_USED |
+                                              (info->st_mode & S_IROTH ? FACT_WORLD_READABLE : 0U)};
+    struct ruling ruling = RULING_EMPTY;
+    return decide_file(&judge, &facts, walk->access, &ruling).in_baseline &&
+           ruling.deciding.action == ACTION_ALLOW;
+}
+
+/* Landlock only grants, so a tree with exceptions is granted piece by piece. */
+static void grant_tree(const struct grant_walk *walk, const char *real, int depth) {
+    struct stat info;
+    if (lstat(real, &info) < 0 || S_ISLNK(info.st_mode) || !is_allowed(walk, real, &info)) {
+        return;
+    }
+    bool has_secrets = walk->entry->extent == EXTENT_PUBLIC && path_below(real, "/etc");
+    bool is_prefix = walk->entry->extent == EXTENT_PREFIX && depth == 0;
+    if (!S_ISDIR(info.st_mode) || !(has_secrets || is_prefix || has_exception_below(walk, real))) {
+        landlock_grant(walk->fence->landlock, real, walk->access == ACCESS_READ ? FS_READ : FS_WRITE);
+        return;
+    }
+    DIR *folder = depth < MAX_DEPTH ? opendir(real) : NULL;
+    if (!folder) {
+        return;
+    }
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        if (!word_in(entry->d_name, ". ..") && (!is_prefix || toolchains_installs(entry->d_name))) {
+            grant_tree(walk, path_join(walk->fence->arena, real, entry->d_name), depth + 1);
+        }
+    }
+    closedir(folder);
+}
+
+/* With no listener, this is all that holds a program that goes around the shim. */
+static void fence_unbrokered(const struct fence *fence) {
+    const struct baseline *baseline = fence->plan->baseline;
+    landlock_grant(fence->landlock, fence->places->project, FS_READ | FS_WRITE);
+    for (unsigned access = ACCESS_READ; access <= ACCESS_WRITE; access++) {
+        struct path_rule *rules = NULL;
+        size_t count = policy_path_rules(fence->plan->policy, fence->arena, access, &rules);
+        for (size_t i = 0; i < baseline->count; i++) {
+            const struct baseline_entry *entry = &baseline->entries[i];
+            bool is_tree = entry->extent == EXTENT_TREE || entry->extent == EXTENT_PUBLIC ||
+                           entry->extent == EXTENT_PREFIX;
+            bool is_device = entry->extent == EXTENT_ENTRY && entry->access & ACCESS_WRITE;
+            if (!entry->quiet && (entry->access & access) && (is_tree || is_device)) {
+                grant_tree(&(struct grant_walk){fence, entry, access, rules, count}, entry->path, 0);
+            }
+        }
+    }
+}
+
+int fence_build(struct landlock *landlock, struct arena *arena, const struct run_plan *plan, int abi,
+                bool may_ask) {
+    int result = landlock_create(landlock, abi, !plan->network->open);
+    if (result < 0) {
+        return result;
+    }
+    const struct fence fence = {landlock, arena, plan, policy_places(plan->policy)};
+    if (plan->variant & RUN_PRELOAD) {
+        fence_unbrokered(&fence);
+    } else if (plan->variant & RUN_SEALED) {
+        fence_sealed(&fence);
+    } else {
+        fence_brokered(&fence, may_ask);
+    }
+    return 0;
+}

@@ -1,0 +1,31 @@
+/* What is settled about a run before its command starts. None of these members changes afterwards. */
+#pragma once
+
+#include "policy/knowledge/baseline.h"
+#include "supervisor/kernel/inherited.h"
+#include "supervisor/monitor/authorize/notices.h"
+#include "supervisor/prompt/prompter.h"
+
+struct run_plan {
+    const struct policy *policy;
+    const struct places *places;
+    const struct baseline *baseline;
+    struct audit *audit;
+    struct notices *notices;
+    struct prompter *prompter;
+    struct network *network;
+    struct inherited inherited;
+    const char *typed;
+    unsigned variant;   /* RUN_ facts */
+    const char *family; /* the process name of every supervisor in this project */
+    bool takes_shortcuts;
+    bool starts_shell;              /* the first exec is the shell for text that the gate has judged */
+    const struct decision *granted; /* the asks that were approved at the gate */
+    size_t granted_count;
+};
+
+/* A judge for the run that knows nothing of any caller. */
+static inline struct judge plan_judge(const struct run_plan *plan, struct arena *arena) {
+    return (struct judge){
+        .policy = plan->policy, .baseline = plan->baseline, .lookups = &DISK_LOOKUPS, .arena = arena};
+}

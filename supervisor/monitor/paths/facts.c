@@ -1,0 +1,87 @@
+#include "supervisor/monitor/paths/facts.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+#include "policy/base/text.h"
+#include "supervisor/kernel/handle.h"
+#include "supervisor/monitor/paths/made.h"
+#include "supervisor/monitor/paths/terminals.h"
+
+/* Using a device or an open file is one thing; removing it or changing its owner is another. */
+static bool only_uses(const struct call *call) {
+    enum operation operation = call->row->operation;
+    return operation == OP_OPEN || operation == OP_OPENAT2 || operation == OP_TRUNCATE ||
+           operation == OP_UTIME || operation == OP_UTIMES || operation == OP_UTIMENS ||
+           operation == OP_EXEC || (operation >= OP_CONNECT && operation <= OP_SENDMMSG);
+}
+
+static bool is_nameless(const struct target *target) {
+    return target->real[0] != '/' ||
+           (target->exists && target->info.stx_nlink == 0 && starts_with(target->real, "/memfd:"));
+}
+
+static bool is_world_readable(struct call *call, const struct target *target,
+                              const struct baseline_entry *entry) {
+    if (!target->exists || !(target->info.stx_mode & S_IROTH)) {
+        return false;
+    }
+    char *folder = arena_strdup(call->arena, target->real);
+    for (char *slash; (slash = strrchr(folder, '/')) > folder + entry->length;) {
+        *slash = '\0';
+        struct statx info;
+        if (handle_stat(AT_FDCWD, folder, &info) < 0 || !(info.stx_mode & S_IXOTH)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* A removed file's name proves nothing: its folder may have been moved since, unseen by the rules. */
+static bool is_lost(struct call *call, const struct target *target) {
+    if (!target->removed || !target->by_descriptor || target->held_readable ||
+        !S_ISREG(target->info.stx_mode)) {
+        return false;
+    }
+    /* With no listener, files are made unseen, and a hostile program can read all of the project anyway. */
+    if ((call->plan->variant & RUN_PRELOAD) && path_below(target->real, call->plan->places->project)) {
+        return false;
+    }
+    return !made_has(call, FILE_MADE, &target->info) && !made_was_readable(call, &target->info);
+}
+
+struct file_facts facts_at_hand(struct call *call, const struct target *target, unsigned access) {
+    bool is_inherited = target->by_descriptor && inherited_has(&call->plan->inherited, &target->info, access);
+    bool is_device = target->exists && S_ISCHR(target->info.stx_mode);
+    return (struct file_facts){
+        .route = ROUTE_SYSCALL,
+        .real = target->real,
+        .called = target->called,
+        .holds = (is_nameless(target) ? FACT_NAMELESS : 0U) | (is_inherited ? FACT_INHERITED : 0U) |
+                 (is_lost(call, target) ? FACT_LOST : 0U) |
+                 (target->may_ignore_case ? FACT_MAY_IGNORE_CASE : 0U) |
+                 (only_uses(call) ? FACT_ONLY_USED : 0U) |
+                 (call->plan->variant & RUN_SEALED ? FACT_RUN_IS_SEALED : 0U),
+        .unknown = (is_device ? FACT_OWN_TERMINAL : 0U) | FACT_OWN_PROCESS | FACT_WORLD_READABLE |
+                   FACT_MADE_BY_RUN | FACT_CALLER,
+    };
+}
+
+void facts_find_out(struct call *call, const struct target *target, const struct file_answer *answer,
+                    struct file_facts *facts, struct judge *judge) {
+    bool holds = false;
+    if (answer->needs == FACT_OWN_TERMINAL) {
+        holds = terminal_is_own(call, &target->info);
+    } else if (answer->needs == FACT_OWN_PROCESS) {
+        pid_t pid = path_proc_pid(target->real);
+        holds = pid == call_pid(call) || process_in_run(pid);
+    } else if (answer->needs == FACT_WORLD_READABLE) {
+        holds = is_world_readable(call, target, answer->entry);
+    } else if (answer->needs == FACT_MADE_BY_RUN) {
+        holds = made_owns_scratch(call, target, answer->entry);
+    } else if (answer->needs == FACT_CALLER) {
+        judge->lineage = caller_lineage(&call->auth.caller);
+    }
+    facts->unknown &= ~(unsigned)answer->needs;
+    facts->holds |= holds ? answer->needs : 0U;
+}

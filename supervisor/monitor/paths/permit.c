@@ -1,0 +1,95 @@
+#include "supervisor/monitor/paths/permit.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "policy/base/path.h"
+#include "policy/knowledge/guards.h"
+#include "supervisor/kernel/tree.h"
+#include "supervisor/monitor/paths/facts.h"
+
+struct verdict permit_weigh(struct call *call, const struct target *target, unsigned access) {
+    struct judge judge = plan_judge(call->plan, call->arena);
+    struct file_facts facts = facts_at_hand(call, target, access);
+    for (;;) {
+        struct ruling ruling = RULING_EMPTY;
+        const struct file_answer answer = decide_file(&judge, &facts, access, &ruling);
+        if (!answer.needs) {
+            return (struct verdict){ruling, answer.quiet, answer.external};
+        }
+        facts_find_out(call, target, &answer, &facts, &judge);
+    }
+}
+
+int permit_verdict(struct call *call, const struct verdict *verdict) {
+    return authorize(&call->auth, &verdict->ruling,
+                     (verdict->quiet ? AUTHORIZE_QUIETLY : 0U) |
+                         (verdict->external ? AUTHORIZE_LOG_USE : 0U));
+}
+
+static int stop_at_first(void *context, const char *below, const struct statx *info) {
+    (void)context;
+    (void)below;
+    (void)info;
+    return -ENOTEMPTY;
+}
+
+/* The error that the kernel has in store for the call whatever the policy says, or 0. */
+static int fails_anyway(const struct call *call, const struct target *target, unsigned access) {
+    enum operation operation = call->row->operation;
+    bool by_mode = operation == OP_OPEN || operation == OP_OPENAT2 || operation == OP_TRUNCATE;
+    if (operation == OP_CHMOD && target->exists && target->info.stx_uid != geteuid() &&
+        !(call->plan->variant & RUN_PRIVILEGED)) {
+        return -EPERM;
+    }
+    if (target->parent < 0 && !by_mode) {
+        return 0;
+    }
+    int handle = target->parent >= 0 ? target->parent : target->fd;
+    int mode = access == ACCESS_READ ? R_OK : W_OK;
+    bool fails = syscall(SYS_faccessat2, handle, "", mode, AT_EMPTY_PATH | AT_EACCESS) < 0;
+    if (fails && (errno == EACCES || errno == EROFS)) {
+        return -errno;
+    }
+    /* git tidies up by trying to remove each folder above a file, .git included. */
+    bool removes_folder = operation == OP_UNLINK && S_ISDIR(target->info.stx_mode);
+    return removes_folder && tree_visit(target->parent, target->name, stop_at_first, NULL) == -ENOTEMPTY
+               ? -ENOTEMPTY
+               : 0;
+}
+
+static int permit_one(struct call *call, const struct target *target, unsigned access) {
+    const struct verdict verdict = permit_weigh(call, target, access);
+    int doomed = verdict.ruling.deciding.action == ACTION_ALLOW ? 0 : fails_anyway(call, target, access);
+    return doomed ? doomed : permit_verdict(call, &verdict);
+}
+
+int permit(struct call *call, const struct target *target, unsigned access) {
+    int result = access & ACCESS_WRITE ? permit_one(call, target, ACCESS_WRITE) : 0;
+    if ((access & ACCESS_READ) && authorize_goes_on(result)) {
+        result = authorize_worse(result, permit_one(call, target, ACCESS_READ));
+    }
+    /* All that was read about the caller came by its tid, which is its own only while it waits. */
+    return result == 0 && !call_is_waiting(call) ? -ESRCH : result;
+}
+
+int permit_names_below(struct call *call, const struct target *target) {
+    const struct guards *guards = policy_guards(call->plan->policy);
+    int result = 0;
+    for (size_t i = 0; i < guards->count && authorize_goes_on(result); i++) {
+        const char *below = path_below(guards->items[i].path, target->real);
+        if (below && below[0]) {
+            const struct target guarded = {.real = guards->items[i].path, .fd = -1, .parent = -1};
+            result = authorize_worse(result, permit(call, &guarded, ACCESS_WRITE));
+        }
+    }
+    return result;
+}
+
+int permit_with_names_below(struct call *call, const struct target *target) {
+    int result = permit(call, target, ACCESS_WRITE);
+    return authorize_goes_on(result) ? authorize_worse(result, permit_names_below(call, target)) : result;
+}

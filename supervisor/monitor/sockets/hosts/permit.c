@@ -1,0 +1,140 @@
+#include "supervisor/monitor/sockets/hosts/permit.h"
+
+#include <limits.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "policy/base/text.h"
+#include "supervisor/monitor/authorize/authorize.h"
+#include "supervisor/monitor/sockets/network.h"
+
+enum { FIRST_EPHEMERAL_PORT = 32768 };
+
+/* What the run remembers of an ask: ACTION_ASK if it was never answered. */
+static enum action recall(struct authorization *auth, const struct decision *ask) {
+    const struct question question = {.asks = ask, .count = 1, .pid = 1, .gone_fd = -1};
+    struct answer answer = {0};
+    if (!prompter_recall(auth->plan->prompter, &question, &answer)) {
+        return ACTION_ASK;
+    }
+    return answer.allowed ? ACTION_ALLOW : ACTION_DENY;
+}
+
+/* Many programs look a name up before they say which port they want. That approval covers them all. */
+static void widen_to_approved_names(struct authorization *auth, struct ruling *ruling) {
+    for (size_t i = 0; i < ruling->ask_count; i++) {
+        struct decision wide = ruling->asks[i];
+        const char *colon = endpoint_colon(wide.value);
+        if (colon) {
+            wide.value = arena_strndup(auth->arena, wide.value, (size_t)(colon - wide.value));
+            const struct ruling alone = {.deciding = wide, .asks = &wide, .ask_count = 1};
+            ruling->asks[i] = authorize_is_approved(auth, &alone) ? wide : ruling->asks[i];
+        }
+    }
+}
+
+static struct ruling weigh_lookup(struct authorization *auth, struct endpoint name) {
+    const struct judge judge = authorize_judge(auth);
+    struct ruling ruling = RULING_EMPTY;
+    judge_lookup(&judge, name, &ruling);
+    return ruling;
+}
+
+static bool is_by_catch_all(const struct decision *decision) {
+    return !decision->pattern || !decision->pattern[strspn(decision->pattern, "*:")];
+}
+
+/* Servers look up their machine's name when they start. */
+static bool is_this_machine(struct authorization *auth, const char *name) {
+    char own[HOST_NAME_MAX + 1] = "";
+    return (gethostname(own, sizeof own) == 0 && strcasecmp(own, name) == 0) ||
+           book_is_loopback_alias(auth->arena, name);
+}
+
+int permit_lookup(struct authorization *auth, struct endpoint name) {
+    struct book *book = &auth->plan->network->book;
+    if (host_kind(name.host) == HOST_LOOPBACK || (!name.port && book_has_name(book, name.host))) {
+        return 0;
+    }
+    struct ruling ruling = weigh_lookup(auth, name);
+    if (ruling.deciding.action != ACTION_ALLOW && is_by_catch_all(&ruling.deciding) &&
+        is_this_machine(auth, name.host)) {
+        return 0;
+    }
+    widen_to_approved_names(auth, &ruling);
+    int result = authorize(auth, &ruling, 0);
+    if (result == 0) {
+        book_add_name(book, name.host);
+    }
+    return result;
+}
+
+enum action permit_foresee(struct authorization *auth, const char *name) {
+    if (book_has_name(&auth->plan->network->book, name)) {
+        return ACTION_ALLOW;
+    }
+    const struct decision decision = weigh_lookup(auth, (struct endpoint){name, 0}).deciding;
+    return decision.action == ACTION_ASK ? recall(auth, &decision) : decision.action;
+}
+
+static struct ruling weigh_connection(struct authorization *auth, const struct connection_request *request) {
+    const struct judge judge = authorize_judge(auth);
+    struct ruling ruling = RULING_EMPTY;
+    judge_connection(&judge, request, &ruling);
+    widen_to_approved_names(auth, &ruling);
+    return ruling;
+}
+
+static enum action prospect(struct authorization *auth, const struct ruling *ruling) {
+    return authorize_is_approved(auth, ruling) ? ACTION_ALLOW : ruling->deciding.action;
+}
+
+int permit_host(struct authorization *auth, struct endpoint address, const char *name) {
+    struct network *network = auth->plan->network;
+    bool is_loopback = host_kind(address.host) == HOST_LOOPBACK;
+    const char **names = &name;
+    size_t count = name || is_loopback ? 1 : book_names_of(&network->book, auth->arena, address.host, &names);
+    struct connection_request request = {address.host, address.port, count ? names[0] : NULL,
+                                         upstream_listens_at(&network->upstream, address.port)};
+    struct ruling best = weigh_connection(auth, &request);
+    for (size_t i = 1; i < count && prospect(auth, &best) != ACTION_ALLOW; i++) {
+        request.name = names[i];
+        const struct ruling other = weigh_connection(auth, &request);
+        best = prospect(auth, &other) > best.deciding.action ? other : best;
+    }
+    return authorize(auth, &best, is_loopback ? 0 : AUTHORIZE_LOG_USE);
+}
+
+bool permit_any_query(struct authorization *auth, const char *address) {
+    const struct decision decision =
+        weigh_connection(auth, &(struct connection_request){.address = address, .port = DNS_PORT}).deciding;
+    return decision.action == ACTION_ALLOW && decision.pattern && ends_with(decision.pattern, ":53");
+}
+
+static struct ruling weigh_inbound(struct authorization *auth, unsigned port) {
+    const struct judge judge = authorize_judge(auth);
+    struct ruling ruling = RULING_EMPTY;
+    judge_inbound(&judge, port, &ruling);
+    return ruling;
+}
+
+int permit_inbound(struct authorization *auth, unsigned port) {
+    const struct ruling ruling = weigh_inbound(auth, port);
+    return authorize(auth, &ruling, 0);
+}
+
+bool permit_inbound_unasked(struct authorization *auth, unsigned port) {
+    const struct ruling ruling = weigh_inbound(auth, port);
+    bool asks = ruling.deciding.action == ACTION_ASK;
+    if ((asks ? recall(auth, &ruling.deciding) : ruling.deciding.action) == ACTION_ALLOW) {
+        return true;
+    }
+    /* Nobody elsewhere is waiting for a port that the kernel has just picked. */
+    authorize_note(auth, &(struct notice){.decision = ruling.deciding,
+                                          .refused = true,
+                                          .quiet = !port || port >= FIRST_EPHEMERAL_PORT,
+                                          .answer = asks ? "quiet" : NULL,
+                                          .outcome = "the server still answers on loopback"});
+    return false;
+}

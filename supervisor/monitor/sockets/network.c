@@ -1,0 +1,29 @@
+#include "supervisor/monitor/sockets/network.h"
+
+#include <errno.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "policy/decide/network.h"
+#include "supervisor/kernel/landlock.h"
+#include "supervisor/kernel/syscalls.h"
+
+struct network *network_new(struct arena *arena, const struct policy *policy, int landlock_abi,
+                            unsigned *variant) {
+    struct network *network = arena_alloc(arena, sizeof *network);
+    network->landlock_abi = landlock_abi;
+    network->open = network_is_open(policy);
+    network->fenced = landlock_abi >= (network->open ? LANDLOCK_ABI_UNIX : LANDLOCK_ABI_UDP);
+    network->borrows = syscall(SYS_pidfd_getfd, -1, 0, 0) < 0 && errno == EBADF;
+    *variant |= (network->open && network->fenced ? RUN_DIRECT : 0U) | (network->borrows ? 0U : RUN_CUSTODY);
+    return network;
+}
+
+const char *network_open_proxy(struct network *network, struct arena *arena, const char *const *environment) {
+    if (network->open) {
+        return NULL;
+    }
+    upstream_read(&network->upstream, arena, environment);
+    int port = doors_open_proxy(&network->doors);
+    return port < 0 ? NULL : arena_printf(arena, "127.0.0.1:%d", port);
+}
