@@ -31,7 +31,7 @@ static void *work(void *unused) {
     thread_step_back(); /* one that wakes only to tidy up must not push its caller off the CPU */
     bool goes_on = true;
     for (struct request request; goes_on && shared->channel.receive(&shared->channel, &request);) {
-        pool_begin_call(&shared->pool);
+        pool_begin_call(&shared->pool, request.tid);
         dispatch(&(struct call){
             .plan = monitor.plan,
             .shared = shared,

@@ -34,11 +34,13 @@ static void add_worker(struct pool *pool) {
     }
 }
 
-void pool_begin_call(struct pool *pool) {
+void pool_begin_call(struct pool *pool, pid_t caller) {
+    /* A lone caller keeps two workers busy: one serves it while the other tidies up after its last call. */
+    int wanted = atomic_exchange(&pool->last_caller, caller) == caller ? MAX_READY : MAX_ACTIVE;
     pool->ready--;
     if (pool->early_calls < CALLS_BEFORE_GROWING) {
         pool->early_calls++;
-    } else if (pool->ready == 0 && pool->active < MAX_ACTIVE) {
+    } else if (pool->ready == 0 && pool->active < wanted) {
         add_worker(pool);
     }
 }

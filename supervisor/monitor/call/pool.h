@@ -7,6 +7,7 @@
 #include <semaphore.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <sys/types.h>
 
 struct pool {
     void *(*work)(void *argument); /* what a new worker runs */
@@ -16,12 +17,13 @@ struct pool {
     atomic_int parked;
     sem_t unparked;
     atomic_int early_calls;
+    _Atomic pid_t last_caller;
 };
 
 /* The calling thread counts as the first worker. */
 void pool_init(struct pool *pool, void *(*work)(void *argument), void *argument);
-/* A worker has received a call. */
-void pool_begin_call(struct pool *pool);
+/* A worker has received a call from the thread `caller`. */
+void pool_begin_call(struct pool *pool, pid_t caller);
 /* It has replied. If it is not needed, it is parked here until it is. Returns false if it is to end. */
 bool pool_end_call(struct pool *pool);
 /*
