@@ -69,13 +69,14 @@ stage() {
     chmod -R a+rX "$scratch"
 }
 
-# Runs pytest on the staged copy.
+# Runs pytest on the staged copy. Many tests mostly sleep, so there are two workers for each CPU.
 end_to_end() {
-    /usr/bin/python3 -B -m pytest -c tests/e2e/pytest.ini --permwrap="$scratch/prefix/bin/permwrap" --tools="$scratch/tools" "$@"
+    /usr/bin/python3 -B -m pytest -c tests/e2e/pytest.ini --numprocesses="${PERMWRAP_TEST_WORKERS:-$((2 * $(nproc)))}" \
+        --permwrap="$scratch/prefix/bin/permwrap" --tools="$scratch/tools" "$@"
 }
 
 need_for_tests() {
-    need "${BUILD_PACKAGES[@]}" libcriterion-dev python3-pytest python3-venv python3-jsonschema \
+    need "${BUILD_PACKAGES[@]}" libcriterion-dev python3-pytest python3-pytest-xdist python3-venv python3-jsonschema \
         git:git curl:curl procps:ps tmux:tmux ripgrep:rg shfmt:shfmt strace:strace
 }
 
