@@ -31,7 +31,7 @@ struct places {
     const char *watch_asker;   /* likewise, that of a running `permwrap watch` */
     const char *log_file;
     const char *program;     /* the permwrap executable */
-    const char *lib_dir;     /* PREFIX/lib/permwrap: the shim and the agents' adapters */
+    const char *lib_dir;     /* PREFIX/lib/permwrap: the shim and the agents' plugins */
     struct path_links links; /* on the way to the folders of the policy and the records */
 
     /* The repository around the project at start, or NULL. */

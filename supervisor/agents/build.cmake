@@ -1,4 +1,4 @@
-# The adapters that `permwrap setup` copies, and the name under which Claude Code gets its shell.
+# The plugins that `permwrap setup` copies, and the name under which Claude Code gets its shell.
 foreach(agent pi opencode)
   configure_file(${PROJECT_SOURCE_DIR}/scripts/${agent}/permwrap.ts ${PERMWRAP_LIB}/${agent}/permwrap.ts COPYONLY)
   install(FILES ${PERMWRAP_LIB}/${agent}/permwrap.ts DESTINATION lib/permwrap/${agent})

@@ -9,8 +9,8 @@
 #include "policy/base/text.h"
 #include "supervisor/agents/claude.h"
 #include "supervisor/prompt/channel.h"
-#include "supervisor/session/carry.h"
 #include "supervisor/session/search_gate.h"
+#include "supervisor/session/variables.h"
 
 static const cJSON *input_of(const struct hook_call *call) {
     return cJSON_GetObjectItemCaseSensitive(call->request, "tool_input");
@@ -51,7 +51,7 @@ static void judge_subject(struct hook_call *call, const char *tool, const char *
     tool_gate_judge(call->judge, &mapped, &call->ruling);
     /* Gemini may search with programs that know no exclusions. */
     struct search_verdict search = search_gate_judge(call->judge, &mapped, call->agent->id != AGENT_GEMINI);
-    call->obstacle = search.obstacle;
+    call->protected_file = search.protected_file;
     if (search.glob) {
         call->changed_key = glob_key;
         call->changed_value = search.glob;
@@ -106,7 +106,7 @@ static void judge_command(struct hook_call *call, const char *key, const char *c
     if (gate.deciding.action == ACTION_DENY) {
         ruling_add(&call->ruling, call->judge->arena, &gate.deciding);
     } else if (!shell_is_wrapped(call)) {
-        cJSON *variables = carry_variables(places, call->options, getenv(SESSION_VARIABLE));
+        cJSON *variables = session_variables(places, call->options, getenv(SESSION_VARIABLE));
         call->changed_key = key;
         call->changed_value = tool_gate_wrap(call->judge->arena, places, variables, command);
         cJSON_Delete(variables);

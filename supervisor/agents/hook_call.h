@@ -13,7 +13,7 @@ struct hook_call {
     const cJSON *request; /* tool_name, tool_input, cwd, ... */
 
     struct ruling ruling;
-    const struct decision *obstacle; /* as in struct settlement */
+    const struct decision *protected_file; /* as in struct tool_approval */
     const char *summary;
     /* If set, the call may only go ahead with this member of its input changed. */
     const char *changed_key;

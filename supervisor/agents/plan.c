@@ -8,9 +8,9 @@
 #include "policy/base/path.h"
 #include "policy/base/text.h"
 #include "supervisor/agents/claude.h"
-#include "supervisor/session/carry.h"
+#include "supervisor/session/variables.h"
 
-enum { HOOK_SECONDS = 3600, ADAPTER_LIMIT = 1 << 20 };
+enum { HOOK_SECONDS = 3600, PLUGIN_LIMIT = 1 << 20 };
 
 static const char *as_json(struct arena *arena, const char *string) {
     cJSON *item = cJSON_CreateString(string);
@@ -57,14 +57,14 @@ struct plan plan_for(struct arena *arena, const struct places *places, const str
     struct plan plan = {
         .agent = agent, .folder = folder_of(arena, places, agent->id), .program = places->program};
     const char *settings = agent->id == AGENT_CODEX ? "hooks.json" : "settings.json";
-    const char *shell = as_json(arena, carry_shell(arena, places));
+    const char *shell = as_json(arena, session_shell_path(arena, places));
     if (agent->id == AGENT_PI) {
-        plan.adapter = path_join(arena, plan.folder, "extensions/permwrap.ts");
+        plan.plugin = path_join(arena, plan.folder, "extensions/permwrap.ts");
         want(arena, &plan, NULL, "shellPath", shell);
     } else if (agent->id == AGENT_OPENCODE) {
         bool commented = access(path_join(arena, plan.folder, "opencode.jsonc"), F_OK) == 0;
         settings = commented ? "opencode.jsonc" : "opencode.json";
-        plan.adapter = path_join(arena, plan.folder, "plugins/permwrap.ts");
+        plan.plugin = path_join(arena, plan.folder, "plugins/permwrap.ts");
         want(arena, &plan, NULL, "shell", shell);
     } else {
         want_hook(arena, &plan);
@@ -74,20 +74,20 @@ struct plan plan_for(struct arena *arena, const struct places *places, const str
              as_json(arena, path_join(arena, places->lib_dir, CLAUDE_SHELL)));
     }
     plan.settings = path_join(arena, plan.folder, settings);
-    plan.adapter_source = arena_printf(arena, "%s/%s/permwrap.ts", places->lib_dir, agent->name);
+    plan.plugin_source = arena_printf(arena, "%s/%s/permwrap.ts", places->lib_dir, agent->name);
     return plan;
 }
 
-/* A copy, and not a link: when permwrap is gone, the adapter must still be there to block tool calls. */
-int plan_adapter_text(struct arena *arena, const struct plan *plan, const char **ret_text,
-                      struct error *error) {
+/* A copy, and not a link: when permwrap is gone, the plugin must still be there to block tool calls. */
+int plan_plugin_text(struct arena *arena, const struct plan *plan, const char **ret_text,
+                     struct error *error) {
     static const char blank[] = "\"@PERMWRAP@\"";
     char *source = NULL;
     const char *at = NULL;
-    if (file_read(arena, plan->adapter_source, ADAPTER_LIMIT, &source, NULL) < 0 ||
+    if (file_read(arena, plan->plugin_source, PLUGIN_LIMIT, &source, NULL) < 0 ||
         !(at = strstr(source, blank))) {
         return error_set(error, -ENOENT, "%s is missing or damaged; install permwrap again",
-                         plan->adapter_source);
+                         plan->plugin_source);
     }
     *ret_text = arena_printf(arena, "%.*s%s%s", (int)(at - source), source, as_json(arena, plan->program),
                              at + strlen(blank));

@@ -19,16 +19,16 @@ struct plan {
     const char *settings;
     struct wanted wanted[2];
     size_t wanted_count;
-    /* An adapter that is copied from `adapter_source` to `adapter`; or NULL. */
-    const char *adapter;
-    const char *adapter_source;
+    /* A plugin that is copied from `plugin_source` to `plugin`; or NULL. */
+    const char *plugin;
+    const char *plugin_source;
     const char *program;
 };
 
 struct plan plan_for(struct arena *arena, const struct places *places, const struct agent *agent);
-/* The text that the adapter must have. */
-int plan_adapter_text(struct arena *arena, const struct plan *plan, const char **ret_text,
-                      struct error *error);
+/* The text that the plugin must have. */
+int plan_plugin_text(struct arena *arena, const struct plan *plan, const char **ret_text,
+                     struct error *error);
 
 /* What the settings hold in a wanted member's place, or NULL. In a list, that is a hook of permwrap's. */
 const char *plan_current(const struct plan *plan, const struct settings_file *file,

@@ -99,11 +99,11 @@ static const char *find_gap(struct arena *arena, const struct plan *plan, const 
     }
     char *copy = NULL;
     const char *wanted = NULL;
-    if (plan->adapter) {
-        *ret_touched |= file_read(arena, plan->adapter, FILE_LIMIT, &copy, NULL) == 0;
-        plan_adapter_text(arena, plan, &wanted, &(struct error){""});
+    if (plan->plugin) {
+        *ret_touched |= file_read(arena, plan->plugin, FILE_LIMIT, &copy, NULL) == 0;
+        plan_plugin_text(arena, plan, &wanted, &(struct error){""});
         gap = copy && same_text(copy, wanted) ? gap
-                                              : arena_printf(arena, "%s is missing or stale", plan->adapter);
+                                              : arena_printf(arena, "%s is missing or stale", plan->plugin);
     }
     return gap;
 }

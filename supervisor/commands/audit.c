@@ -240,7 +240,7 @@ static int follow(struct request *request, struct error *error) {
     return result;
 }
 
-static int carry_out(struct request *request, struct error *error) {
+static int run_request(struct request *request, struct error *error) {
     if (locate_places(&request->places, &request->arena, &request->options, error) < 0 ||
         choose_runs(request, error) < 0 ||
         lines_open(&request->query.lines, request->places.log_file, error) < 0) {
@@ -266,7 +266,7 @@ int command_audit(int argc, char **argv) {
     if (result == 0 && request.options.help) {
         fputs(HELP, stdout);
     } else if (result == 0) {
-        result = carry_out(&request, &error);
+        result = run_request(&request, &error);
     }
     if (result < 0) {
         report("%s", error.text);

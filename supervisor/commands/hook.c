@@ -10,9 +10,9 @@
 #include "supervisor/context/locate.h"
 #include "supervisor/prompt/channel.h"
 #include "supervisor/prompt/describe.h"
-#include "supervisor/session/carry.h"
-#include "supervisor/session/settle.h"
+#include "supervisor/session/tool_approval.h"
 #include "supervisor/session/tool_gate.h"
+#include "supervisor/session/variables.h"
 
 static const char USAGE[] =
     "Usage: permwrap hook [OPTIONS] [--timeout SECONDS] claude|codex|gemini|opencode\n"
@@ -39,7 +39,7 @@ static void add_changed_input(cJSON *output, const char *key, const struct hook_
 }
 
 /* An allowed call gets no `decision`, so that the agent's own permission settings still apply. */
-static cJSON *word_answer(const struct hook_call *call, const char *decision, const char *reason) {
+static cJSON *format_answer(const struct hook_call *call, const char *decision, const char *reason) {
     bool changed = call->changed_key && !same_text(decision, "deny");
     cJSON *answer = cJSON_CreateObject();
     if (call->agent->id == AGENT_GEMINI || call->agent->id == AGENT_OPENCODE) {
@@ -64,19 +64,19 @@ static cJSON *word_answer(const struct hook_call *call, const char *decision, co
 
 static int answer_call(const struct hook_call *call, long deadline_ms, struct error *error) {
     long left = deadline_ms - now_ms();
-    const struct settlement settlement = {.judge = call->judge,
-                                          .options = call->options,
-                                          .ruling = &call->ruling,
-                                          .obstacle = call->obstacle,
-                                          .summary = call->summary,
-                                          .gone_fd = -1,
-                                          .longest_wait_ms = !deadline_ms ? 0
-                                                             : left > 0   ? left
-                                                                          : 1};
+    const struct tool_approval approval = {.judge = call->judge,
+                                           .options = call->options,
+                                           .ruling = &call->ruling,
+                                           .protected_file = call->protected_file,
+                                           .summary = call->summary,
+                                           .gone_fd = -1,
+                                           .longest_wait_ms = !deadline_ms ? 0
+                                                              : left > 0   ? left
+                                                                           : 1};
     struct text refusal = {0};
-    enum settled settled = settle_call(&settlement, &refusal);
-    const char *decision = settled == SETTLED_ALLOWED ? NULL : "deny";
-    if (settled == SETTLED_NOBODY && agent_can_ask(call)) {
+    enum approval_result outcome = tool_approval_obtain(&approval, &refusal);
+    const char *decision = outcome == APPROVAL_ALLOWED ? NULL : "deny";
+    if (outcome == APPROVAL_NOBODY && agent_can_ask(call)) {
         decision = "ask";
         text_clear(&refusal);
         text_add(&refusal, "permwrap asks:");
@@ -84,7 +84,7 @@ static int answer_call(const struct hook_call *call, long deadline_ms, struct er
             describe_ask_briefly(&refusal, &call->ruling.asks[i]);
         }
     }
-    cJSON *answer = word_answer(call, decision, refusal.data);
+    cJSON *answer = format_answer(call, decision, refusal.data);
     int result = json_write_line(STDOUT_FILENO, answer);
     cJSON_Delete(answer);
     text_free(&refusal);
@@ -128,7 +128,7 @@ static int parse_and_run(struct arena *arena, int argc, char **argv, struct erro
     struct options options = {0};
     const char *timeout = NULL;
     const struct own_option own[] = {{"timeout", .value = &timeout}, {0}};
-    int first = carry_parse(arena, &options, own, OPERANDS_ANYWHERE, argc, argv, error);
+    int first = session_options_parse(arena, &options, own, OPERANDS_ANYWHERE, argc, argv, error);
     if (first < 0 || options.help) {
         return first < 0 ? first : fputs(USAGE, stdout);
     }

@@ -7,7 +7,7 @@
 #include "policy/base/arena.h"
 #include "policy/base/argv.h"
 #include "supervisor/commands/commands.h"
-#include "supervisor/session/carry.h"
+#include "supervisor/session/variables.h"
 
 static const char HELP[] =
     "permwrap runs a command under an allow / ask / deny policy.\n"
@@ -24,7 +24,7 @@ static const char HELP[] =
     "  watch     answer prompts from another terminal\n"
     "  audit     show what ran, what was refused, and rules that would spare prompts\n"
     "  doctor    test this machine and the agents' set-up\n"
-    "  serve     the session as JSON lines, for adapters\n"
+    "  serve     the session as JSON lines, for plugins\n"
     "  hook      the pre-tool hook of Claude Code, Codex and Gemini CLI\n"
     "\n"
     "options:\n"
@@ -74,7 +74,7 @@ int command_run(int argc, char **argv) {
     const struct own_option own[] = {
         {NULL, 'c', .flag = &is_text}, {"login", 'l', .flag = &login}, {"version", .flag = &version}, {0}};
     struct error error;
-    int first = carry_parse(&arena, &options, own, OPERANDS_END_OPTIONS, argc, argv, &error);
+    int first = session_options_parse(&arena, &options, own, OPERANDS_END_OPTIONS, argc, argv, &error);
     if (first < 0) {
         report("%s", error.text);
         return STATUS_FAILURE;

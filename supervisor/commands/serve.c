@@ -11,17 +11,17 @@
 #include "policy/base/file.h"
 #include "supervisor/commands/commands.h"
 #include "supervisor/context/locate.h"
-#include "supervisor/session/adapter.h"
-#include "supervisor/session/carry.h"
+#include "supervisor/session/client.h"
 #include "supervisor/session/events/events.h"
 #include "supervisor/session/session.h"
-#include "supervisor/session/settle.h"
+#include "supervisor/session/tool_approval.h"
 #include "supervisor/session/tool_gate.h"
+#include "supervisor/session/variables.h"
 
 static const char USAGE[] =
     "Usage: permwrap serve [OPTIONS]\n"
     "\n"
-    "Runs a session for an agent's adapter, as JSON lines on stdin and stdout, until stdin ends.\n"
+    "Runs a session for an agent's plugin, as JSON lines on stdin and stdout, until stdin ends.\n"
     "The options are those of a run. docs/prompts.md describes the protocol.\n";
 
 enum { PROTOCOL_VERSION = 1 };
@@ -42,13 +42,13 @@ struct server {
     struct options options;
     struct places places;
     struct session session;
-    struct adapter adapter;
+    struct serve_client client;
     struct agent_state state;
     /* Copies of the state, for the session's threads. */
     atomic_bool has_ui;
     atomic_bool is_subagent;
 
-    struct crew crew;
+    struct thread_group threads;
     pthread_mutex_t lock;
     struct request *asking;
 };
@@ -64,17 +64,17 @@ struct request {
     int cancel_fd;
 };
 
-static struct reply ask_human(void *context, struct prompt *prompt, const struct patience *patience) {
+static struct reply ask_human(void *context, struct prompt *prompt, const struct deadline *deadline) {
     struct server *server = context;
     struct reply reply = {.kind = REPLY_NOBODY};
     if (server->is_subagent || !server->has_ui) {
-        reply = session_ask_parent(&server->session, prompt, patience);
+        reply = session_ask_parent(&server->session, prompt, deadline);
     }
     if (reply.kind != REPLY_NOBODY) {
         return reply;
     }
-    return server->has_ui ? adapter_ask(&server->adapter, prompt, patience)
-                          : channel_ask_watch(&server->places, prompt, true, patience);
+    return server->has_ui ? serve_client_ask(&server->client, prompt, deadline)
+                          : channel_ask_watch(&server->places, prompt, true, deadline);
 }
 
 static struct options options_for_agent(const struct server *server) {
@@ -97,11 +97,11 @@ static int load_policy(struct event *event, const struct policy **ret_policy, st
 static cJSON *variables(struct event *event) {
     const struct server *server = ((struct request *)event->context)->server;
     struct options options = options_for_agent(server);
-    return carry_variables(&server->places, &options, server->session.socket);
+    return session_variables(&server->places, &options, server->session.socket);
 }
 
 static void forget_approvals(struct event *event) {
-    desk_forget(&((struct request *)event->context)->server->session.desk);
+    prompt_queue_forget(&((struct request *)event->context)->server->session.queue);
 }
 
 static const struct event_services SERVICES = {load_policy, variables, forget_approvals, &DISK_LOOKUPS};
@@ -110,7 +110,7 @@ static void send_reply(struct request *request) {
     const cJSON *id = cJSON_GetObjectItemCaseSensitive(request->message, "id");
     cJSON_AddItemToObject(request->event.reply, "id", id ? cJSON_Duplicate(id, true) : cJSON_CreateNull());
     cJSON_AddNumberToObject(request->event.reply, "version", PROTOCOL_VERSION);
-    adapter_send(&request->server->adapter, "reply", request->event.reply);
+    serve_client_send(&request->server->client, "reply", request->event.reply);
     policy_free(request->policy);
     cJSON_Delete(request->message);
     arena_free(&request->arena);
@@ -130,14 +130,14 @@ static void fail(struct request *request, const char *cause) {
 
 static void add_verdict(struct request *request) {
     struct event *event = &request->event;
-    const struct settlement settlement = {.judge = &event->judge,
-                                          .options = &request->server->options,
-                                          .ruling = &event->ruling,
-                                          .obstacle = event->obstacle,
-                                          .summary = event->summary,
-                                          .gone_fd = request->cancel_fd};
+    const struct tool_approval approval = {.judge = &event->judge,
+                                           .options = &request->server->options,
+                                           .ruling = &event->ruling,
+                                           .protected_file = event->protected_file,
+                                           .summary = event->summary,
+                                           .gone_fd = request->cancel_fd};
     struct text refusal = {0};
-    bool allowed = !request->policy || settle_call(&settlement, &refusal) == SETTLED_ALLOWED;
+    bool allowed = !request->policy || tool_approval_obtain(&approval, &refusal) == APPROVAL_ALLOWED;
     cJSON_AddBoolToObject(event->reply, "allow", allowed);
     json_add_text(event->reply, "reason", refusal.data);
     text_free(&refusal);
@@ -160,7 +160,7 @@ static void ask_and_reply(void *argument) {
 static void start_asking(struct server *server, struct request *request) {
     request->cancel_fd = eventfd(0, EFD_CLOEXEC);
     pthread_mutex_lock(&server->lock);
-    bool started = request->cancel_fd >= 0 && crew_start(&server->crew, ask_and_reply, request);
+    bool started = request->cancel_fd >= 0 && thread_group_start(&server->threads, ask_and_reply, request);
     if (started) {
         request->next = server->asking;
         server->asking = request;
@@ -224,7 +224,7 @@ static void read_lines(struct server *server) {
         cJSON *message = tool_gate_parse(line);
         const char *type = json_text(message, "type");
         if (same_text(type, "answer")) {
-            adapter_take_answer(&server->adapter, message);
+            serve_client_take_answer(&server->client, message);
         } else if (same_text(type, "cancel")) {
             cancel(server, cJSON_GetObjectItemCaseSensitive(message, "id"));
         } else {
@@ -237,17 +237,17 @@ static void read_lines(struct server *server) {
 }
 
 static int serve(struct server *server, struct arena *arena, struct error *error) {
-    server->session = (struct session){.places = &server->places, .front = {ask_human, server}};
+    server->session = (struct session){.places = &server->places, .human = {ask_human, server}};
     if (locate_places(&server->places, arena, &server->options, error) < 0 ||
         session_open(&server->session, arena, NULL, error) < 0) {
         return -EIO;
     }
     /* Tool calls ask through the session, like any run. */
-    carry_export(&server->places, &server->options, server->session.socket);
+    session_variables_export(&server->places, &server->options, server->session.socket);
     signal(SIGPIPE, SIG_IGN);
     read_lines(server);
     cancel(server, NULL);
-    crew_wait(&server->crew);
+    thread_group_join(&server->threads);
     session_close(&server->session);
     arena_free(&server->state.arena);
     return 0;
@@ -257,7 +257,7 @@ int command_serve(int argc, char **argv) {
     struct server server = {0};
     struct arena arena = {0};
     struct error error;
-    int result = carry_parse(&arena, &server.options, NULL, OPERANDS_ANYWHERE, argc, argv, &error);
+    int result = session_options_parse(&arena, &server.options, NULL, OPERANDS_ANYWHERE, argc, argv, &error);
     if (result >= 0 && server.options.help) {
         fputs(USAGE, stdout);
     } else if (result >= 0) {

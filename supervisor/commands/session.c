@@ -14,8 +14,8 @@
 #include "supervisor/commands/commands.h"
 #include "supervisor/context/locate.h"
 #include "supervisor/prompt/terminal.h"
-#include "supervisor/session/carry.h"
 #include "supervisor/session/session.h"
+#include "supervisor/session/variables.h"
 
 static const char USAGE[] =
     "Usage: permwrap session [OPTIONS] -- AGENT [ARG...]\n"
@@ -31,20 +31,20 @@ struct launch {
     struct terminal terminal;
 };
 
-static struct reply ask_human(void *context, struct prompt *prompt, const struct patience *patience) {
+static struct reply ask_human(void *context, struct prompt *prompt, const struct deadline *deadline) {
     struct launch *launch = context;
     const struct places *places = launch->session.places;
-    struct reply reply = session_ask_parent(&launch->session, prompt, patience);
+    struct reply reply = session_ask_parent(&launch->session, prompt, deadline);
     if (reply.kind == REPLY_NOBODY) {
-        reply = channel_ask_watch(places, prompt, true, patience);
+        reply = channel_ask_watch(places, prompt, true, deadline);
     }
-    return reply.kind == REPLY_NOBODY ? terminal_ask(&launch->terminal, places, prompt, patience) : reply;
+    return reply.kind == REPLY_NOBODY ? terminal_ask(&launch->terminal, places, prompt, deadline) : reply;
 }
 
 static void export_session(struct arena *arena, const struct session *session,
                            const struct options *options) {
-    carry_export(session->places, options, session->socket);
-    setenv("SHELL", carry_shell(arena, session->places), 1);
+    session_variables_export(session->places, options, session->socket);
+    setenv("SHELL", session_shell_path(arena, session->places), 1);
     setenv(CLAUDE_SHELL_VARIABLE, path_join(arena, session->places->lib_dir, CLAUDE_SHELL), 1);
 }
 
@@ -123,7 +123,7 @@ static int launch_agent(struct arena *arena, const struct options *options, char
     signal(SIGCHLD, SIG_DFL);
     pthread_sigmask(SIG_BLOCK, &awaited, &original);
 
-    struct launch launch = {.session = {.places = places, .front = {ask_human, &launch}}};
+    struct launch launch = {.session = {.places = places, .human = {ask_human, &launch}}};
     if (session_open(&launch.session, arena, NULL, error) < 0) {
         return -EIO;
     }
@@ -138,7 +138,7 @@ int command_session(int argc, char **argv) {
     struct options options = {0};
     struct arena arena = {0};
     struct error error;
-    int first = carry_parse(&arena, &options, NULL, OPERANDS_END_OPTIONS, argc, argv, &error);
+    int first = session_options_parse(&arena, &options, NULL, OPERANDS_END_OPTIONS, argc, argv, &error);
     int status = first < 0 ? first : 0;
     if (status == 0 && options.help) {
         fputs(USAGE, stdout);

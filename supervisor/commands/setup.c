@@ -22,7 +22,7 @@ static const char USAGE[] =
 enum { FILE_LIMIT = 1 << 20 };
 
 static const char *const ROOT[] = {NULL};
-static const char ADAPTER_MARK[] = "// Installed by `permwrap setup";
+static const char PLUGIN_MARK[] = "// Installed by `permwrap setup";
 
 struct setup {
     struct arena *arena;
@@ -72,30 +72,30 @@ static int apply_wanted(struct setup *setup, const struct wanted *wanted, struct
 }
 
 /* `*ret_text` is NULL if there is no such file. Somebody else's file of that name is an error. */
-static int read_adapter(struct setup *setup, char **ret_text, struct error *error) {
-    int result = file_read(setup->arena, setup->plan.adapter, FILE_LIMIT, ret_text, NULL);
-    if (result == -ENOENT || (result == 0 && starts_with(*ret_text, ADAPTER_MARK))) {
+static int read_plugin(struct setup *setup, char **ret_text, struct error *error) {
+    int result = file_read(setup->arena, setup->plan.plugin, FILE_LIMIT, ret_text, NULL);
+    if (result == -ENOENT || (result == 0 && starts_with(*ret_text, PLUGIN_MARK))) {
         return 0;
     }
     return error_set(error, -EEXIST, "%s is not permwrap's, or cannot be read; move it away",
-                     setup->plan.adapter);
+                     setup->plan.plugin);
 }
 
-static int apply_adapter(struct setup *setup, struct error *error) {
+static int apply_plugin(struct setup *setup, struct error *error) {
     char *current = NULL;
     const char *text = NULL;
-    if (read_adapter(setup, &current, error) < 0 ||
-        plan_adapter_text(setup->arena, &setup->plan, &text, error) < 0) {
+    if (read_plugin(setup, &current, error) < 0 ||
+        plan_plugin_text(setup->arena, &setup->plan, &text, error) < 0) {
         return -EIO;
     }
     if (same_text(current, text)) {
         return 0;
     }
-    errno = -file_replace(setup->plan.adapter, text, strlen(text), 0644);
+    errno = -file_replace(setup->plan.plugin, text, strlen(text), 0644);
     if (errno) {
-        return error_set(error, -EIO, "cannot write %s: %m", setup->plan.adapter);
+        return error_set(error, -EIO, "cannot write %s: %m", setup->plan.plugin);
     }
-    say(setup, setup->plan.adapter, current ? "updated" : "created", NULL, NULL);
+    say(setup, setup->plan.plugin, current ? "updated" : "created", NULL, NULL);
     return 0;
 }
 
@@ -110,7 +110,7 @@ static int apply(struct setup *setup, struct error *error) {
             return -EINVAL;
         }
     }
-    if (setup->plan.adapter && apply_adapter(setup, error) < 0) {
+    if (setup->plan.plugin && apply_plugin(setup, error) < 0) {
         return -EIO;
     }
     if (setup->settings.text == before) {
@@ -150,16 +150,16 @@ static int undo(struct setup *setup, struct error *error) {
     for (size_t i = setup->plan.wanted_count; i > 0; i--) {
         undo_wanted(setup, &setup->plan.wanted[i - 1]);
     }
-    char *adapter = NULL;
-    int result = setup->plan.adapter ? read_adapter(setup, &adapter, error) : 0;
+    char *plugin = NULL;
+    int result = setup->plan.plugin ? read_plugin(setup, &plugin, error) : 0;
     if (result == 0 && setup->settings.text != before) {
         bool created = edit_get(&setup->record, (const char *[]){"created", NULL});
         result = created && edit_is_empty(&setup->settings, ROOT)
                      ? remove_file(setup, setup->settings.path, error)
                      : edit_write(&setup->settings, error);
     }
-    if (result == 0 && adapter) {
-        result = remove_file(setup, setup->plan.adapter, error);
+    if (result == 0 && plugin) {
+        result = remove_file(setup, setup->plan.plugin, error);
     }
     if (result == 0) {
         unlink(setup->record.path);

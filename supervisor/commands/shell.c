@@ -14,7 +14,7 @@
 #include "supervisor/context/locate.h"
 #include "supervisor/launch/run.h"
 #include "supervisor/prompt/channel.h"
-#include "supervisor/session/carry.h"
+#include "supervisor/session/variables.h"
 
 static const char USAGE[] =
     "Usage: permwrap-bash [OPTIONS] [BASH OPTIONS] -c TEXT [NAME [ARG...]]\n"
@@ -36,7 +36,7 @@ static int parse_own_options(struct arena *arena, struct options *options, int a
            (argv[end][0] != '-' || argv[end][1] == '-')) {
         end++;
     }
-    return carry_parse(arena, options, NULL, OPERANDS_END_OPTIONS, end, argv, error);
+    return session_options_parse(arena, options, NULL, OPERANDS_END_OPTIONS, end, argv, error);
 }
 
 /* Reads options as bash does, and returns the first operand's place. */

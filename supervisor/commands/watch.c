@@ -24,9 +24,9 @@ struct watch {
     struct terminal terminal;
 };
 
-static struct reply ask_here(void *context, struct prompt *prompt, const struct patience *patience) {
+static struct reply ask_here(void *context, struct prompt *prompt, const struct deadline *deadline) {
     struct watch *watch = context;
-    struct reply reply = terminal_ask(&watch->terminal, watch->session.places, prompt, patience);
+    struct reply reply = terminal_ask(&watch->terminal, watch->session.places, prompt, deadline);
     printf("%s. Waiting for the next prompt.\n", reply_allows(reply.kind) ? "Allowed" : "Refused");
     fflush(stdout);
     return reply;
@@ -62,7 +62,7 @@ static int watch_until_stopped(struct arena *arena, const struct options *option
     sigaddset(&stops, SIGHUP);
     pthread_sigmask(SIG_BLOCK, &stops, NULL);
 
-    struct watch watch = {.session = {.places = &places, .front = {ask_here, &watch}}};
+    struct watch watch = {.session = {.places = &places, .human = {ask_here, &watch}}};
     AUTO_FD int lock = claim(arena, &places, error);
     if (lock < 0) {
         return lock;

@@ -45,6 +45,9 @@ static void end_command(struct supervisor *supervisor, int wait_status, bool sta
     wait_status = supervisor->timed_out ? W_EXITCODE(STATUS_TIMED_OUT, 0) : wait_status;
     int status = WIFSIGNALED(wait_status) ? SIGNAL_STATUS + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
     prompter_leave_terminal(plan->prompter);
+    if (status > SIGNAL_STATUS) {
+        prompter_shut_down(plan->prompter);
+    }
     monitor_await_handovers();
     if (status != 0) {
         notices_command_failed(plan->notices);

@@ -3,12 +3,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "policy/base/argv.h"
 #include "policy/base/file.h"
 #include "supervisor/prompt/describe.h"
 
@@ -27,60 +28,107 @@ static int open_input(const struct prompt *prompt) {
     return result < 0 ? result : lseek(fd, 0, SEEK_SET) < 0 ? -errno : take_fd(&fd);
 }
 
-static int start(const char *program, int input, int output, pid_t *ret_pid) {
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-
-    sigset_t signals;
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    sigemptyset(&signals);
-    posix_spawnattr_setsigmask(&attributes, &signals);
-    sigfillset(&signals);
-    posix_spawnattr_setsigdefault(&attributes, &signals);
-    posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-
-    struct text name = {0};
-    text_add(&name, program);
-    int result = -posix_spawn(ret_pid, program, &actions, &attributes, (char *[]){name.data, NULL}, environ);
-    text_free(&name);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    return result;
+/*
+ * Has the kernel kill the caller's process group when the `lifeline` pipe is closed. Only the process that
+ * started the asker keeps the pipe open, so this works however that process ends, SIGKILL included. Closing
+ * one end of a pipe signals the owner of the other; both are set up, since either may be closed first.
+ */
+static bool die_with_pipe(const int lifeline[2]) {
+    for (int end = 0; end < 2; end++) {
+        if (fcntl(lifeline[end], F_SETOWN, -getpid()) < 0 || fcntl(lifeline[end], F_SETSIG, SIGKILL) < 0 ||
+            fcntl(lifeline[end], F_SETFL, O_ASYNC) < 0) {
+            return false;
+        }
+    }
+    return true;
 }
 
-static struct reply collect(pid_t pid, int output, const struct patience *patience) {
+static void close_above_stderr(int kept) {
+    for (int fd = STDERR_FILENO + 1; fd < kept; fd++) {
+        close(fd);
+    }
+    closefrom(kept > STDERR_FILENO ? kept + 1 : STDERR_FILENO + 1);
+}
+
+static void reset_signals(void) {
+    for (int number = 1; number < NSIG; number++) {
+        signal(number, SIG_DFL);
+    }
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+/* Runs in the child of a threaded process, so it only makes syscalls. Returns errno if it fails. */
+static int exec_asker(const char *program, int input, int output, const int lifeline[2], int status_fd) {
+    /* The copies are needed if our own stdin or stdout was closed, and one of these took its number. */
+    input = fcntl(input, F_DUPFD, STDERR_FILENO + 1);
+    output = fcntl(output, F_DUPFD, STDERR_FILENO + 1);
+    if (setsid() < 0 || !die_with_pipe(lifeline) || dup2(input, STDIN_FILENO) < 0 ||
+        dup2(output, STDOUT_FILENO) < 0) {
+        return errno;
+    }
+    close_above_stderr(status_fd);
+    reset_signals();
+    execv(program, as_mutable((const char *[]){program, NULL}));
+    return errno;
+}
+
+/* Returns the asker's pid, which is also its process group, or -errno. */
+static pid_t start(const char *program, int input, int output, const int lifeline[2]) {
+    int status[2];
+    if (pipe2(status, O_CLOEXEC) < 0) {
+        return -errno;
+    }
+    pid_t pid = _Fork();
+    int failure = pid < 0 ? errno : 0;
+    if (pid == 0) {
+        failure = exec_asker(program, input, output, lifeline, status[1]);
+        file_write_all(status[1], &failure, sizeof failure);
+        _exit(EXIT_FAILURE);
+    }
+    close(status[1]);
+    if (TEMP_FAILURE_RETRY(read(status[0], &failure, sizeof failure)) > 0) {
+        TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
+    }
+    close(status[0]);
+    return failure ? -failure : pid;
+}
+
+static struct reply collect(pid_t pid, int output, const struct deadline *deadline) {
     struct text line = {0};
-    int result = patience_read_line(patience, output, &line);
+    int result = deadline_read_line(deadline, output, &line);
     struct reply reply =
         result < 0 ? reply_from_error(result, "the asker") : reply_from_line(text_string(&line));
     text_free(&line);
     if (result == 0) {
-        struct patience grace = patience_within(patience, GRACE_MS);
-        patience_wait(&grace, output, 0);
+        struct deadline grace = deadline_within(deadline, GRACE_MS);
+        deadline_wait(&grace, output, 0);
     }
-    /* Whatever it left behind would keep the supervisor alive. Another thread may reap it first. */
+    /*
+     * A process that it left behind would become the supervisor's child and keep it alive. The wait may
+     * fail, since the supervisor's first thread reaps every child.
+     */
     kill(-pid, SIGKILL);
     TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
     return reply;
 }
 
-struct reply asker_ask(const char *program, const struct prompt *prompt, const struct patience *patience) {
-    AUTO_FD int input = open_input(prompt);
+struct reply asker_ask(const char *program, const struct prompt *prompt, const struct deadline *deadline) {
+    /* The prompt may have been cancelled while it waited in a queue. */
+    int result = deadline_sleep(deadline, 1);
+    AUTO_FD int input = result < 0 ? result : open_input(prompt);
     int ends[2];
     if (input < 0 || pipe2(ends, O_CLOEXEC) < 0) {
         return reply_from_error(input < 0 ? input : -errno, "the asker");
     }
     AUTO_FD int output = ends[0];
-    pid_t pid = 0;
-    int result = start(program, input, ends[1], &pid);
+    int lifeline[2] = {-1, -1};
+    pid_t pid = pipe2(lifeline, O_CLOEXEC) < 0 ? -errno : start(program, input, ends[1], lifeline);
     close(ends[1]);
-    if (result < 0) {
-        return reply_failure("cannot start the asker %s: %s", program, strerror(-result));
-    }
-    return collect(pid, output, patience);
+    struct reply reply = pid < 0 ? reply_failure("cannot start the asker %s: %s", program, strerror(-pid))
+                                 : collect(pid, output, deadline);
+    close_fd(&lifeline[0]);
+    close_fd(&lifeline[1]);
+    return reply;
 }

@@ -37,7 +37,10 @@ static int open_socket(const char *path, bool as_server) {
     return done ? take_fd(&fd) : -errno;
 }
 
-/* A wrapped process has a seccomp filter that we lack, and can neither shed nor hide it. */
+/*
+ * Returns the connection, or closes it if the peer is a wrapped command. Those have more seccomp filters
+ * than we have, and can neither remove nor hide one.
+ */
 static int verify_peer(int connection) {
     AUTO_FD int fd = connection;
     struct ucred peer;
@@ -64,7 +67,7 @@ int channel_accept(int listener) {
 }
 
 /* Consumes `message`. */
-static int send_message(int fd, cJSON *message, const struct patience *patience) {
+static int send_message(int fd, cJSON *message, const struct deadline *deadline) {
     cJSON_AddNumberToObject(message, "version", PROTOCOL_VERSION);
     char *line = cJSON_PrintUnformatted(message);
     cJSON_Delete(message);
@@ -79,34 +82,34 @@ static int send_message(int fd, cJSON *message, const struct patience *patience)
         if (size >= 0) {
             done += (size_t)size;
         } else {
-            result = errno == EAGAIN ? patience_wait(patience, fd, POLLOUT) : -errno;
+            result = errno == EAGAIN ? deadline_wait(deadline, fd, POLLOUT) : -errno;
         }
     }
     cJSON_free(line);
     return result;
 }
 
-static int receive_message(int fd, const struct patience *patience, cJSON **ret_message) {
+static int receive_message(int fd, const struct deadline *deadline, cJSON **ret_message) {
     struct text line = {0};
-    int result = patience_read_line(patience, fd, &line);
+    int result = deadline_read_line(deadline, fd, &line);
     *ret_message = result < 0 ? NULL : cJSON_Parse(text_string(&line));
     text_free(&line);
     return result == 0 && json_count(*ret_message, "version") != PROTOCOL_VERSION ? -EPROTO : result;
 }
 
-/* `settled` has one flag for each ask that was sent. */
-static void apply_settled(struct prompt *prompt, const cJSON *settled) {
-    const cJSON *flag = settled ? settled->child : NULL;
+/* `covered` has one flag for each ask that was sent. */
+static void apply_covered(struct prompt *prompt, const cJSON *covered) {
+    const cJSON *flag = covered ? covered->child : NULL;
     for (size_t i = 0; i < prompt->count && flag; i++) {
-        if (!prompt->asks[i].settled) {
-            prompt->asks[i].settled = cJSON_IsTrue(flag);
+        if (!prompt->asks[i].covered) {
+            prompt->asks[i].covered = cJSON_IsTrue(flag);
             flag = flag->next;
         }
     }
 }
 
-struct reply channel_ask(const char *path, struct prompt *prompt, bool passing,
-                         const struct patience *patience) {
+struct reply channel_ask(const char *path, struct prompt *prompt, bool skip_cache,
+                         const struct deadline *deadline) {
     AUTO_FD int fd = channel_connect(path);
     if (fd == -ENOENT || fd == -ECONNREFUSED) {
         return (struct reply){.kind = REPLY_NOBODY};
@@ -115,60 +118,64 @@ struct reply channel_ask(const char *path, struct prompt *prompt, bool passing,
         return reply_failure("cannot reach the session at %s: %s", path, strerror(-fd));
     }
     cJSON *request = prompt_to_json(prompt);
-    cJSON_AddBoolToObject(request, "passing", passing);
-    if (patience->deadline_ms) {
-        cJSON_AddNumberToObject(request, "timeoutMs", (double)(patience->deadline_ms - now_ms()));
+    cJSON_AddBoolToObject(request, "passing", skip_cache);
+    if (deadline->at_ms) {
+        cJSON_AddNumberToObject(request, "timeoutMs", (double)(deadline->at_ms - now_ms()));
     }
     cJSON *response = NULL;
-    int result = send_message(fd, request, patience);
+    int result = send_message(fd, request, deadline);
     if (result == 0) {
-        result = receive_message(fd, patience, &response);
+        result = receive_message(fd, deadline, &response);
     }
     struct reply reply = reply_from_error(result, "the session");
     if (result == 0) {
         reply = reply_from_word(json_text(response, "answer"), json_text(response, "reason"));
     }
-    /* When all were approved before, they stay open here, so that the caller's memory keeps them. */
+    /*
+     * If the session had approved them all before, leave them uncovered: the caller caches only uncovered
+     * asks.
+     */
     if (result == 0 && reply.kind != REPLY_REMEMBERED) {
-        apply_settled(prompt, cJSON_GetObjectItemCaseSensitive(response, "settled"));
+        apply_covered(prompt, cJSON_GetObjectItemCaseSensitive(response, "settled"));
     }
     cJSON_Delete(response);
     return reply;
 }
 
-struct reply channel_ask_watch(const struct places *places, struct prompt *prompt, bool passing,
-                               const struct patience *patience) {
+struct reply channel_ask_watch(const struct places *places, struct prompt *prompt, bool skip_cache,
+                               const struct deadline *deadline) {
     struct arena arena = {0};
     struct reply reply =
-        channel_ask(path_join(&arena, places->runtime_dir, WATCH_SOCKET), prompt, passing, patience);
+        channel_ask(path_join(&arena, places->runtime_dir, WATCH_SOCKET), prompt, skip_cache, deadline);
     arena_free(&arena);
     return reply;
 }
 
-void channel_answer(int fd, int leave_fd, struct desk *desk, const struct responder *responder) {
+void channel_answer(int fd, int shutdown_fd, struct prompt_queue *queue, const struct responder *responder) {
     struct arena arena = {0};
     struct prompt prompt = {0};
     cJSON *request = NULL;
-    const struct patience until_left = {.gone_fd = -1, .leave_fd = leave_fd};
-    struct patience transfer = patience_within(&until_left, TRANSFER_MS);
+    const struct deadline until_shutdown = {.gone_fd = -1, .shutdown_fd = shutdown_fd};
+    struct deadline transfer = deadline_within(&until_shutdown, TRANSFER_MS);
     /* The run sends nothing more, so a readable socket means that it has gone. */
-    struct visit visit = {.prompt = &prompt, .patience = {.gone_fd = fd, .leave_fd = leave_fd}};
+    struct pending_prompt pending = {.prompt = &prompt,
+                                     .deadline = {.gone_fd = fd, .shutdown_fd = shutdown_fd}};
     if (receive_message(fd, &transfer, &request) < 0 || prompt_from_json(&arena, request, &prompt) < 0) {
-        visit.reply = reply_failure("the session did not understand the request; restart it");
+        pending.reply = reply_failure("the session did not understand the request; restart it");
     } else {
         long timeout = json_count(request, "timeoutMs");
-        visit.patience.deadline_ms = timeout ? now_ms() + timeout : 0;
-        visit.passing = json_flag(request, "passing");
-        desk_ask(desk, &visit, responder);
+        pending.deadline.at_ms = timeout ? now_ms() + timeout : 0;
+        pending.skip_cache = json_flag(request, "passing");
+        prompt_queue_ask(queue, &pending, responder);
     }
     cJSON *response = cJSON_CreateObject();
-    json_add_text(response, "answer", reply_word(visit.reply.kind));
-    json_add_text(response, "reason", visit.reply.reason);
-    cJSON *settled = cJSON_AddArrayToObject(response, "settled");
+    json_add_text(response, "answer", reply_word(pending.reply.kind));
+    json_add_text(response, "reason", pending.reply.reason);
+    cJSON *covered = cJSON_AddArrayToObject(response, "settled");
     for (size_t i = 0; i < prompt.count; i++) {
-        cJSON_AddItemToArray(settled, cJSON_CreateBool(prompt.asks[i].settled));
+        cJSON_AddItemToArray(covered, cJSON_CreateBool(prompt.asks[i].covered));
     }
-    transfer = patience_within(&until_left, TRANSFER_MS);
+    transfer = deadline_within(&until_shutdown, TRANSFER_MS);
     send_message(fd, response, &transfer);
     cJSON_Delete(request);
     arena_free(&arena);

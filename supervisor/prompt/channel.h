@@ -2,11 +2,11 @@
 #pragma once
 
 #include "policy/base/places.h"
-#include "supervisor/prompt/desk.h"
+#include "supervisor/prompt/queue.h"
 
 /* Names a session's socket. Even when empty, it says that an agent started the run. */
 #define SESSION_VARIABLE "PERMWRAP_SESSION"
-/* The asker that the session starts. Its runs are given it only to guard it. */
+/* The asker that the session starts. Its runs never start it, but protect the file from changes. */
 #define SESSION_ASKER_VARIABLE "PERMWRAP_ASKER"
 /* In the runtime folder. */
 #define WATCH_SOCKET "watch.sock"
@@ -17,12 +17,14 @@ int channel_listen(const char *path);
 int channel_connect(const char *path);
 int channel_accept(int listener);
 
-/* Asks the session at `path`, and settles the asks that it has approved before. REPLY_NOBODY if none listens.
+/*
+ * Asks the session at `path`, and sets `covered` on the asks that it has approved before. REPLY_NOBODY if
+ * nothing listens there. `skip_cache` is as in struct pending_prompt.
  */
-struct reply channel_ask(const char *path, struct prompt *prompt, bool passing,
-                         const struct patience *patience);
+struct reply channel_ask(const char *path, struct prompt *prompt, bool skip_cache,
+                         const struct deadline *deadline);
 /* channel_ask, to a running `permwrap watch`. */
-struct reply channel_ask_watch(const struct places *places, struct prompt *prompt, bool passing,
-                               const struct patience *patience);
-/* The session's side: reads a prompt, takes it to the desk and sends the reply. */
-void channel_answer(int fd, int leave_fd, struct desk *desk, const struct responder *responder);
+struct reply channel_ask_watch(const struct places *places, struct prompt *prompt, bool skip_cache,
+                               const struct deadline *deadline);
+/* The session's side: reads a prompt from `fd`, gets it answered through the queue and sends the reply. */
+void channel_answer(int fd, int shutdown_fd, struct prompt_queue *queue, const struct responder *responder);

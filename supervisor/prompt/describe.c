@@ -133,7 +133,7 @@ static void add_grant(struct text *out, const struct ask *ask, unsigned access) 
 static bool is_other_direction(const struct ask *one, const struct ask *other) {
     const struct decision *a = &one->decision;
     const struct decision *b = &other->decision;
-    return !other->settled && (a->access ^ b->access) == (ACCESS_READ | ACCESS_WRITE) && same_rule(a, b) &&
+    return !other->covered && (a->access ^ b->access) == (ACCESS_READ | ACCESS_WRITE) && same_rule(a, b) &&
            same_text(a->value, b->value) && same_text(one->grant.pattern, other->grant.pattern) &&
            one->tree == other->tree;
 }
@@ -152,7 +152,7 @@ static struct item next_item(const struct prompt *prompt, size_t *index) {
     return item;
 }
 
-static bool shares_grounds(struct item one, struct item other) {
+static bool shares_rule_and_grant(struct item one, struct item other) {
     return other.ask && one.access == other.access && same_rule(&one.ask->decision, &other.ask->decision) &&
            same_text(one.ask->grant.pattern, other.ask->grant.pattern);
 }
@@ -165,14 +165,14 @@ void prompt_describe(struct text *out, const struct prompt *prompt) {
         bool in_full = index <= MOST_ASKS || ask_is_guard(item.ask);
         text_add(out, in_full ? "\n" : "");
         add_request(out, in_full ? "Wants to" : "And to", item.ask, item.access);
-        while (shares_grounds(item, next = next_item(prompt, &index))) {
+        while (shares_rule_and_grant(item, next = next_item(prompt, &index))) {
             add_request(out, "And to", next.ask, next.access);
         }
         if (in_full) {
             add_rule(out, &item.ask->decision);
             add_grant(out, item.ask, item.access);
         } else {
-            /* Nothing is approved unseen: past the first few, an ask still gets a line. */
+            /* Past the first few, an ask still gets one line, so that nothing is approved unseen. */
             text_add(out, "  (grant: ");
             add_path(out, item.ask->grant.pattern);
             text_add(out, ")");

@@ -17,18 +17,18 @@ enum { TYPE_AHEAD_MS = 300, SEQUENCE_MS = 50, LONGEST_ENTRY = 500 };
 
 struct dialog {
     int fd;
-    const struct patience *patience;
+    const struct deadline *deadline;
 };
 
 static void show(const struct dialog *dialog, const char *text) {
     file_write_all(dialog->fd, text, strlen(text));
 }
 
-static int read_byte(int fd, const struct patience *patience) {
+static int read_byte(int fd, const struct deadline *deadline) {
     unsigned char byte = 0;
     ssize_t size = 0;
     do {
-        int result = patience_wait(patience, fd, POLLIN);
+        int result = deadline_wait(deadline, fd, POLLIN);
         if (result < 0) {
             return result;
         }
@@ -40,7 +40,7 @@ static int read_byte(int fd, const struct patience *patience) {
 /* Drops input until there is a gap in it, so that no tail of a terminal's report is taken for keys. */
 static int drop_burst(const struct dialog *dialog) {
     for (;;) {
-        int result = patience_rest(dialog->patience, SEQUENCE_MS);
+        int result = deadline_sleep(dialog->deadline, SEQUENCE_MS);
         if (result < 0 || poll(&(struct pollfd){dialog->fd, POLLIN, 0}, 1, 0) <= 0) {
             return result;
         }
@@ -55,7 +55,7 @@ static int drop_burst(const struct dialog *dialog) {
  * terminal a question, and none of that is an answer. Returns the key that it stands for, 0 or -errno.
  */
 static int read_sequence(const struct dialog *dialog) {
-    struct patience brief = patience_within(dialog->patience, SEQUENCE_MS);
+    struct deadline brief = deadline_within(dialog->deadline, SEQUENCE_MS);
     int kind = read_byte(dialog->fd, &brief);
     char body[32] = "";
     int byte = kind == '[' || kind == 'O' ? 0 : -1;
@@ -65,7 +65,11 @@ static int read_sequence(const struct dialog *dialog) {
             body[length] = (char)byte;
         }
     }
-    /* A control string may hold text of the command's choice, its own end included. "M" has a raw tail. */
+    /*
+     * A control string may hold text of the command's choice, even a false terminator, and an old-style
+     * mouse report ("M") is followed by raw bytes. Neither can be parsed to its end, so drop all that
+     * arrives with it.
+     */
     if (byte < 0 || strcmp(body, "M") == 0) {
         return drop_burst(dialog);
     }
@@ -86,7 +90,7 @@ static void erase_character(const struct dialog *dialog, struct text *entry) {
 static int read_entry(const struct dialog *dialog, struct text *entry) {
     text_clear(entry);
     for (;;) {
-        int key = read_byte(dialog->fd, dialog->patience);
+        int key = read_byte(dialog->fd, dialog->deadline);
         key = key == KEY_ESCAPE ? read_sequence(dialog) : key;
         if (key < 0 || key == KEY_INTERRUPT || key == KEY_END || key == '\r' || key == '\n') {
             show(dialog, "\n");
@@ -131,7 +135,7 @@ static void show_prompt(const struct dialog *dialog, const struct prompt *prompt
 }
 
 static int read_reply(const struct dialog *dialog, struct text *entry, struct reply *reply) {
-    int result = patience_rest(dialog->patience, TYPE_AHEAD_MS);
+    int result = deadline_sleep(dialog->deadline, TYPE_AHEAD_MS);
     result = result < 0 ? result : drop_burst(dialog);
     const struct choice *choice = NULL;
     while (result == 0 && !choice) {
@@ -150,9 +154,9 @@ static int read_reply(const struct dialog *dialog, struct text *entry, struct re
     return result;
 }
 
-struct reply dialog_run(int fd, const struct prompt *prompt, const struct patience *patience,
+struct reply dialog_run(int fd, const struct prompt *prompt, const struct deadline *deadline,
                         bool *ret_interrupted) {
-    const struct dialog dialog = {fd, patience};
+    const struct dialog dialog = {fd, deadline};
     show_prompt(&dialog, prompt);
     struct text entry = {0};
     struct reply reply = {.kind = REPLY_DENY};

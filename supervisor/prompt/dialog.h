@@ -4,5 +4,5 @@
 #include "supervisor/prompt/prompt.h"
 
 /* `*ret_interrupted` tells that the refusal was Ctrl-C. */
-struct reply dialog_run(int fd, const struct prompt *prompt, const struct patience *patience,
+struct reply dialog_run(int fd, const struct prompt *prompt, const struct deadline *deadline,
                         bool *ret_interrupted);

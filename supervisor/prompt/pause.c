@@ -6,9 +6,12 @@
 #include <unistd.h>
 
 #include "supervisor/kernel/process.h"
-#include "supervisor/prompt/patience.h"
+#include "supervisor/prompt/deadline.h"
 
-/* A process that waits for the supervisor cannot stop before it is answered, so nobody is awaited long. */
+/*
+ * A process that is blocked in a syscall which the supervisor must answer cannot stop, so the wait for each
+ * one is short.
+ */
 enum { STOP_WAIT_MS = 40, MOST_ROUNDS = 4 };
 
 struct process {
@@ -16,22 +19,23 @@ struct process {
     struct process_stat stat;
 };
 
-struct family {
+struct processes {
     struct process *members; /* parents before their children */
     size_t count;
 };
 
-static void add_children(struct arena *arena, struct family *family, const struct family *all, pid_t parent) {
-    for (size_t i = 0; i < all->count && family->count < all->count; i++) {
+static void add_children(struct arena *arena, struct processes *descendants, const struct processes *all,
+                         pid_t parent) {
+    for (size_t i = 0; i < all->count && descendants->count < all->count; i++) {
         if (all->members[i].stat.parent == parent) {
-            ARENA_PUSH(arena, family->members, family->count, all->members[i]);
+            ARENA_PUSH(arena, descendants->members, descendants->count, all->members[i]);
         }
     }
 }
 
-static struct family find_descendants(struct arena *arena) {
-    struct family all = {0};
-    struct family family = {0};
+static struct processes find_descendants(struct arena *arena) {
+    struct processes all = {0};
+    struct processes descendants = {0};
     pid_t *pids = NULL;
     for (size_t i = 0, count = process_list(arena, &pids); i < count; i++) {
         struct process process = {.pid = pids[i]};
@@ -39,11 +43,11 @@ static struct family find_descendants(struct arena *arena) {
             ARENA_PUSH(arena, all.members, all.count, process);
         }
     }
-    add_children(arena, &family, &all, getpid());
-    for (size_t i = 0; i < family.count; i++) {
-        add_children(arena, &family, &all, family.members[i].pid);
+    add_children(arena, &descendants, &all, getpid());
+    for (size_t i = 0; i < descendants.count; i++) {
+        add_children(arena, &descendants, &all, descendants.members[i].pid);
     }
-    return family;
+    return descendants;
 }
 
 bool pause_owns_group(pid_t group) {
@@ -51,10 +55,10 @@ bool pause_owns_group(pid_t group) {
         return true;
     }
     struct arena arena = {0};
-    struct family family = find_descendants(&arena);
+    struct processes descendants = find_descendants(&arena);
     bool owned = false;
-    for (size_t i = 0; i < family.count; i++) {
-        owned |= family.members[i].stat.group == group;
+    for (size_t i = 0; i < descendants.count; i++) {
+        owned |= descendants.members[i].stat.group == group;
     }
     arena_free(&arena);
     return owned;
@@ -70,7 +74,7 @@ static bool uses_terminal(struct arena *arena, const struct process *process, de
     return uses;
 }
 
-static bool is_held(const struct pause *pause, pid_t pid) {
+static bool was_paused(const struct pause *pause, pid_t pid) {
     for (size_t i = 0; i < pause->count; i++) {
         if (pause->stopped[i] == pid) {
             return true;
@@ -79,28 +83,32 @@ static bool is_held(const struct pause *pause, pid_t pid) {
     return false;
 }
 
-static bool is_still(char state) {
+static bool is_stopped(char state) {
     return strchr("TtZX", state) != NULL;
 }
 
-/* A shell that saw its child stop would take that for Ctrl-Z. */
+/*
+ * A parent must have stopped before its child does: a shell that saw its child stop would take that for
+ * Ctrl-Z.
+ */
 static void await_stop(pid_t pid) {
-    struct patience patience = patience_within(&PATIENCE_ENDLESS, STOP_WAIT_MS);
+    struct deadline deadline = deadline_within(&DEADLINE_NONE, STOP_WAIT_MS);
     struct process_stat process;
-    while (process_stat(pid, &process) == 0 && !is_still(process.state) && patience_rest(&patience, 2) == 0) {
+    while (process_stat(pid, &process) == 0 && !is_stopped(process.state) &&
+           deadline_sleep(&deadline, 2) == 0) {
     }
 }
 
 static void stop_round(struct pause *pause, dev_t terminal) {
-    struct family family = find_descendants(&pause->arena);
+    struct processes descendants = find_descendants(&pause->arena);
     pid_t awaited = 0;
-    for (size_t i = 0; i < family.count; i++) {
-        const struct process *process = &family.members[i];
-        if (is_still(process->stat.state) || is_held(pause, process->pid) ||
+    for (size_t i = 0; i < descendants.count; i++) {
+        const struct process *process = &descendants.members[i];
+        if (is_stopped(process->stat.state) || was_paused(pause, process->pid) ||
             !uses_terminal(&pause->arena, process, terminal)) {
             continue;
         }
-        if (process->stat.parent != awaited && is_held(pause, process->stat.parent)) {
+        if (process->stat.parent != awaited && was_paused(pause, process->stat.parent)) {
             awaited = process->stat.parent;
             await_stop(awaited);
         }

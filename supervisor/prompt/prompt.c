@@ -34,7 +34,7 @@ const char *ask_key(struct arena *arena, const struct ask *ask) {
 struct ask *prompt_next_open(const struct prompt *prompt, size_t *index) {
     while (*index < prompt->count) {
         struct ask *ask = &prompt->asks[(*index)++];
-        if (!ask->settled) {
+        if (!ask->covered) {
             return ask;
         }
     }

@@ -1,4 +1,7 @@
-/* A prompt and its reply, and the forms that they take between programs. */
+/*
+ * A prompt, its reply, and their JSON and text forms. A prompt holds one or more asks: decisions that the
+ * policy left to the user.
+ */
 #pragma once
 
 #include <sys/types.h>
@@ -6,13 +9,13 @@
 #include "policy/base/json.h"
 #include "policy/decide/judge.h"
 #include "policy/rules/grant.h"
-#include "supervisor/prompt/patience.h"
+#include "supervisor/prompt/deadline.h"
 
 struct ask {
     struct decision decision;
     struct grant grant; /* what "session" and "always" would add */
     bool tree;          /* a directory or glob: allowing it once also allows what it holds */
-    bool settled;       /* an earlier approval covers it, so it is neither shown nor granted again */
+    bool covered;       /* an earlier approval covers it, so it is neither shown nor granted again */
 };
 
 struct prompt {
@@ -45,7 +48,7 @@ struct reply {
 
 /* Something that can put a prompt to a human. */
 struct responder {
-    struct reply (*ask)(void *context, struct prompt *prompt, const struct patience *patience);
+    struct reply (*ask)(void *context, struct prompt *prompt, const struct deadline *deadline);
     void *context;
 };
 
@@ -63,9 +66,9 @@ extern const struct choice CHOICES[CHOICE_COUNT];
 /* Whether one rule made both decisions. */
 bool same_rule(const struct decision *one, const struct decision *other);
 bool ask_is_guard(const struct ask *ask);
-/* The same for asks that one answer settles. */
+/* A key that is equal for two asks if one answer decides both. */
 const char *ask_key(struct arena *arena, const struct ask *ask);
-/* The next ask from *index on that is not settled, or NULL. Moves *index past it. */
+/* The next open ask from *index on, or NULL. An ask is open unless it is `covered`. Moves *index past it. */
 struct ask *prompt_next_open(const struct prompt *prompt, size_t *index);
 struct ask *prompt_first_open(const struct prompt *prompt);
 /* Whether two prompts would show the same command and the same asks. */

@@ -3,13 +3,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/eventfd.h>
 
+#include "policy/base/file.h"
 #include "policy/config/approvals.h"
 #include "policy/decide/offer.h"
 #include "supervisor/prompt/asker.h"
 #include "supervisor/prompt/channel.h"
-#include "supervisor/prompt/extent.h"
 #include "supervisor/prompt/terminal.h"
+#include "supervisor/prompt/widen.h"
 
 struct prompter {
     const struct policy *policy;
@@ -19,13 +21,15 @@ struct prompter {
     const char *session; /* the value of SESSION_VARIABLE */
     const char *asker;
     long longest_wait_ms;
-    struct desk desk;
+    struct prompt_queue queue;
     struct terminal terminal;
 
-    pthread_mutex_t clock_lock;
+    pthread_mutex_t lock; /* guards the members below */
     unsigned open_count;
     long open_since_ms;
     long waited_ms;
+    int shutdown_fd; /* an eventfd, made for the first prompt; or -1 */
+    bool shut_down;
 };
 
 struct prompter *prompter_new(const struct policy *policy, const struct options *options, struct audit *audit,
@@ -44,8 +48,9 @@ struct prompter *prompter_new(const struct policy *policy, const struct options 
         .session = session,
         .asker = asker,
         .longest_wait_ms = policy_settings(policy)->prompt_timeout_ms,
+        .shutdown_fd = -1,
         .terminal.pauses_all = true,
-        .desk = {.memory.keeps_once = true, .parallel = session && !asker},
+        .queue = {.cache.keeps_once = true, .parallel = session && !asker},
     };
     return prompter;
 }
@@ -57,18 +62,18 @@ void prompter_limit_wait(struct prompter *prompter, long ms) {
 }
 
 /* Under an agent the terminal is never asked: it may be one that the model can type into. */
-static struct reply route(void *context, struct prompt *prompt, const struct patience *patience) {
+static struct reply route(void *context, struct prompt *prompt, const struct deadline *deadline) {
     struct prompter *prompter = context;
     const struct places *places = policy_places(prompter->policy);
     if (prompter->asker) {
-        return asker_ask(prompter->asker, prompt, patience);
+        return asker_ask(prompter->asker, prompt, deadline);
     }
-    struct reply reply = prompter->session ? channel_ask(prompter->session, prompt, false, patience)
-                                           : terminal_ask(&prompter->terminal, places, prompt, patience);
-    return reply.kind == REPLY_NOBODY ? channel_ask_watch(places, prompt, false, patience) : reply;
+    struct reply reply = prompter->session ? channel_ask(prompter->session, prompt, false, deadline)
+                                           : terminal_ask(&prompter->terminal, places, prompt, deadline);
+    return reply.kind == REPLY_NOBODY ? channel_ask_watch(places, prompt, false, deadline) : reply;
 }
 
-static void word_answer(const struct reply *reply, size_t refused, struct answer *answer) {
+static void format_answer(const struct reply *reply, size_t refused, struct answer *answer) {
     static const char *const outcomes[REPLY_AUTO + 1] = {
         [REPLY_DENY] = "the user refused",
         [REPLY_NOBODY] = "nobody to ask",
@@ -101,63 +106,67 @@ static struct prompt build_prompt(const struct prompter *prompter, const struct 
     return prompt;
 }
 
-/* The answer that --ask gives, if it leaves nothing to a human. It never lifts a guard. */
-static bool answer_by_option(enum ask_mode mode, struct visit *visit) {
+/*
+ * The answer that `--ask allow` or `--ask deny` gives, or false if a human must answer. `allow` never
+ * approves a write to a guarded file.
+ */
+static bool answer_by_option(enum ask_mode mode, struct pending_prompt *pending) {
     if (mode == ASK_AUTO) {
         return false;
     }
-    for (size_t i = 0; i < visit->prompt->count; i++) {
-        if (mode == ASK_DENY || ask_is_guard(&visit->prompt->asks[i])) {
+    for (size_t i = 0; i < pending->prompt->count; i++) {
+        if (mode == ASK_DENY || ask_is_guard(&pending->prompt->asks[i])) {
             const char *why = mode == ASK_DENY ? "--ask deny" : "--ask allow does not answer for a guard";
-            visit->reply = reply_from_word(reply_word(REPLY_NOBODY), why);
-            visit->refused = i;
+            pending->reply = reply_from_word(reply_word(REPLY_NOBODY), why);
+            pending->refused = i;
             return true;
         }
     }
-    visit->reply.kind = REPLY_AUTO;
+    pending->reply.kind = REPLY_AUTO;
     return true;
 }
 
 bool prompter_recall(struct prompter *prompter, const struct question *question, struct answer *answer) {
     struct arena arena = {0};
     struct prompt prompt = build_prompt(prompter, question, &arena);
-    struct visit visit = {.prompt = &prompt};
-    bool known = answer_by_option(prompter->options->ask, &visit) || desk_recall(&prompter->desk, &visit);
+    struct pending_prompt pending = {.prompt = &prompt};
+    bool known =
+        answer_by_option(prompter->options->ask, &pending) || prompt_queue_recall(&prompter->queue, &pending);
     if (known) {
-        word_answer(&visit.reply, visit.refused, answer);
+        format_answer(&pending.reply, pending.refused, answer);
     }
     arena_free(&arena);
     return known;
 }
 
-/* Adds what only a human needs to see, and settles repeats. */
+/* Adds what a prompt shows beyond the decisions: their grants and folders. Marks repeated asks as covered. */
 static void prepare(const struct prompter *prompter, struct prompt *prompt, const char *program, bool widen,
                     struct arena *arena) {
     const struct judge judge = {.policy = prompter->policy, .lookups = &DISK_LOOKUPS, .arena = arena};
     if (widen) {
-        extent_widen(&judge, prompt, program);
+        prompt_widen_to_folders(&judge, prompt, program);
     }
     struct table seen = {0};
     for (size_t i = 0; i < prompt->count; i++) {
         struct ask *ask = &prompt->asks[i];
         ask->grant = grant_suggest(&judge, &ask->decision);
-        ask->settled = !table_add(&seen, arena, ask_key(arena, ask));
+        ask->covered = !table_add(&seen, arena, ask_key(arena, ask));
     }
 }
 
 static void count_open(struct prompter *prompter, bool opening) {
-    pthread_mutex_lock(&prompter->clock_lock);
+    pthread_mutex_lock(&prompter->lock);
     long now = now_ms();
     prompter->waited_ms += prompter->open_count ? now - prompter->open_since_ms : 0;
     prompter->open_since_ms = now;
     prompter->open_count = opening ? prompter->open_count + 1 : prompter->open_count - 1;
-    pthread_mutex_unlock(&prompter->clock_lock);
+    pthread_mutex_unlock(&prompter->lock);
 }
 
 long prompter_waited_ms(struct prompter *prompter) {
-    pthread_mutex_lock(&prompter->clock_lock);
+    pthread_mutex_lock(&prompter->lock);
     long waited = prompter->waited_ms + (prompter->open_count ? now_ms() - prompter->open_since_ms : 0);
-    pthread_mutex_unlock(&prompter->clock_lock);
+    pthread_mutex_unlock(&prompter->lock);
     return waited;
 }
 
@@ -165,7 +174,7 @@ static void save_grants(const struct prompter *prompter, const struct prompt *pr
     struct grant *grants = NULL;
     size_t count = 0;
     for (size_t i = 0; i < prompt->count; i++) {
-        if (!prompt->asks[i].settled) {
+        if (!prompt->asks[i].covered) {
             ARENA_PUSH(arena, grants, count, prompt->asks[i].grant);
         }
     }
@@ -175,17 +184,27 @@ static void save_grants(const struct prompter *prompter, const struct prompt *pr
     }
 }
 
-static void log_prompt(const struct prompter *prompter, const struct visit *visit) {
-    const struct ask *shown = prompt_first_open(visit->prompt);
+static void log_prompt(const struct prompter *prompter, const struct pending_prompt *pending) {
+    const struct ask *shown = prompt_first_open(pending->prompt);
     const struct audit_record record = {
         .event = EVENT_PROMPT,
-        .pid = visit->prompt->pid,
-        .argv = visit->prompt->argv,
+        .pid = pending->prompt->pid,
+        .argv = pending->prompt->argv,
         .decision = shown ? &shown->decision : NULL,
-        .answer = reply_word(visit->reply.kind),
-        .reason = visit->reply.reason[0] ? visit->reply.reason : NULL,
+        .answer = reply_word(pending->reply.kind),
+        .reason = pending->reply.reason[0] ? pending->reply.reason : NULL,
     };
     audit_write(prompter->audit, &record);
+}
+
+static int shutdown_fd(struct prompter *prompter) {
+    pthread_mutex_lock(&prompter->lock);
+    if (prompter->shutdown_fd < 0) {
+        prompter->shutdown_fd = eventfd(prompter->shut_down, EFD_CLOEXEC);
+    }
+    int fd = prompter->shutdown_fd;
+    pthread_mutex_unlock(&prompter->lock);
+    return fd;
 }
 
 static void put_question(struct prompter *prompter, const struct question *question, bool widen,
@@ -193,21 +212,23 @@ static void put_question(struct prompter *prompter, const struct question *quest
     struct arena arena = {0};
     struct prompt prompt = build_prompt(prompter, question, &arena);
     prepare(prompter, &prompt, question->program, widen, &arena);
-    struct visit visit = {.prompt = &prompt, .patience = {.gone_fd = question->gone_fd, .leave_fd = -1}};
+    struct pending_prompt pending = {
+        .prompt = &prompt, .deadline = {.gone_fd = question->gone_fd, .shutdown_fd = shutdown_fd(prompter)}};
     if (prompter->longest_wait_ms > 0) {
-        visit.patience.deadline_ms = now_ms() + prompter->longest_wait_ms;
+        pending.deadline.at_ms = now_ms() + prompter->longest_wait_ms;
     }
     count_open(prompter, true);
-    desk_ask(&prompter->desk, &visit, &(struct responder){route, prompter});
+    prompt_queue_ask(&prompter->queue, &pending, &(struct responder){route, prompter});
     count_open(prompter, false);
-    if (visit.asked && visit.reply.kind == REPLY_ALWAYS) {
+    if (pending.asked && pending.reply.kind == REPLY_ALWAYS) {
         save_grants(prompter, &prompt, &arena);
     }
-    bool was_shown = visit.asked && visit.reply.kind != REPLY_REMEMBERED && visit.reply.kind != REPLY_NOBODY;
+    bool was_shown =
+        pending.asked && pending.reply.kind != REPLY_REMEMBERED && pending.reply.kind != REPLY_NOBODY;
     if (was_shown && prompter->audit) {
-        log_prompt(prompter, &visit);
+        log_prompt(prompter, &pending);
     }
-    word_answer(&visit.reply, visit.refused, answer);
+    format_answer(&pending.reply, pending.refused, answer);
     arena_free(&arena);
 }
 
@@ -227,9 +248,19 @@ void prompter_leave_terminal(struct prompter *prompter) {
     terminal_leave(&prompter->terminal);
 }
 
+void prompter_shut_down(struct prompter *prompter) {
+    pthread_mutex_lock(&prompter->lock);
+    prompter->shut_down = true;
+    if (prompter->shutdown_fd >= 0) {
+        eventfd_write(prompter->shutdown_fd, 1);
+    }
+    pthread_mutex_unlock(&prompter->lock);
+}
+
 void prompter_free(struct prompter *prompter) {
     if (prompter) {
-        desk_forget(&prompter->desk);
+        prompt_queue_forget(&prompter->queue);
+        close_fd(&prompter->shutdown_fd);
         free(prompter);
     }
 }

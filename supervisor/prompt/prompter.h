@@ -1,4 +1,4 @@
-/* Gets a run's asks answered, from memory or by a human. Threads may share it. */
+/* Gets a run's asks answered, from its cache or by a human. Threads may share it. */
 #pragma once
 
 #include <sys/types.h>
@@ -15,7 +15,7 @@ struct question {
     size_t count;
     const char *program;     /* the real path of the program now asking, or NULL */
     const char *const *argv; /* its arguments, or NULL */
-    pid_t pid;               /* 0 at the gate */
+    pid_t pid;               /* 0 if the command has not started yet */
     int gone_fd;             /* becomes readable when the answer is no longer needed, or -1 */
 };
 
@@ -39,4 +39,6 @@ void prompter_ask(struct prompter *prompter, const struct question *question, st
 long prompter_waited_ms(struct prompter *prompter);
 /* Ends any open prompt as a refusal, restores the terminal, and uses it no more. */
 void prompter_leave_terminal(struct prompter *prompter);
+/* For a run that was killed: withdraws the open prompts and all later ones, which ends their askers. */
+void prompter_shut_down(struct prompter *prompter);
 void prompter_free(struct prompter *prompter);

@@ -18,7 +18,7 @@ enum { LOCK_RETRY_MS = 50, REDRAW_MS = 60 };
 static const struct reply NOBODY = {.kind = REPLY_NOBODY};
 
 /* Runs that share a terminal, as under `make -j`, take turns. Returns the lock's descriptor or -errno. */
-static int await_lock(const struct places *places, unsigned device, const struct patience *patience) {
+static int await_lock(const struct places *places, unsigned device, const struct deadline *deadline) {
     struct arena arena = {0};
     int result = file_make_dirs(places->runtime_dir);
     const char *path = arena_printf(&arena, "%s/terminal-%x.lock", places->runtime_dir, device);
@@ -26,7 +26,7 @@ static int await_lock(const struct places *places, unsigned device, const struct
     result = result == 0 && fd < 0 ? -errno : result;
     arena_free(&arena);
     while (result == 0 && flock(fd, LOCK_EX | LOCK_NB) < 0) {
-        result = errno == EWOULDBLOCK ? patience_rest(patience, LOCK_RETRY_MS) : -errno;
+        result = errno == EWOULDBLOCK ? deadline_sleep(deadline, LOCK_RETRY_MS) : -errno;
     }
     return result < 0 ? result : take_fd(&fd);
 }
@@ -37,14 +37,14 @@ static void force_redraw(int fd) {
     if (ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col > 1) {
         size.ws_col--;
         ioctl(fd, TIOCSWINSZ, &size);
-        patience_rest(&PATIENCE_ENDLESS, REDRAW_MS);
+        deadline_sleep(&DEADLINE_NONE, REDRAW_MS);
         size.ws_col++;
         ioctl(fd, TIOCSWINSZ, &size);
     }
 }
 
-static struct reply borrow(int fd, dev_t to_pause, const struct prompt *prompt,
-                           const struct patience *patience) {
+static struct reply ask_in_raw_mode(int fd, dev_t to_pause, const struct prompt *prompt,
+                                    const struct deadline *deadline) {
     struct pause pause = {0};
     pause_begin(&pause, to_pause);
     pid_t foreground = tcgetpgrp(fd);
@@ -60,7 +60,7 @@ static struct reply borrow(int fd, dev_t to_pause, const struct prompt *prompt,
     tcflow(fd, TCOON); /* with output suspended, showing the prompt would block past its expiry */
 
     bool interrupted = false;
-    struct reply reply = dialog_run(fd, prompt, patience, &interrupted);
+    struct reply reply = dialog_run(fd, prompt, deadline, &interrupted);
 
     tcflush(fd, TCIFLUSH);
     tcsetattr(fd, TCSANOW, &saved);
@@ -76,13 +76,13 @@ static struct reply borrow(int fd, dev_t to_pause, const struct prompt *prompt,
 }
 
 static struct reply open_and_ask(bool pauses_all, const struct places *places, const struct prompt *prompt,
-                                 const struct patience *patience) {
+                                 const struct deadline *deadline) {
     AUTO_FD int fd = open("/dev/tty", O_RDWR | O_CLOEXEC | O_NOCTTY);
     unsigned device = 0;
     if (fd < 0 || ioctl(fd, TIOCGDEV, &device) < 0) {
         return NOBODY;
     }
-    AUTO_FD int lock = await_lock(places, device, patience);
+    AUTO_FD int lock = await_lock(places, device, deadline);
     if (lock < 0) {
         return reply_from_error(lock, "locking the terminal");
     }
@@ -96,25 +96,26 @@ static struct reply open_and_ask(bool pauses_all, const struct places *places, c
     sigaddset(&blocked, SIGTTOU);
     sigaddset(&blocked, SIGTTIN);
     pthread_sigmask(SIG_BLOCK, &blocked, &before);
-    struct reply reply = borrow(fd, pauses_all ? 0 : device, prompt, patience);
+    struct reply reply = ask_in_raw_mode(fd, pauses_all ? 0 : device, prompt, deadline);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return reply;
 }
 
 struct reply terminal_ask(struct terminal *terminal, const struct places *places, const struct prompt *prompt,
-                          const struct patience *patience) {
-    AUTO_FD int leave_fd = eventfd(0, EFD_CLOEXEC);
+                          const struct deadline *deadline) {
+    AUTO_FD int shutdown_fd = eventfd(0, EFD_CLOEXEC);
     pthread_mutex_lock(&terminal->lock);
-    bool usable = !terminal->left && leave_fd >= 0;
-    terminal->leave_fd = usable ? &leave_fd : NULL;
+    bool usable = !terminal->left && shutdown_fd >= 0;
+    terminal->shutdown_fd = usable ? &shutdown_fd : NULL;
     pthread_mutex_unlock(&terminal->lock);
 
-    struct patience until_left = *patience;
-    until_left.leave_fd = leave_fd;
-    struct reply reply = usable ? open_and_ask(terminal->pauses_all, places, prompt, &until_left) : NOBODY;
+    struct deadline until_shutdown = *deadline;
+    until_shutdown.shutdown_fd = shutdown_fd;
+    struct reply reply =
+        usable ? open_and_ask(terminal->pauses_all, places, prompt, &until_shutdown) : NOBODY;
 
     pthread_mutex_lock(&terminal->lock);
-    terminal->leave_fd = NULL;
+    terminal->shutdown_fd = NULL;
     pthread_cond_broadcast(&terminal->closed);
     pthread_mutex_unlock(&terminal->lock);
     return reply;
@@ -123,8 +124,8 @@ struct reply terminal_ask(struct terminal *terminal, const struct places *places
 void terminal_leave(struct terminal *terminal) {
     pthread_mutex_lock(&terminal->lock);
     terminal->left = true;
-    while (terminal->leave_fd) {
-        eventfd_write(*terminal->leave_fd, 1);
+    while (terminal->shutdown_fd) {
+        eventfd_write(*terminal->shutdown_fd, 1);
         pthread_cond_wait(&terminal->closed, &terminal->lock);
     }
     pthread_mutex_unlock(&terminal->lock);

@@ -21,7 +21,7 @@ struct search {
     bool can_exclude;
     struct table names;
     struct text excluded;
-    const struct decision *obstacle;
+    const struct decision *protected_file;
 };
 
 /* The file name part of a glob, in fnmatch's terms. NULL if agents may read it in some other way. */
@@ -45,7 +45,10 @@ static const char *wanted_names(struct arena *arena, const char *glob) {
     return wanted;
 }
 
-/* Not where an approval would be for the folder alone, as for HOME or a guard. */
+/*
+ * Whether the prompt about the searched folder already covers `ask`. It does not if approving it would grant
+ * the folder alone and not what it holds, as for HOME or a guarded folder.
+ */
 static bool is_asked_of_root(const struct search *search, const struct decision *ask) {
     for (size_t i = 0; i < search->root.ask_count; i++) {
         if (same_rule(&search->root.asks[i], ask) &&
@@ -91,11 +94,11 @@ static void block(struct search *search, const struct decision *decision) {
     struct decision *kept = arena_alloc(search->judge->arena, sizeof *kept);
     *kept = *decision;
     kept->value = arena_strdup(search->judge->arena, decision->value);
-    search->obstacle = kept;
+    search->protected_file = kept;
 }
 
 /* Returns false if what is below the entry need not be looked at. */
-static bool visit(struct search *search, struct arena *scratch, const FTSENT *entry) {
+static bool check_entry(struct search *search, struct arena *scratch, const FTSENT *entry) {
     bool is_folder = entry->fts_info == FTS_D;
     struct decision decision;
     if (entry->fts_level == 0 || entry->fts_info == FTS_DP || (is_folder && !search->can_exclude) ||
@@ -114,10 +117,10 @@ static void walk(struct search *search, char *root) {
     FTS *tree = fts_open((char *[]){root, NULL}, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, NULL);
     struct arena scratch = {0};
     size_t count = 0;
-    for (FTSENT *entry; tree && !search->obstacle && count < MOST_ENTRIES && (entry = fts_read(tree));
+    for (FTSENT *entry; tree && !search->protected_file && count < MOST_ENTRIES && (entry = fts_read(tree));
          count++) {
         arena_reset(&scratch);
-        if (!visit(search, &scratch, entry)) {
+        if (!check_entry(search, &scratch, entry)) {
             fts_set(tree, entry, FTS_SKIP);
         }
     }
@@ -151,7 +154,7 @@ struct search_verdict search_gate_judge(const struct judge *judge, const struct 
             walk(&search, arena_strdup(judge->arena, *root));
         }
     }
-    struct search_verdict verdict = {.obstacle = search.obstacle};
+    struct search_verdict verdict = {.protected_file = search.protected_file};
     if (search.excluded.length) {
         verdict.glob = arena_printf(judge->arena, "!{%s}", text_string(&search.excluded));
     }

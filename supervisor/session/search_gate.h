@@ -5,13 +5,13 @@
 #include "supervisor/session/tool_gate.h"
 
 struct search_verdict {
-    const char *glob;                /* the ripgrep glob that the search must use, or NULL */
-    const struct decision *obstacle; /* a protected file that it would read all the same, or NULL */
+    const char *glob;                      /* the ripgrep glob that the search must use, or NULL */
+    const struct decision *protected_file; /* a protected file that it would read all the same, or NULL */
 };
 
 /*
- * A grep's `glob` says which files to search. One without it is narrowed, if the agent `takes_exclusions`.
- * Any other tool passes.
+ * Judges a call of the `grep` tool; any other tool passes. If the call has no `glob` of its own and the
+ * agent `takes_exclusions`, the verdict has a glob that leaves the protected files out.
  */
 struct search_verdict search_gate_judge(const struct judge *judge, const struct tool_call *call,
                                         bool takes_exclusions);

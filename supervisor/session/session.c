@@ -20,16 +20,16 @@ struct connection {
     int fd;
 };
 
-static struct reply respond(void *context, struct prompt *prompt, const struct patience *patience) {
+static struct reply respond(void *context, struct prompt *prompt, const struct deadline *deadline) {
     const struct session *session = context;
     /* The run may have gone while it waited in the queue. */
-    int result = patience_rest(patience, 1);
+    int result = deadline_sleep(deadline, 1);
     if (result < 0) {
         return reply_from_error(result, "the queue of prompts");
     }
     const char *asker = session->places->asker;
-    return asker ? asker_ask(asker, prompt, patience)
-                 : session->front.ask(session->front.context, prompt, patience);
+    return asker ? asker_ask(asker, prompt, deadline)
+                 : session->human.ask(session->human.context, prompt, deadline);
 }
 
 static void drop_connection(struct connection *connection) {
@@ -40,30 +40,30 @@ static void drop_connection(struct connection *connection) {
 static void serve_connection(void *argument) {
     struct connection *connection = argument;
     struct session *session = connection->session;
-    channel_answer(connection->fd, session->closing_fd, &session->desk,
+    channel_answer(connection->fd, session->closing_fd, &session->queue,
                    &(struct responder){respond, session});
     drop_connection(connection);
 }
 
 static void accept_connections(void *argument) {
     struct session *session = argument;
-    const struct patience until_closed = {.gone_fd = -1, .leave_fd = session->closing_fd};
-    while (patience_wait(&until_closed, session->listener, POLLIN) == 0) {
+    const struct deadline until_closed = {.gone_fd = -1, .shutdown_fd = session->closing_fd};
+    while (deadline_wait(&until_closed, session->listener, POLLIN) == 0) {
         int fd = channel_accept(session->listener);
         if (fd >= 0) {
             struct connection *connection = must_realloc(NULL, sizeof *connection);
             *connection = (struct connection){session, fd};
-            if (!crew_start(&session->crew, serve_connection, connection)) {
+            if (!thread_group_start(&session->threads, serve_connection, connection)) {
                 drop_connection(connection);
             }
         } else if (fd != -EPERM) {
-            patience_rest(&until_closed, RETRY_MS);
+            deadline_sleep(&until_closed, RETRY_MS);
         }
     }
 }
 
 /* A session that was killed leaves its socket behind. */
-static void sweep(struct arena *arena, const char *runtime_dir) {
+static void remove_stale_sockets(struct arena *arena, const char *runtime_dir) {
     glob_t found = {0};
     glob(path_join(arena, runtime_dir, "session-*.sock"), GLOB_NOSORT, NULL, &found);
     for (size_t i = 0; i < found.gl_pathc; i++) {
@@ -86,7 +86,7 @@ int session_open(struct session *session, struct arena *arena, const char *name,
                                 name ? name : arena_printf(arena, "session-%d-%lx.sock", getpid(), now_ms()));
     int result = file_make_dirs(folder);
     if (result == 0) {
-        sweep(arena, folder);
+        remove_stale_sockets(arena, folder);
         unlink(session->socket);
         result = session->listener = channel_listen(session->socket);
     }
@@ -95,7 +95,7 @@ int session_open(struct session *session, struct arena *arena, const char *name,
         return error_set(error, -EIO, "cannot open a session at %s: %m", session->socket);
     }
     session->closing_fd = eventfd(0, EFD_CLOEXEC);
-    if (session->closing_fd < 0 || !crew_start(&session->crew, accept_connections, session)) {
+    if (session->closing_fd < 0 || !thread_group_start(&session->threads, accept_connections, session)) {
         session_close(session);
         return error_set(error, -EAGAIN, "cannot start a session: out of threads or descriptors");
     }
@@ -103,16 +103,16 @@ int session_open(struct session *session, struct arena *arena, const char *name,
 }
 
 struct reply session_ask_parent(const struct session *session, struct prompt *prompt,
-                                const struct patience *patience) {
-    return session->parent ? channel_ask(session->parent, prompt, false, patience)
+                                const struct deadline *deadline) {
+    return session->parent ? channel_ask(session->parent, prompt, false, deadline)
                            : (struct reply){.kind = REPLY_NOBODY};
 }
 
 void session_close(struct session *session) {
     unlink(session->socket);
     eventfd_write(session->closing_fd, 1);
-    crew_wait(&session->crew);
+    thread_group_join(&session->threads);
     close_fd(&session->listener);
     close_fd(&session->closing_fd);
-    desk_forget(&session->desk);
+    prompt_queue_forget(&session->queue);
 }

@@ -8,7 +8,7 @@
 #include "policy/base/text.h"
 #include "policy/decide/file.h"
 #include "policy/decide/tool_path.h"
-#include "supervisor/session/carry.h"
+#include "supervisor/session/variables.h"
 
 enum { ESCAPE_LENGTH = sizeof "\\u0000" - 1 };
 
@@ -19,7 +19,10 @@ static unsigned access_of(const char *tool) {
                                               : 0;
 }
 
-/* The path as the policy must see it, which starts relative ones from its own working directory. */
+/*
+ * The input's path, or NULL. The policy resolves a relative path from our working directory, so one that the
+ * agent would resolve from another is made absolute.
+ */
 static const char *given_path(const struct judge *judge, const struct tool_call *call) {
     const char *path = json_text(call->input, "path");
     if (!path || !path[strspn(path, " \t\r\n")]) {
@@ -104,7 +107,7 @@ const char *tool_gate_wrap(struct arena *arena, const struct places *places, con
         text_add_quoted(&text, variable->valuestring);
         text_add(&text, " ");
     }
-    text_add_argv(&text, (const char *[]){carry_shell(arena, places), "-c", "--", command, NULL});
+    text_add_argv(&text, (const char *[]){session_shell_path(arena, places), "-c", "--", command, NULL});
     const char *wrapped = arena_strdup(arena, text_string(&text));
     text_free(&text);
     return wrapped;

@@ -16,7 +16,7 @@ const char *const *tool_gate_paths(const struct judge *judge, const struct tool_
 void tool_gate_judge(const struct judge *judge, const struct tool_call *call, struct ruling *ruling);
 /* The call in a few words. */
 const char *tool_gate_summary(struct arena *arena, const char *name, const cJSON *input);
-/* Shell text that runs `command` under permwrap, with `variables` from carry_variables. */
+/* Shell text that runs `command` under permwrap, with `variables` from session_variables. */
 const char *tool_gate_wrap(struct arena *arena, const struct places *places, const cJSON *variables,
                            const char *command);
 /* cJSON_Parse for what an agent sends. It changes `text`: a NUL or half a surrogate pair becomes U+FFFD. */

@@ -94,7 +94,7 @@ def test_fifty_runs_at_once_each_get_their_own_answer(world):
         assert (f"no to {number}." in said and "content" not in said) if number % 2 else said == f"content {number}\n"
 
 
-def test_one_session_answer_settles_everyone_who_waits(world):
+def test_one_session_answer_covers_everyone_who_waits(world):
     furnish(world)
     agent = 'for i in $(seq 20); do "$SHELL" -c "bash r.sh file dir/file # $i" & done; wait'
     result = world.pw("session", *world.asker("session", delay=0.3), "--", "sh", "-c", agent)

@@ -24,7 +24,7 @@ struct event;
 struct event_services {
     /* Reads the policy as it is now, for event->state->name. It lasts until the event is answered. */
     int (*load_policy)(struct event *event, const struct policy **ret_policy, struct error *error);
-    /* The variables that the agent's commands need, from carry_variables. */
+    /* The variables that the agent's commands need, from session_variables. */
     cJSON *(*variables)(struct event *event);
     void (*forget_approvals)(struct event *event);
     const struct lookups *lookups;
@@ -39,10 +39,12 @@ struct event {
 
     cJSON *reply;
     struct judge judge; /* set by event_load */
-    /* A gate adds to the ruling, which starts empty, and names the action. The reply gets `allow` from them.
+    /*
+     * A handler that judges something adds to the ruling, which starts empty, and puts the action in
+     * `summary`. `serve` then asks if need be, and sets `allow` in the reply.
      */
     struct ruling ruling;
-    const struct decision *obstacle; /* as in struct settlement */
+    const struct decision *protected_file; /* as in struct tool_approval */
     const char *summary;
 };
 

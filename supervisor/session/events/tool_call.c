@@ -61,7 +61,7 @@ int on_tool_call(struct event *event, struct error *error) {
     }
     tool_gate_judge(&event->judge, &call, &event->ruling);
     struct search_verdict search = search_gate_judge(&event->judge, &call, true);
-    event->obstacle = search.obstacle;
+    event->protected_file = search.protected_file;
     if (search.glob) {
         json_add_text(cJSON_AddObjectToObject(event->reply, "input"), "glob", search.glob);
     }

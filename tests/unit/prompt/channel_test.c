@@ -30,10 +30,10 @@ Test(channel, a_more_confined_peer_is_turned_away, .timeout = 20) {
             if (confined) {
                 confine_self();
             }
-            patience_wait(&PATIENCE_ENDLESS, channel_connect(path), POLLIN);
+            deadline_wait(&DEADLINE_NONE, channel_connect(path), POLLIN);
             _exit(0);
         }
-        patience_wait(&PATIENCE_ENDLESS, listener, POLLIN);
+        deadline_wait(&DEADLINE_NONE, listener, POLLIN);
         int fd = channel_accept(listener);
         cr_assert(confined ? fd == -EPERM : fd >= 0);
         close_fd(&fd);

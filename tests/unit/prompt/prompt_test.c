@@ -29,7 +29,7 @@ Test(prompt, says_who_wants_what_by_which_rule) {
                        .grant.pattern = "/data/*"};
     struct ask asks[] = {read, read, read};
     asks[1].decision.access = ACCESS_WRITE;
-    asks[2].settled = true;
+    asks[2].covered = true;
     struct text text = {0};
     prompt_describe(&text,
                     &(struct prompt){asks, 3, "make", (const char *[]){"cc", "a b", NULL}, 7, "/p", "/p"});

@@ -222,6 +222,6 @@ Test(events, a_search_stays_out_of_protected_files) {
     for (size_t i = 0; i < COUNT(cases); i++) {
         handle(on_tool_call,
                arena_printf(&arena, "{\"tool\": \"grep\", \"input\": {\"glob\": \"%s\"}}", cases[i].glob));
-        cr_assert_eq(event.obstacle != NULL, cases[i].blocked, "%s", cases[i].glob);
+        cr_assert_eq(event.protected_file != NULL, cases[i].blocked, "%s", cases[i].glob);
     }
 }

@@ -1,4 +1,4 @@
-#include "supervisor/session/carry.h"
+#include "supervisor/session/variables.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -41,7 +41,7 @@ static cJSON *list_options(const struct places *places, const struct options *op
     return words;
 }
 
-cJSON *carry_variables(const struct places *places, const struct options *options, const char *socket) {
+cJSON *session_variables(const struct places *places, const struct options *options, const char *socket) {
     cJSON *words = list_options(places, options);
     char *listed = cJSON_PrintUnformatted(words);
     cJSON *variables = cJSON_CreateObject();
@@ -58,8 +58,9 @@ cJSON *carry_variables(const struct places *places, const struct options *option
     return variables;
 }
 
-void carry_export(const struct places *places, const struct options *options, const char *socket) {
-    cJSON *variables = carry_variables(places, options, socket);
+void session_variables_export(const struct places *places, const struct options *options,
+                              const char *socket) {
+    cJSON *variables = session_variables(places, options, socket);
     for (const cJSON *variable = variables->child; variable; variable = variable->next) {
         setenv(variable->string, variable->valuestring, 1);
     }
@@ -83,8 +84,8 @@ static int inherit(struct arena *arena, struct options *options, const char *lis
     return 0;
 }
 
-int carry_parse(struct arena *arena, struct options *options, const struct own_option *own,
-                enum operand_order operands, int argc, char **argv, struct error *error) {
+int session_options_parse(struct arena *arena, struct options *options, const struct own_option *own,
+                          enum operand_order operands, int argc, char **argv, struct error *error) {
     const char *listed = getenv(OPTIONS_VARIABLE);
     if (listed && listed[0] && inherit(arena, options, listed, error) < 0) {
         return -EINVAL;
@@ -92,6 +93,6 @@ int carry_parse(struct arena *arena, struct options *options, const struct own_o
     return options_parse(options, own, operands, argc, argv, error);
 }
 
-const char *carry_shell(struct arena *arena, const struct places *places) {
+const char *session_shell_path(struct arena *arena, const struct places *places) {
     return path_join(arena, places->program, "../permwrap-bash");
 }

@@ -4,13 +4,13 @@
 #include <pthread.h>
 #include <stdbool.h>
 
-/* A zeroed crew is idle. */
-struct crew {
+/* A zeroed group has no threads. */
+struct thread_group {
     pthread_mutex_t lock;
     pthread_cond_t idle;
     unsigned busy;
 };
 
 /* The thread has every signal blocked. Returns false if none could be started. */
-bool crew_start(struct crew *crew, void (*work)(void *argument), void *argument);
-void crew_wait(struct crew *crew);
+bool thread_group_start(struct thread_group *group, void (*work)(void *argument), void *argument);
+void thread_group_join(struct thread_group *group);

@@ -1,4 +1,4 @@
-#include "supervisor/session/crew.h"
+#include "supervisor/session/thread_group.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -6,7 +6,7 @@
 #include "policy/base/arena.h"
 
 struct job {
-    struct crew *crew;
+    struct thread_group *group;
     void (*work)(void *argument);
     void *argument;
 };
@@ -15,16 +15,16 @@ static void *run_job(void *argument) {
     struct job job = *(struct job *)argument;
     free(argument);
     job.work(job.argument);
-    pthread_mutex_lock(&job.crew->lock);
-    job.crew->busy--;
-    pthread_cond_broadcast(&job.crew->idle);
-    pthread_mutex_unlock(&job.crew->lock);
+    pthread_mutex_lock(&job.group->lock);
+    job.group->busy--;
+    pthread_cond_broadcast(&job.group->idle);
+    pthread_mutex_unlock(&job.group->lock);
     return NULL;
 }
 
-bool crew_start(struct crew *crew, void (*work)(void *argument), void *argument) {
+bool thread_group_start(struct thread_group *group, void (*work)(void *argument), void *argument) {
     struct job *job = must_realloc(NULL, sizeof *job);
-    *job = (struct job){crew, work, argument};
+    *job = (struct job){group, work, argument};
     sigset_t all;
     sigfillset(&all);
     pthread_attr_t attributes;
@@ -32,10 +32,10 @@ bool crew_start(struct crew *crew, void (*work)(void *argument), void *argument)
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
     pthread_attr_setsigmask_np(&attributes, &all);
     pthread_t thread;
-    pthread_mutex_lock(&crew->lock);
+    pthread_mutex_lock(&group->lock);
     bool started = pthread_create(&thread, &attributes, run_job, job) == 0;
-    crew->busy += started;
-    pthread_mutex_unlock(&crew->lock);
+    group->busy += started;
+    pthread_mutex_unlock(&group->lock);
     pthread_attr_destroy(&attributes);
     if (!started) {
         free(job);
@@ -43,10 +43,10 @@ bool crew_start(struct crew *crew, void (*work)(void *argument), void *argument)
     return started;
 }
 
-void crew_wait(struct crew *crew) {
-    pthread_mutex_lock(&crew->lock);
-    while (crew->busy) {
-        pthread_cond_wait(&crew->idle, &crew->lock);
+void thread_group_join(struct thread_group *group) {
+    pthread_mutex_lock(&group->lock);
+    while (group->busy) {
+        pthread_cond_wait(&group->idle, &group->lock);
     }
-    pthread_mutex_unlock(&crew->lock);
+    pthread_mutex_unlock(&group->lock);
 }

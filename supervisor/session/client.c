@@ -1,4 +1,4 @@
-#include "supervisor/session/adapter.h"
+#include "supervisor/session/client.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -13,11 +13,11 @@ struct open_dialog {
     struct reply reply;
 };
 
-void adapter_send(struct adapter *adapter, const char *type, cJSON *message) {
+void serve_client_send(struct serve_client *client, const char *type, cJSON *message) {
     json_add_text(message, "type", type);
-    pthread_mutex_lock(&adapter->output_lock);
+    pthread_mutex_lock(&client->output_lock);
     json_write_line(STDOUT_FILENO, message);
-    pthread_mutex_unlock(&adapter->output_lock);
+    pthread_mutex_unlock(&client->output_lock);
     cJSON_Delete(message);
 }
 
@@ -35,40 +35,40 @@ static cJSON *dialog_message(const struct prompt *prompt, long id) {
     return message;
 }
 
-struct reply adapter_ask(struct adapter *adapter, const struct prompt *prompt,
-                         const struct patience *patience) {
+struct reply serve_client_ask(struct serve_client *client, const struct prompt *prompt,
+                              const struct deadline *deadline) {
     AUTO_FD int answered_fd = eventfd(0, EFD_CLOEXEC);
     if (answered_fd < 0) {
         return reply_from_error(-errno, "the agent's dialog");
     }
     struct open_dialog dialog = {.answered_fd = answered_fd};
-    pthread_mutex_lock(&adapter->dialog_lock);
-    long id = ++adapter->dialog_id;
-    adapter->dialog = &dialog;
-    pthread_mutex_unlock(&adapter->dialog_lock);
+    pthread_mutex_lock(&client->dialog_lock);
+    long id = ++client->dialog_id;
+    client->dialog = &dialog;
+    pthread_mutex_unlock(&client->dialog_lock);
 
-    adapter_send(adapter, "prompt", dialog_message(prompt, id));
-    int result = patience_wait(patience, answered_fd, POLLIN);
+    serve_client_send(client, "prompt", dialog_message(prompt, id));
+    int result = deadline_wait(deadline, answered_fd, POLLIN);
 
-    pthread_mutex_lock(&adapter->dialog_lock);
-    adapter->dialog = NULL;
-    pthread_mutex_unlock(&adapter->dialog_lock);
+    pthread_mutex_lock(&client->dialog_lock);
+    client->dialog = NULL;
+    pthread_mutex_unlock(&client->dialog_lock);
     if (result == 0) {
         return dialog.reply;
     }
     cJSON *message = cJSON_CreateObject();
     cJSON_AddNumberToObject(message, "id", (double)id);
-    adapter_send(adapter, "withdraw", message);
+    serve_client_send(client, "withdraw", message);
     return reply_from_error(result, "the agent's dialog");
 }
 
-void adapter_take_answer(struct adapter *adapter, const cJSON *message) {
+void serve_client_take_answer(struct serve_client *client, const cJSON *message) {
     const char *answer = json_text(message, "answer");
-    pthread_mutex_lock(&adapter->dialog_lock);
-    if (adapter->dialog && json_count(message, "id") == adapter->dialog_id) {
-        adapter->dialog->reply = reply_from_line(answer ? answer : "");
-        eventfd_write(adapter->dialog->answered_fd, 1);
-        adapter->dialog = NULL;
+    pthread_mutex_lock(&client->dialog_lock);
+    if (client->dialog && json_count(message, "id") == client->dialog_id) {
+        client->dialog->reply = reply_from_line(answer ? answer : "");
+        eventfd_write(client->dialog->answered_fd, 1);
+        client->dialog = NULL;
     }
-    pthread_mutex_unlock(&adapter->dialog_lock);
+    pthread_mutex_unlock(&client->dialog_lock);
 }

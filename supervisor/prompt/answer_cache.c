@@ -1,4 +1,4 @@
-#include "supervisor/prompt/memory.h"
+#include "supervisor/prompt/answer_cache.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -39,33 +39,33 @@ static bool tree_covers(const struct decision *tree, const struct ask *ask) {
            (below->access == ACCESS_READ && glob_lists(tree->value, below->value));
 }
 
-static bool is_covered(const struct memory *memory, const char *project, const struct ask *ask) {
-    for (size_t i = 0; i < memory->grant_count; i++) {
-        const struct kept_grant *kept = &memory->grants[i];
+static bool is_covered(const struct answer_cache *cache, const char *project, const struct ask *ask) {
+    for (size_t i = 0; i < cache->grant_count; i++) {
+        const struct kept_grant *kept = &cache->grants[i];
         if (same_text(kept->project, project) && grant_covers(&kept->grant, &ask->decision)) {
             return true;
         }
     }
-    for (size_t i = 0; i < memory->tree_count; i++) {
-        if (tree_covers(&memory->trees[i], ask)) {
+    for (size_t i = 0; i < cache->tree_count; i++) {
+        if (tree_covers(&cache->trees[i], ask)) {
             return true;
         }
     }
     return false;
 }
 
-bool memory_recall(const struct memory *memory, struct prompt *prompt, struct reply *reply,
-                   size_t *ret_refused) {
+bool answer_cache_find(const struct answer_cache *cache, struct prompt *prompt, struct reply *reply,
+                       size_t *ret_refused) {
     struct arena keys = {0};
     const struct reply *refusal = NULL;
     for (size_t i = 0; i < prompt->count && !refusal; i++) {
         struct ask *ask = &prompt->asks[i];
-        const struct table_entry *entry = table_find(&memory->once, ask_key(&keys, ask));
+        const struct table_entry *entry = table_find(&cache->once, ask_key(&keys, ask));
         if (entry && entry->value) {
             refusal = entry->value;
             *ret_refused = i;
-        } else if (!ask->settled) {
-            ask->settled = entry || is_covered(memory, prompt->project, ask);
+        } else if (!ask->covered) {
+            ask->covered = entry || is_covered(cache, prompt->project, ask);
         }
     }
     arena_free(&keys);
@@ -76,56 +76,56 @@ bool memory_recall(const struct memory *memory, struct prompt *prompt, struct re
     return true;
 }
 
-static const char *keep_text(struct memory *memory, const char *text) {
-    return text ? arena_strdup(&memory->arena, text) : NULL;
+static const char *keep_text(struct answer_cache *cache, const char *text) {
+    return text ? arena_strdup(&cache->arena, text) : NULL;
 }
 
-static void keep_grant(struct memory *memory, const char *project, const struct grant *grant) {
-    struct kept_grant kept = {keep_text(memory, project), *grant};
-    kept.grant.surface = keep_text(memory, grant->surface);
-    kept.grant.pattern = keep_text(memory, grant->pattern);
-    ARENA_PUSH(&memory->arena, memory->grants, memory->grant_count, kept);
+static void keep_grant(struct answer_cache *cache, const char *project, const struct grant *grant) {
+    struct kept_grant kept = {keep_text(cache, project), *grant};
+    kept.grant.surface = keep_text(cache, grant->surface);
+    kept.grant.pattern = keep_text(cache, grant->pattern);
+    ARENA_PUSH(&cache->arena, cache->grants, cache->grant_count, kept);
 }
 
-static void keep_tree(struct memory *memory, const struct decision *decision) {
+static void keep_tree(struct answer_cache *cache, const struct decision *decision) {
     struct decision tree = {.access = decision->access,
-                            .surface = keep_text(memory, decision->surface),
-                            .value = keep_text(memory, decision->value),
-                            .pattern = keep_text(memory, decision->pattern),
+                            .surface = keep_text(cache, decision->surface),
+                            .value = keep_text(cache, decision->value),
+                            .pattern = keep_text(cache, decision->pattern),
                             .origin = decision->origin};
-    ARENA_PUSH(&memory->arena, memory->trees, memory->tree_count, tree);
+    ARENA_PUSH(&cache->arena, cache->trees, cache->tree_count, tree);
 }
 
-void memory_keep(struct memory *memory, const struct prompt *prompt, const struct reply *reply) {
+void answer_cache_add(struct answer_cache *cache, const struct prompt *prompt, const struct reply *reply) {
     if (reply->kind == REPLY_CANCELLED) {
         return;
     }
     struct reply *refusal = NULL;
-    if (memory->keeps_once && !reply_allows(reply->kind)) {
-        refusal = arena_alloc(&memory->arena, sizeof *refusal);
+    if (cache->keeps_once && !reply_allows(reply->kind)) {
+        refusal = arena_alloc(&cache->arena, sizeof *refusal);
         *refusal = *reply;
     }
     struct arena keys = {0};
     for (size_t i = 0; i < prompt->count; i++) {
         const struct ask *ask = &prompt->asks[i];
-        if (ask->settled) {
+        if (ask->covered) {
             continue;
         }
         if (reply_grants(reply->kind)) {
-            keep_grant(memory, prompt->project, &ask->grant);
+            keep_grant(cache, prompt->project, &ask->grant);
         }
-        if (memory->keeps_once) {
-            table_put(&memory->once, &memory->arena, ask_key(&keys, ask))->value = refusal;
+        if (cache->keeps_once) {
+            table_put(&cache->once, &cache->arena, ask_key(&keys, ask))->value = refusal;
         }
         /* An earlier approval may be for the folder alone, so only a human's answer covers what it holds. */
-        if (memory->keeps_once && !refusal && ask->tree && reply->kind != REPLY_REMEMBERED) {
-            keep_tree(memory, &ask->decision);
+        if (cache->keeps_once && !refusal && ask->tree && reply->kind != REPLY_REMEMBERED) {
+            keep_tree(cache, &ask->decision);
         }
     }
     arena_free(&keys);
 }
 
-void memory_free(struct memory *memory) {
-    arena_free(&memory->arena);
-    *memory = (struct memory){.keeps_once = memory->keeps_once};
+void answer_cache_free(struct answer_cache *cache) {
+    arena_free(&cache->arena);
+    *cache = (struct answer_cache){.keeps_once = cache->keeps_once};
 }

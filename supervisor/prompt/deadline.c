@@ -1,4 +1,4 @@
-#include "supervisor/prompt/patience.h"
+#include "supervisor/prompt/deadline.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -8,19 +8,20 @@
 
 #include "policy/base/arena.h"
 
-struct patience patience_within(const struct patience *patience, long ms) {
-    struct patience shorter = *patience;
-    long deadline = now_ms() + ms;
-    if (!shorter.deadline_ms || deadline < shorter.deadline_ms) {
-        shorter.deadline_ms = deadline;
+struct deadline deadline_within(const struct deadline *deadline, long ms) {
+    struct deadline shorter = *deadline;
+    long end = now_ms() + ms;
+    if (!shorter.at_ms || end < shorter.at_ms) {
+        shorter.at_ms = end;
     }
     return shorter;
 }
 
-int patience_wait(const struct patience *patience, int fd, short events) {
-    struct pollfd fds[] = {{fd, events, 0}, {patience->gone_fd, POLLIN, 0}, {patience->leave_fd, POLLIN, 0}};
+int deadline_wait(const struct deadline *deadline, int fd, short events) {
+    struct pollfd fds[] = {
+        {fd, events, 0}, {deadline->gone_fd, POLLIN, 0}, {deadline->shutdown_fd, POLLIN, 0}};
     for (;;) {
-        long left = patience->deadline_ms ? patience->deadline_ms - now_ms() : INT_MAX;
+        long left = deadline->at_ms ? deadline->at_ms - now_ms() : INT_MAX;
         if (left <= 0) {
             return -ETIMEDOUT;
         }
@@ -36,15 +37,15 @@ int patience_wait(const struct patience *patience, int fd, short events) {
     }
 }
 
-int patience_rest(const struct patience *patience, long ms) {
-    struct patience shorter = patience_within(patience, ms);
-    int result = patience_wait(&shorter, -1, 0);
-    return result == -ETIMEDOUT && shorter.deadline_ms != patience->deadline_ms ? 0 : result;
+int deadline_sleep(const struct deadline *deadline, long ms) {
+    struct deadline shorter = deadline_within(deadline, ms);
+    int result = deadline_wait(&shorter, -1, 0);
+    return result == -ETIMEDOUT && shorter.at_ms != deadline->at_ms ? 0 : result;
 }
 
-int patience_read_line(const struct patience *patience, int fd, struct text *line) {
+int deadline_read_line(const struct deadline *deadline, int fd, struct text *line) {
     while (line->length <= LINE_LIMIT) {
-        int result = patience_wait(patience, fd, POLLIN);
+        int result = deadline_wait(deadline, fd, POLLIN);
         if (result < 0) {
             return result;
         }

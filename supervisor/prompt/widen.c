@@ -1,4 +1,4 @@
-#include "supervisor/prompt/extent.h"
+#include "supervisor/prompt/widen.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -32,7 +32,7 @@ static const char *repository_in_use(const struct judge *judge, const struct pro
                : NULL;
 }
 
-void extent_widen(const struct judge *judge, struct prompt *prompt, const char *program) {
+void prompt_widen_to_folders(const struct judge *judge, struct prompt *prompt, const char *program) {
     for (size_t i = 0; i < prompt->count; i++) {
         struct ask *ask = &prompt->asks[i];
         if (!(ask->decision.access & (ACCESS_READ | ACCESS_WRITE)) || ask_is_guard(ask)) {

@@ -1,4 +1,4 @@
-#include "supervisor/session/settle.h"
+#include "supervisor/session/tool_approval.h"
 
 #include "policy/decide/explain.h"
 #include "supervisor/prompt/prompt.h"
@@ -30,15 +30,16 @@ static bool is_noteworthy(const struct ruling *ruling) {
     return noteworthy;
 }
 
-static enum settled ask(const struct settlement *settlement, struct audit *audit, struct text *refusal) {
-    const struct ruling *ruling = settlement->ruling;
+static enum approval_result ask(const struct tool_approval *approval, struct audit *audit,
+                                struct text *refusal) {
+    const struct ruling *ruling = approval->ruling;
     struct prompter *prompter =
-        prompter_new(settlement->judge->policy, settlement->options, audit, settlement->summary);
-    if (settlement->longest_wait_ms) {
-        prompter_limit_wait(prompter, settlement->longest_wait_ms);
+        prompter_new(approval->judge->policy, approval->options, audit, approval->summary);
+    if (approval->longest_wait_ms) {
+        prompter_limit_wait(prompter, approval->longest_wait_ms);
     }
     struct question question = {
-        .asks = ruling->asks, .count = ruling->ask_count, .gone_fd = settlement->gone_fd};
+        .asks = ruling->asks, .count = ruling->ask_count, .gone_fd = approval->gone_fd};
     struct answer answer;
     prompter_ask(prompter, &question, &answer);
     prompter_free(prompter);
@@ -46,47 +47,47 @@ static enum settled ask(const struct settlement *settlement, struct audit *audit
         log_decision(audit, &ruling->asks[i], reply_word(answer.kind));
     }
     if (answer.allowed) {
-        return SETTLED_ALLOWED;
+        return APPROVAL_ALLOWED;
     }
-    explain(refusal, settlement->judge, &ruling->asks[answer.refused], answer.outcome);
-    bool unheard = settlement->options->ask == ASK_AUTO && answer.kind == REPLY_NOBODY;
-    return unheard ? SETTLED_NOBODY : SETTLED_REFUSED;
+    explain(refusal, approval->judge, &ruling->asks[answer.refused], answer.outcome);
+    bool unheard = approval->options->ask == ASK_AUTO && answer.kind == REPLY_NOBODY;
+    return unheard ? APPROVAL_NOBODY : APPROVAL_REFUSED;
 }
 
-enum settled settle_call(const struct settlement *settlement, struct text *refusal) {
-    const struct ruling *ruling = settlement->ruling;
-    const struct policy *policy = settlement->judge->policy;
-    if (!is_noteworthy(ruling) && !settlement->obstacle) {
-        return SETTLED_ALLOWED;
+enum approval_result tool_approval_obtain(const struct tool_approval *approval, struct text *refusal) {
+    const struct ruling *ruling = approval->ruling;
+    const struct policy *policy = approval->judge->policy;
+    if (!is_noteworthy(ruling) && !approval->protected_file) {
+        return APPROVAL_ALLOWED;
     }
     struct audit *audit = NULL;
     struct error error;
     if (audit_open(policy, &audit, &error) < 0) {
         text_add(refusal, "permwrap: ");
         text_add_visible(refusal, error.text);
-        return SETTLED_REFUSED;
+        return APPROVAL_REFUSED;
     }
     audit_write(audit, &(struct audit_record){.event = EVENT_RUN,
                                               .cwd = policy_places(policy)->cwd,
-                                              .value = settlement->summary});
-    enum settled settled = SETTLED_ALLOWED;
+                                              .value = approval->summary});
+    enum approval_result outcome = APPROVAL_ALLOWED;
     if (ruling->deciding.action == ACTION_DENY) {
         log_decision(audit, &ruling->deciding, NULL);
-        explain(refusal, settlement->judge, &ruling->deciding, NULL);
-        settled = SETTLED_REFUSED;
-    } else if (settlement->obstacle) {
-        log_decision(audit, settlement->obstacle, reply_word(REPLY_DENY));
-        explain(refusal, settlement->judge, settlement->obstacle,
+        explain(refusal, approval->judge, &ruling->deciding, NULL);
+        outcome = APPROVAL_REFUSED;
+    } else if (approval->protected_file) {
+        log_decision(audit, approval->protected_file, reply_word(REPLY_DENY));
+        explain(refusal, approval->judge, approval->protected_file,
                 "the search would read it: narrow the search, or use rg or grep in the shell, which skip it");
-        settled = SETTLED_REFUSED;
+        outcome = APPROVAL_REFUSED;
     } else if (ruling->ask_count) {
-        settled = ask(settlement, audit, refusal);
+        outcome = ask(approval, audit, refusal);
     }
-    for (size_t i = 0; settled == SETTLED_ALLOWED && i < ruling->all_count; i++) {
+    for (size_t i = 0; outcome == APPROVAL_ALLOWED && i < ruling->all_count; i++) {
         if (is_external_use(&ruling->all[i])) {
             log_decision(audit, &ruling->all[i], NULL);
         }
     }
     audit_close(audit);
-    return settled;
+    return outcome;
 }
