@@ -263,7 +263,8 @@ struct window {
     char bytes[PAGE];
 };
 
-static int show(struct window *window, uint64_t address) {
+/* Moves the window so that it holds `address`. */
+static int move_window(struct window *window, uint64_t address) {
     if (address >= window->start && address - window->start < window->size) {
         return 0;
     }
@@ -285,7 +286,7 @@ static int read_string(struct arena *arena, struct window *window, uint64_t addr
                        const char **ret_text) {
     struct text gathered = {0};
     int result = 0;
-    while ((result = show(window, address + gathered.length)) == 0) {
+    while ((result = move_window(window, address + gathered.length)) == 0) {
         size_t offset = address + gathered.length - window->start;
         size_t length = strnlen(window->bytes + offset, window->size - offset);
         bool ended = length < window->size - offset;

@@ -13,12 +13,14 @@ struct process_stat {
     char state; /* a letter, as ps shows it */
     pid_t parent;
     pid_t group;
-
     unsigned terminal; /* a device number, or 0 */
     uint64_t started;  /* tells two holders of one pid apart */
 };
 
-/* clone(2) under the name that ThreadSanitizer leaves alone: it would take the child for a fork. */
+/*
+ * glibc's other name for clone(2), used in every build for a child that shares memory as after vfork.
+ * ThreadSanitizer intercepts `clone`, and would wrongly treat that child as having a copy of the memory.
+ */
 extern int __clone(int (*run)(void *), void *stack, int flags, void *argument, ...);
 
 /* Every process on the machine. */
@@ -36,17 +38,17 @@ bool process_has_left(pid_t tid, long number, int fd);
 /* An O_PATH handle on what a call's `dirfd` stands for. */
 int process_open_base(pid_t pid, int dirfd);
 
-/* The file that it runs. */
+/* The executable file that a process runs. */
 int process_image(pid_t pid, struct statx *ret_info);
 /* The real name of what a call's `dirfd` stands for. NULL if it has none, or may have been removed. */
 const char *process_folder(struct arena *arena, pid_t pid, int dirfd);
 
-/* What making a file depends on. The entry of /proc stays open, since one thread tends to make many. */
+/* What is needed to create a file for a thread. One thread tends to create many, so `entry` stays open. */
 struct creator {
     pid_t tid;
-    int entry;
+    int entry; /* /proc/TID/status */
     mode_t umask;
-    uint64_t table_size; /* of its descriptors */
+    uint64_t table_size; /* of its descriptor table */
 };
 /* Start with an `entry` of -1, and close it at the end. */
 int process_read_creator(struct creator *creator, pid_t tid);
@@ -58,7 +60,7 @@ mode_t process_descriptor_mode(pid_t pid, int fd);
 long process_count_filters(pid_t pid);
 /* Whether a process or thread belongs to the run that this process supervises. */
 bool process_in_run(pid_t pid);
-/* The same for any supervisor with this name. */
+/* Whether it belongs to the run of any supervisor whose process has this name. */
 bool process_descends_from(pid_t pid, const char *name);
 
 /* -EFAULT for a bad address, -EPERM for a process that cannot be read. */

@@ -1,4 +1,4 @@
-/* Starts the command: confined first, and with the broker already waiting for its exec. */
+/* Starts the command. It confines itself before its exec, which is the first call that the monitor serves. */
 #include <errno.h>
 #include <sched.h>
 #include <semaphore.h>
@@ -22,62 +22,73 @@ enum { STACK_SIZE = 16 << 20 };
 
 enum stage { STAGE_LANDLOCK, STAGE_FILTER, STAGE_EXEC };
 
-/* Until its exec, the child shares memory and descriptors with the supervisor, so nothing has to be sent. */
-struct birth {
+/*
+ * Until its exec, the child shares memory and descriptors with the supervisor, much as in posix_spawn. So it
+ * hands over its seccomp listener, or the reason why it failed, by writing here. It could not send the
+ * listener over a socket, because by then its filter traps sendmsg and nobody is listening yet.
+ */
+struct spawn {
     const struct launch *launch;
+    struct launch_limits limits;
     struct channel channel;
     struct landlock landlock;
     pid_t supervisor;
     sem_t listening;
     _Atomic int listener;
     _Atomic bool killable;
-    enum stage stage;
+    enum stage stage; /* the step that `error` is about */
     int error;
 };
 
-pid_t launch_clone(int (*run)(void *), int flags, void *argument) {
-    char *stack = mmap(NULL, STACK_SIZE, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK | MAP_NORESERVE, -1, 0);
-    return stack == MAP_FAILED ? -1 : __clone(run, stack + STACK_SIZE, flags | SIGCHLD, argument);
-}
-
 static void *serve(void *argument) {
-    struct birth *birth = argument;
-    if (!birth->launch->socket_path) {
-        while (sem_wait(&birth->listening) < 0) {
+    struct spawn *spawn = argument;
+    if (!spawn->launch->socket_path) {
+        while (sem_wait(&spawn->listening) < 0) {
         }
-        birth->channel = channel_seccomp(birth->listener, birth->killable);
+        spawn->channel = channel_seccomp(spawn->listener, spawn->killable);
     }
-    monitor_serve(birth->channel);
+    monitor_serve(spawn->channel);
     return NULL;
 }
 
 static int become_command(void *argument) {
-    struct birth *birth = argument;
-    const struct launch *launch = birth->launch;
+    struct spawn *spawn = argument;
+    const struct launch *launch = spawn->launch;
     bool killable = false;
     /* Until its exec this process holds the listener too, so it would wait for a dead supervisor for ever. */
-    if (prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) < 0 || getppid() != birth->supervisor) {
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) < 0 || getppid() != spawn->supervisor) {
         return 1;
     }
-    int result = landlock_enter(&birth->landlock);
+    int result = landlock_enter(&spawn->landlock);
     if (result == 0) {
-        birth->stage = STAGE_FILTER;
+        spawn->stage = STAGE_FILTER;
         result = filter_install(launch->plan.variant, &killable);
     }
     if (result >= 0) {
-        birth->stage = STAGE_EXEC;
-        birth->killable = killable;
-        birth->listener = result;
-        sem_post(&birth->listening);
+        spawn->stage = STAGE_EXEC;
+        spawn->killable = killable;
+        spawn->listener = result;
+        sem_post(&spawn->listening);
+        setrlimit(RLIMIT_NOFILE, &spawn->limits.descriptors);
+        setrlimit(RLIMIT_FSIZE, &spawn->limits.file_size);
         signals_restore(&launch->signals);
         do {
             execvpe(launch->program, as_mutable(launch->argv), as_mutable(launch->environment));
         } while (errno == EINTR);
         result = -errno;
     }
-    birth->error = -result;
+    spawn->error = -result;
     return 1;
+}
+
+/* Returns once the child has run its exec or has ended: its pid, or -1 with errno set. */
+static pid_t start_child(struct spawn *spawn) {
+    char *stack = mmap(NULL, STACK_SIZE, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK | MAP_NORESERVE, -1, 0);
+    if (stack == MAP_FAILED) {
+        return -1;
+    }
+    return __clone(become_command, stack + STACK_SIZE, CLONE_VM | CLONE_VFORK | CLONE_FILES | SIGCHLD, spawn);
 }
 
 int launch_report_exec(const char *program, int error) {
@@ -86,60 +97,61 @@ int launch_report_exec(const char *program, int error) {
     return error == ENOENT ? STATUS_NOT_FOUND : STATUS_REFUSED;
 }
 
-static int report_failure(const struct birth *birth) {
-    if (birth->stage == STAGE_EXEC) {
-        return launch_report_exec(birth->launch->argv[0], birth->error);
+static int report_failure(const struct spawn *spawn) {
+    if (spawn->stage == STAGE_EXEC) {
+        return launch_report_exec(spawn->launch->argv[0], spawn->error);
     }
-    if (birth->stage == STAGE_LANDLOCK) {
+    if (spawn->stage == STAGE_LANDLOCK) {
         report("cannot enter a Landlock domain: %s",
-               birth->error == E2BIG ? "too many sandboxes are nested" : strerror(birth->error));
-    } else if (birth->launch->socket_path) {
-        report("cannot install a seccomp filter: %s", strerror(birth->error));
+               spawn->error == E2BIG ? "too many sandboxes are nested" : strerror(spawn->error));
+    } else if (spawn->launch->socket_path) {
+        report("cannot install a seccomp filter: %s", strerror(spawn->error));
     } else {
         report(
             "this host gives no seccomp listener (%s); `--engine preload` works without one, but holds less",
-            birth->error == EBUSY ? "another program has taken it" : strerror(birth->error));
+            spawn->error == EBUSY ? "another program has taken it" : strerror(spawn->error));
     }
     return STATUS_FAILURE;
 }
 
-static int prepare(struct birth *birth) {
-    const struct launch *launch = birth->launch;
-    int result = launch->socket_path ? channel_shim(launch->socket_path, &birth->channel) : 0;
+static int prepare(struct spawn *spawn) {
+    const struct launch *launch = spawn->launch;
+    int result = launch->socket_path ? channel_shim(launch->socket_path, &spawn->channel) : 0;
     if (result < 0) {
         report("cannot listen at %s: %s", launch->socket_path, strerror(-result));
         return result;
     }
-    sem_init(&birth->listening, 0, 0);
-    result = thread_start_detached(serve, birth);
+    sem_init(&spawn->listening, 0, 0);
+    result = thread_start_detached(serve, spawn);
     if (result == 0) {
-        result = fence_build(&birth->landlock, launch->arena, &launch->plan, launch->landlock_abi,
+        result = fence_build(&spawn->landlock, launch->arena, &launch->plan, launch->landlock_abi,
                              launch->may_ask);
     }
     if (result < 0) {
         report("cannot set up the sandbox: %s", strerror(-result));
     } else if (launch->socket_path) {
-        landlock_grant(&birth->landlock, launch->socket_path, FS_RESOLVE_UNIX);
+        landlock_grant(&spawn->landlock, launch->socket_path, FS_RESOLVE_UNIX);
     }
     return result;
 }
 
-pid_t launch_command(const struct launch *launch) {
-    struct birth *birth = arena_alloc(launch->arena, sizeof *birth);
-    birth->launch = launch;
-    birth->supervisor = getpid();
-    if (prepare(birth) < 0) {
+pid_t launch_command(const struct launch *launch, const struct launch_limits *limits) {
+    struct spawn *spawn = arena_alloc(launch->arena, sizeof *spawn);
+    spawn->launch = launch;
+    spawn->limits = *limits;
+    spawn->supervisor = getpid();
+    if (prepare(spawn) < 0) {
         return -STATUS_FAILURE;
     }
-    pid_t pid = launch_clone(become_command, CLONE_VM | CLONE_VFORK | CLONE_FILES, birth);
+    pid_t pid = start_child(spawn);
     if (pid < 0) {
         report("cannot start a process: %s", strerror(errno));
         return -STATUS_FAILURE;
     }
-    close_fd(&birth->landlock.fd);
-    if (birth->error) {
+    close_fd(&spawn->landlock.fd);
+    if (spawn->error) {
         waitpid(pid, NULL, 0);
-        return -report_failure(birth);
+        return -report_failure(spawn);
     }
     return pid;
 }

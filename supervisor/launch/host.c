@@ -12,7 +12,7 @@
 #include "supervisor/kernel/process.h"
 #include "supervisor/kernel/syscalls.h"
 
-static int check_reach(bool privileged, struct error *error) {
+static int check_supervisor_access(bool privileged, struct error *error) {
     char scope = '0';
     AUTO_FD int yama = open("/proc/sys/kernel/yama/ptrace_scope", O_RDONLY | O_CLOEXEC);
     if (yama >= 0 && read(yama, &scope, 1) == 1 && scope > (privileged ? '2' : '1')) {
@@ -57,5 +57,5 @@ int host_examine(struct host *host, enum engine engine, struct error *error) {
     *host = (struct host){abi, (privileged ? RUN_PRIVILEGED : 0U) |
                                    (abi < LANDLOCK_ABI_SCOPES ? RUN_UNSCOPED : 0U) |
                                    (engine == ENGINE_PRELOAD ? RUN_PRELOAD : 0U)};
-    return check_reach(privileged, error);
+    return check_supervisor_access(privileged, error);
 }

@@ -5,7 +5,7 @@
 
 struct host {
     int landlock_abi;
-    unsigned variant; /* RUN_ facts */
+    unsigned variant; /* RUN_ flags, which select the seccomp filter */
 };
 
 /* Also gives up the capabilities that no run may have. */

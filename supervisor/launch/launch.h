@@ -1,8 +1,14 @@
 /*
- * A run is three processes. The front is the one that was started, and stands in for the command. Its child,
- * the supervisor, is the command's parent and stays for as long as any descendant does.
+ * A run is three processes:
+ * - The front is the one that the user or agent started. To its parent it looks like the command: it takes
+ *   the command's signals and ends with the command's status.
+ * - The supervisor is forked from the front. It serves the trapped calls, and stays for as long as any
+ *   process of the run does. That may be after the front has ended, which is why they are two.
+ * - The command is the supervisor's child, and the only one of the three that is confined.
  */
 #pragma once
+
+#include <sys/resource.h>
 
 #include "supervisor/launch/signals.h"
 #include "supervisor/monitor/authorize/plan.h"
@@ -20,19 +26,23 @@ struct launch {
     struct signal_state signals;
 };
 
-/* From the supervisor to the front. The front sends the numbers of signals to pass on. */
-struct launch_ending {
+/* The resource limits that the supervisor raises for itself, as they were before. The command gets these. */
+struct launch_limits {
+    struct rlimit descriptors;
+    struct rlimit file_size;
+};
+
+/* The supervisor's one message to the front. In the other direction go the numbers of signals to forward. */
+struct launch_result {
     int wait_status;
-    bool supervisor_stays;
+    bool supervisor_stays; /* to serve background jobs */
 };
 
 /* In the front: starts the supervisor, and ends as the command does. Returns only if it cannot start. */
 int launch_front(struct launch *launch);
 /* In the supervisor. `front` is a SOCK_SEQPACKET connection. */
 _Noreturn void launch_supervise(const struct launch *launch, int front);
-/* Starts the broker and then the confined command. Returns its pid, or minus the status to exit with. */
-pid_t launch_command(const struct launch *launch);
+/* Starts the monitor and then the confined command. Returns its pid, or minus the status to exit with. */
+pid_t launch_command(const struct launch *launch, const struct launch_limits *limits);
 /* Says why a program could not be run, and returns the exit status for that. */
 int launch_report_exec(const char *program, int error);
-/* Starts a child process on a stack of its own. Returns its pid, or -1 with errno set. */
-pid_t launch_clone(int (*run)(void *), int flags, void *argument);

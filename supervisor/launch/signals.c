@@ -21,7 +21,7 @@ void signals_hold(struct signal_state *ret_original) {
     sigset_t held = signals_watched();
     sigaddset(&held, SIGPIPE);
     sigprocmask(SIG_BLOCK, &held, &ret_original->mask);
-    /* Children that are ignored cannot be waited for. */
+    /* While SIGCHLD is ignored, the kernel discards the exit status of every child. */
     ret_original->ignores_children = signal(SIGCHLD, SIG_DFL) == SIG_IGN;
 }
 
@@ -32,25 +32,17 @@ void signals_restore(const struct signal_state *original) {
     sigprocmask(SIG_SETMASK, &original->mask, NULL);
 }
 
-static bool dumps_core(int number) {
-    return number == SIGQUIT || (number >= SIGILL && number <= SIGFPE) || number == SIGSEGV ||
-           number == SIGXCPU || number == SIGXFSZ || number == SIGSYS;
-}
-
-void signals_end_like(int wait_status, bool memory_in_use) {
+void signals_end_like(int wait_status) {
     if (!WIFSIGNALED(wait_status)) {
         _exit(WEXITSTATUS(wait_status));
     }
     int number = WTERMSIG(wait_status);
-    /* Before Linux 5.16, such a death takes along every process that shares the memory. */
-    if (!memory_in_use || !dumps_core(number)) {
-        setrlimit(RLIMIT_CORE, &(struct rlimit){1, 1}); /* 1, unlike 0, also keeps crash reporters away */
-        signal(number, SIG_DFL);
-        sigset_t set;
-        sigemptyset(&set);
-        sigaddset(&set, number);
-        sigprocmask(SIG_UNBLOCK, &set, NULL);
-        kill(getpid(), number);
-    }
-    _exit(SIGNAL_STATUS + number);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){1, 1}); /* 1, unlike 0, also keeps crash reporters away */
+    signal(number, SIG_DFL);
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, number);
+    sigprocmask(SIG_UNBLOCK, &set, NULL);
+    kill(getpid(), number);
+    _exit(SIGNAL_STATUS + number); /* the first process of a pid namespace survives its own signal */
 }

@@ -1,4 +1,4 @@
-/* permwrap holds signals back for itself, and the command gets the state that permwrap was started with. */
+/* permwrap blocks signals for itself, and gives the command the state that permwrap was started with. */
 #pragma once
 
 #include <signal.h>
@@ -12,10 +12,10 @@ struct signal_state {
     bool ignores_children;
 };
 
-/* Blocks the signals that are passed on to the command, SIGCHLD and SIGPIPE. */
+/* Blocks the signals that are forwarded to the command, SIGCHLD and SIGPIPE. */
 void signals_hold(struct signal_state *ret_original);
 void signals_restore(const struct signal_state *original);
-/* The signals that are passed on, and SIGCHLD. */
+/* The signals that are forwarded, and SIGCHLD. */
 sigset_t signals_watched(void);
 /* Ends this process with the same status or by the same signal. */
-_Noreturn void signals_end_like(int wait_status, bool memory_in_use);
+_Noreturn void signals_end_like(int wait_status);

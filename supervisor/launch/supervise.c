@@ -1,4 +1,4 @@
-/* The supervisor's first thread: it collects the run's processes and keeps the command's clock. */
+/* The supervisor's first thread: it reaps the run's processes, delivers signals and enforces the timeout. */
 #include <errno.h>
 #include <limits.h>
 #include <poll.h>
@@ -16,7 +16,7 @@
 #include "supervisor/launch/launch.h"
 #include "supervisor/monitor/monitor.h"
 
-enum { STATUS_TIMED_OUT = 124, ECHO_MS = 100, PROMPT_POLL_MS = 50 };
+enum { STATUS_TIMED_OUT = 124, DUPLICATE_MS = 100, PROMPT_POLL_MS = 50 };
 
 struct supervisor {
     const struct launch *launch;
@@ -27,10 +27,13 @@ struct supervisor {
     long started_ms;
     bool timed_out;
     bool front_stopped;
-    long heard_ms[NSIG]; /* when each signal last reached this process too */
+    long received_ms[NSIG]; /* when each signal last reached this process too */
 };
 
-/* An editor suspends itself by signalling its process group, but its signals do not reach the front. */
+/*
+ * An editor suspends itself by sending SIGTSTP to its process group. A confined process cannot signal the
+ * front, which is the process that the user's shell watches, so stop and continue the front from here.
+ */
 static void stop_front_like(struct supervisor *supervisor, int wait_status) {
     bool stops = WIFSTOPPED(wait_status) && WSTOPSIG(wait_status) == SIGTSTP;
     if ((stops || supervisor->front_stopped) && getppid() == supervisor->front_pid) {
@@ -60,16 +63,16 @@ static void end_command(struct supervisor *supervisor, int wait_status, bool sta
             inherited_silence(fd);
         }
     }
-    struct launch_ending ending;
-    memset(&ending, 0, sizeof ending);
-    ending.wait_status = wait_status;
-    ending.supervisor_stays = stays;
-    send(supervisor->front, &ending, sizeof ending, MSG_NOSIGNAL);
+    struct launch_result result;
+    memset(&result, 0, sizeof result);
+    result.wait_status = wait_status;
+    result.supervisor_stays = stays;
+    send(supervisor->front, &result, sizeof result, MSG_NOSIGNAL);
     close_fd(&supervisor->front);
 }
 
 /* Returns whether any process of the run is left. */
-static bool collect(struct supervisor *supervisor) {
+static bool reap_children(struct supervisor *supervisor) {
     bool ended = false;
     int command_status = 0;
     int status = 0;
@@ -90,13 +93,13 @@ static bool collect(struct supervisor *supervisor) {
     return pid == 0;
 }
 
-static void hear_signals(struct supervisor *supervisor) {
+static void note_signals(struct supervisor *supervisor) {
     for (struct signalfd_siginfo info; read(supervisor->signals, &info, sizeof info) == sizeof info;) {
-        supervisor->heard_ms[info.ssi_signo] = now_ms();
+        supervisor->received_ms[info.ssi_signo] = now_ms();
     }
 }
 
-static void hear_front(struct supervisor *supervisor) {
+static void deliver_forwarded_signal(struct supervisor *supervisor) {
     int number = 0;
     if (recv(supervisor->front, &number, sizeof number, 0) != sizeof number || number <= 0 ||
         number >= NSIG) {
@@ -104,10 +107,11 @@ static void hear_front(struct supervisor *supervisor) {
         number = SIGKILL; /* the front stands for the command, and it has been killed */
     }
     /* What was sent to the whole process group has reached the command already. */
-    bool is_echo = supervisor->heard_ms[number] && now_ms() - supervisor->heard_ms[number] < ECHO_MS &&
-                   getpgid(supervisor->command) == getpgrp();
-    supervisor->heard_ms[number] = 0;
-    if (supervisor->command && !is_echo) {
+    bool is_duplicate = supervisor->received_ms[number] &&
+                        now_ms() - supervisor->received_ms[number] < DUPLICATE_MS &&
+                        getpgid(supervisor->command) == getpgrp();
+    supervisor->received_ms[number] = 0;
+    if (supervisor->command && !is_duplicate) {
         kill(supervisor->command, number);
     }
 }
@@ -129,8 +133,8 @@ static void time_out(struct supervisor *supervisor) {
     }
 }
 
-/* Returns how long to wait before looking at the clock again, or -1. */
-static int keep_clock(struct supervisor *supervisor) {
+/* Time spent in prompts does not count. Returns the milliseconds until the next check, or -1 for never. */
+static int enforce_timeout(struct supervisor *supervisor) {
     const struct launch *launch = supervisor->launch;
     if (!launch->timeout_ms || !supervisor->command || supervisor->timed_out) {
         return -1;
@@ -144,12 +148,13 @@ static int keep_clock(struct supervisor *supervisor) {
     return left < PROMPT_POLL_MS ? PROMPT_POLL_MS : left > INT_MAX ? INT_MAX : (int)left;
 }
 
-static void raise_limit(int resource) {
-    struct rlimit limit;
-    if (getrlimit((unsigned)resource, &limit) == 0 && limit.rlim_cur != limit.rlim_max) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit((unsigned)resource, &limit);
+/* Raises a soft limit to the hard one, and returns what it was. */
+static struct rlimit raise_limit(int resource) {
+    struct rlimit original = {RLIM_INFINITY, RLIM_INFINITY};
+    if (getrlimit((unsigned)resource, &original) == 0 && original.rlim_cur != original.rlim_max) {
+        setrlimit((unsigned)resource, &(struct rlimit){original.rlim_max, original.rlim_max});
     }
+    return original;
 }
 
 static pid_t start(struct supervisor *supervisor) {
@@ -157,8 +162,10 @@ static pid_t start(struct supervisor *supervisor) {
     sigset_t all;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, NULL);
+    /* The monitor opens and truncates files for every process of the run, from the command's exec on. */
+    const struct launch_limits limits = {raise_limit(RLIMIT_NOFILE), raise_limit(RLIMIT_FSIZE)};
     prctl(PR_SET_NAME, launch->plan.family, 0, 0, 0);
-    /* Where Yama allows only ancestors to read a process, orphans must stay descendants. */
+    /* Adopt the run's orphans: under Yama, only an ancestor may read a process's memory. */
     int result = prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) < 0 ? -errno : monitor_init(&launch->plan);
     const sigset_t watched = signals_watched();
     if (result < 0 || (supervisor->signals = signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK)) < 0) {
@@ -166,7 +173,7 @@ static pid_t start(struct supervisor *supervisor) {
         return -STATUS_FAILURE;
     }
     supervisor->started_ms = now_ms() - prompter_waited_ms(launch->plan.prompter);
-    return launch_command(launch);
+    return launch_command(launch, &limits);
 }
 
 _Noreturn void launch_supervise(const struct launch *launch, int front) {
@@ -180,16 +187,14 @@ _Noreturn void launch_supervise(const struct launch *launch, int front) {
     } else {
         supervisor.command = command;
         inherited_close(&launch->plan.inherited);
-        raise_limit(RLIMIT_NOFILE);
-        raise_limit(RLIMIT_FSIZE);
     }
-    while (command > 0 && collect(&supervisor)) {
+    while (command > 0 && reap_children(&supervisor)) {
         struct pollfd sources[] = {{.fd = supervisor.signals, .events = POLLIN},
                                    {.fd = supervisor.front, .events = POLLIN}};
-        poll(sources, COUNT(sources), keep_clock(&supervisor));
-        hear_signals(&supervisor);
+        poll(sources, COUNT(sources), enforce_timeout(&supervisor));
+        note_signals(&supervisor);
         if (sources[1].revents) {
-            hear_front(&supervisor);
+            deliver_forwarded_signal(&supervisor);
         }
     }
     if (launch->socket_path) {
