@@ -9,6 +9,19 @@
 
 #include "policy/base/error.h"
 
+/*
+ * AddressSanitizer sees a block as one allocation. So all of a block that is not in use is marked as
+ * poisoned, and an unused gap, the red zone, follows each allocation.
+ */
+#ifdef PERMWRAP_ASAN
+#include <sanitizer/asan_interface.h>
+enum { RED_ZONE = 32 };
+#else
+#define ASAN_POISON_MEMORY_REGION(start, size) ((void)(start), (void)(size))
+#define ASAN_UNPOISON_MEMORY_REGION(start, size) ((void)(start), (void)(size))
+enum { RED_ZONE = 0 };
+#endif
+
 enum { BLOCK_SIZE = 32 * 1024, FIRST_CAPACITY = 4 };
 
 struct arena_block {
@@ -26,17 +39,31 @@ void *must_realloc(void *memory, size_t size) {
     return result;
 }
 
-static void *take(struct arena *arena, size_t size) {
-    size = (size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+static void poison_unused(const struct arena *arena) {
+    if (arena->block) {
+        ASAN_POISON_MEMORY_REGION(arena->block->bytes + arena->used, arena->block->size - arena->used);
+    }
+}
+
+/* The memory stays poisoned. */
+static char *reserve(struct arena *arena, size_t size) {
+    size = (size + RED_ZONE + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
     if (!arena->block || size > arena->block->size - arena->used) {
         size_t capacity = size > BLOCK_SIZE ? size : BLOCK_SIZE;
         struct arena_block *block = must_realloc(NULL, sizeof *block + capacity);
         block->previous = arena->block;
         block->size = capacity;
         *arena = (struct arena){.block = block};
+        poison_unused(arena);
     }
     arena->used += size;
     return arena->block->bytes + arena->used - size;
+}
+
+static void *take(struct arena *arena, size_t size) {
+    char *memory = reserve(arena, size);
+    ASAN_UNPOISON_MEMORY_REGION(memory, size);
+    return memory;
 }
 
 void *arena_alloc(struct arena *arena, size_t size) {
@@ -70,14 +97,17 @@ char *arena_printf(struct arena *arena, const char *format, ...) {
 }
 
 void *arena_grow(struct arena *arena, void *items, size_t count, size_t item_size) {
-    if (!items) {
-        return take(arena, FIRST_CAPACITY * item_size);
-    }
+    char *array = items;
     /* The capacity is the next power of two, so it need not be stored. */
-    if (count < FIRST_CAPACITY || (count & (count - 1))) {
-        return items;
+    if (!items) {
+        array = reserve(arena, FIRST_CAPACITY * item_size);
+    } else if (count >= FIRST_CAPACITY && !(count & (count - 1))) {
+        array = reserve(arena, 2 * count * item_size);
+        ASAN_UNPOISON_MEMORY_REGION(array, count * item_size);
+        memcpy(array, items, count * item_size);
     }
-    return memcpy(take(arena, 2 * count * item_size), items, count * item_size);
+    ASAN_UNPOISON_MEMORY_REGION(array + count * item_size, item_size);
+    return array;
 }
 
 static void drop_block(struct arena *arena) {
@@ -91,6 +121,7 @@ void arena_reset(struct arena *arena) {
         drop_block(arena);
     }
     arena->used = 0;
+    poison_unused(arena);
 }
 
 void arena_rewind(struct arena *arena, struct arena earlier) {
@@ -98,6 +129,7 @@ void arena_rewind(struct arena *arena, struct arena earlier) {
         drop_block(arena);
     }
     arena->used = earlier.used;
+    poison_unused(arena);
 }
 
 void arena_free(struct arena *arena) {

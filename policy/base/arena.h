@@ -12,10 +12,10 @@ struct arena {
 };
 
 /* realloc that never returns NULL. */
-__attribute__((returns_nonnull)) void *must_realloc(void *memory, size_t size);
+__attribute__((returns_nonnull, alloc_size(2))) void *must_realloc(void *memory, size_t size);
 
 /* Zeroed and aligned for any type. */
-__attribute__((returns_nonnull)) void *arena_alloc(struct arena *arena, size_t size);
+__attribute__((returns_nonnull, alloc_size(2))) void *arena_alloc(struct arena *arena, size_t size);
 __attribute__((returns_nonnull)) char *arena_strndup(struct arena *arena, const char *text, size_t length);
 __attribute__((returns_nonnull)) char *arena_strdup(struct arena *arena, const char *text);
 __attribute__((returns_nonnull, format(printf, 2, 3))) char *arena_printf(struct arena *arena,

@@ -15,6 +15,8 @@ install(FILES ${here}/permwrap.zsh DESTINATION share/zsh/site-functions RENAME _
 install(FILES docs/config.schema.json DESTINATION share/permwrap)
 install(FILES README.md CHANGELOG.md DESTINATION share/doc/permwrap)
 install(FILES LICENSE DESTINATION share/doc/permwrap RENAME copyright)
+# libcap is linked into the program, so its notice must go along.
+install(FILES ${here}/libcap.copyright DESTINATION share/doc/permwrap)
 install(DIRECTORY docs DESTINATION share/doc/permwrap)
 
 set(CPACK_GENERATOR DEB TGZ)

@@ -1,9 +1,9 @@
 #include "supervisor/kernel/identity.h"
 
 #include <errno.h>
-#include <linux/capability.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/capability.h>
 #include <sys/fsuid.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -12,6 +12,8 @@
 
 #define BIT(capability) (UINT64_C(1) << (capability))
 
+enum { CAPABILITY_BITS = 64 };
+
 /* What root needs for ordinary work. No mounts, modules, devices, raw memory or raw packets. */
 static const uint64_t KEPT = BIT(CAP_CHOWN) | BIT(CAP_DAC_OVERRIDE) | BIT(CAP_DAC_READ_SEARCH) |
                              BIT(CAP_FOWNER) | BIT(CAP_FSETID) | BIT(CAP_KILL) | BIT(CAP_SETGID) |
@@ -19,38 +21,46 @@ static const uint64_t KEPT = BIT(CAP_CHOWN) | BIT(CAP_DAC_OVERRIDE) | BIT(CAP_DA
                              BIT(CAP_NET_BIND_SERVICE) | BIT(CAP_IPC_LOCK) | BIT(CAP_SYS_PTRACE) |
                              BIT(CAP_SYS_NICE) | BIT(CAP_SYS_RESOURCE) | BIT(CAP_AUDIT_WRITE);
 
-/* Narrows the permitted set to `permitted`, and makes `effective` of it effective. Returns what is permitted.
+static int narrow(cap_t sets, uint64_t effective) {
+    bool had_any = false;
+    bool has_any = false;
+    for (cap_value_t capability = 0; capability < CAPABILITY_BITS; capability++) {
+        cap_flag_value_t permitted = CAP_CLEAR;
+        cap_get_flag(sets, capability, CAP_PERMITTED, &permitted);
+        bool keeps = permitted == CAP_SET && (KEPT & BIT(capability));
+        had_any |= permitted == CAP_SET;
+        has_any |= keeps;
+        if (!(KEPT & BIT(capability))) {
+            cap_set_flag(sets, CAP_PERMITTED, 1, &capability, CAP_CLEAR);
+            cap_set_flag(sets, CAP_INHERITABLE, 1, &capability, CAP_CLEAR);
+        }
+        cap_set_flag(sets, CAP_EFFECTIVE, 1, &capability,
+                     keeps && (effective & BIT(capability)) ? CAP_SET : CAP_CLEAR);
+    }
+    return had_any && cap_set_proc(sets) < 0 ? -errno : has_any;
+}
+
+/*
+ * Drops every capability outside KEPT, and of the rest makes only those in `effective` effective. Returns 1
+ * if any is left, 0 or -errno. This changes the calling thread alone, as long as libpsx is not linked in.
  */
-static int64_t set_capabilities(uint64_t permitted, uint64_t effective) {
-    struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
-    struct __user_cap_data_struct halves[2] = {0};
-    if (syscall(SYS_capget, &header, halves) < 0) {
-        return -errno;
-    }
-    if (!halves[0].permitted && !halves[1].permitted) {
-        return 0;
-    }
-    for (int i = 0; i < 2; i++) {
-        halves[i].permitted &= (uint32_t)(permitted >> 32 * i);
-        halves[i].inheritable &= (uint32_t)(permitted >> 32 * i);
-        halves[i].effective = halves[i].permitted & (uint32_t)(effective >> 32 * i);
-    }
-    if (syscall(SYS_capset, &header, halves) < 0) {
-        return -errno;
-    }
-    return (int64_t)((uint64_t)halves[1].permitted << 32 | halves[0].permitted);
+static int set_capabilities(uint64_t effective) {
+    cap_t sets = cap_get_proc();
+    int result = sets ? narrow(sets, effective) : -errno;
+    cap_free(sets);
+    return result;
 }
 
 int identity_limit(void) {
     /* Under no_new_privs, an exec by root regains nothing that was not permitted. */
-    int64_t left = set_capabilities(KEPT, KEPT);
+    int left = set_capabilities(KEPT);
     if (left < 0) {
-        return (int)left;
+        return left;
     }
     return left != 0 || getuid() != geteuid() || getgid() != getegid();
 }
 
-/* The last of a line's four ids is the one for files. */
+/* A Uid or Gid line of /proc/PID/status has four ids. File access is checked against the last. */
 static unsigned file_id(const char *line) {
     char *end = NULL;
     unsigned long id = 0;
@@ -89,7 +99,7 @@ static bool has_groups(const struct identity *identity) {
 
 int identity_assume(const struct identity *identity) {
     /* libc's setgroups would change every thread. */
-    if (set_capabilities(KEPT, KEPT) < 0 ||
+    if (set_capabilities(KEPT) < 0 ||
         (!has_groups(identity) && syscall(SYS_setgroups, identity->group_count, identity->groups) < 0)) {
         return -EPERM;
     }
@@ -100,7 +110,7 @@ int identity_assume(const struct identity *identity) {
         return -EPERM;
     }
     /* Reading the caller takes CAP_SYS_PTRACE once its ids differ; that opens no ordinary file. */
-    return set_capabilities(KEPT, identity->capabilities | BIT(CAP_SYS_PTRACE)) < 0 ? -EPERM : 0;
+    return set_capabilities(identity->capabilities | BIT(CAP_SYS_PTRACE)) < 0 ? -EPERM : 0;
 }
 
 int identity_settle(void) {
@@ -109,7 +119,7 @@ int identity_settle(void) {
     if (uid == geteuid() && gid == getegid()) {
         return 0;
     }
-    return set_capabilities(KEPT, KEPT) < 0 || syscall(SYS_setresgid, gid, gid, gid) < 0 ||
+    return set_capabilities(KEPT) < 0 || syscall(SYS_setresgid, gid, gid, gid) < 0 ||
                    syscall(SYS_setresuid, uid, uid, uid) < 0
                ? -EPERM
                : 0;

@@ -18,7 +18,7 @@ struct identity {
 /* Gives up the capabilities that lead around file rules. Returns 1 if ids can still change, 0 or -errno. */
 int identity_limit(void);
 int identity_read(struct arena *arena, pid_t tid, struct identity *ret_identity);
-/* For the calling thread only. */
+/* From now on the calling thread, and no other, opens files as this identity. */
 int identity_assume(const struct identity *identity);
 /* Makes the ids that the calling thread has assumed its only ones, for good. A socket's peer sees those. */
 int identity_settle(void);

@@ -1,6 +1,7 @@
 """A run as its caller sees it: status, streams, signals, explanations, and failures that close."""
 
 import os
+import re
 import shlex
 import shutil
 import signal
@@ -11,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from asking import eventually
-from kinds import SECRET, add_tool, furnish, py, wrapper
+from kinds import SECRET, add_tool, furnish, py, require, wrapper
 from screen import Screen
 from world import GLOBAL
 
@@ -280,6 +281,37 @@ def test_the_shim_imports_nothing_that_only_glibc_has(permwrap):
     shim = Path(permwrap).resolve().parents[1] / "lib/permwrap/libpermwrap.so"
     imports = subprocess.run(["nm", "-Du", shim], capture_output=True, text=True, check=True).stdout
     assert "dlsym" in imports and "_chk@" not in imports and "__isoc23" not in imports
+    assert "__stack_chk_fail" in imports  # the stack protector's, which musl has too
+    assert needed_libraries(shim) == ["libc.so.6"]
+
+
+def needed_libraries(program):
+    dynamic = subprocess.run(["readelf", "-d", program], capture_output=True, text=True, check=True).stdout
+    return re.findall(r"\(NEEDED\).*\[(.*)\]", dynamic)
+
+
+def test_the_shim_loads_into_a_musl_program(world):
+    require(world, "musl-gcc")
+    furnish(world)
+    world.write("home/project/m.c", '#include <fcntl.h>\n#include <unistd.h>\nint main(void) { char text[4096]; '
+                'int maps = open("/proc/self/maps", 0); for (long n; (n = read(maps, text, sizeof text)) > 0;) write(1, text, n); }')
+    assert world.run(["musl-gcc", "m.c", "-o", "m"]).returncode == 0
+    result = world.pw("--", "./m")
+    assert (result.returncode, result.stderr) == (0, "") and "libpermwrap.so" in result.stdout and "musl" in result.stdout
+
+
+def test_the_command_keeps_its_limits_and_the_supervisor_does_not_share_them(world, prefix):
+    """With 12 descriptors, a supervisor that had not raised its own limit could not even start the command."""
+    command = shlex.join(map(str, [*prefix, *script(world, "ulimit -Sn; ulimit -Sf; cat a.txt")]))
+    assert world.run(["bash", "-c", f"ulimit -Sn 12 -f 9999; exec {command}"]).stdout == "12\n9999\nplain\n"
+
+
+def test_a_crash_is_passed_on_while_a_background_job_is_still_served(world):
+    furnish(world)
+    job = "(until [ -e go ]; do sleep .02; done; cp a.txt copy) </dev/null >/dev/null 2>&1 & kill -ABRT $$"
+    assert world.pw(*script(world, job)).returncode == -signal.SIGABRT
+    world.write("home/project/go", "")
+    eventually((world.project / "copy").exists)
 
 
 def test_a_command_that_suspends_itself_suspends_the_run(world):
