@@ -38,5 +38,5 @@ struct policy {
     struct mcp_servers servers;
     struct settings settings;
     struct effects_list effects;
-    struct guards guards;
+    struct guards *guards;
 };

@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "policy/base/path.h"
+#include "policy/discover/discover.h"
+#include "policy/knowledge/standard_guards.h"
 #include "policy/rules/anchors.h"
 #include "policy/rules/compose.h"
 
@@ -149,7 +151,9 @@ int policy_load(const struct places *places, const struct policy_sources *source
     }
     const struct path_links anchors = finish_rules(policy);
     load_servers(policy, sources);
-    guards_build(&policy->guards, arena, places, policy->scopes.files, &anchors);
+    policy->guards = guards_new(places);
+    standard_guards_add(policy->guards, policy->scopes.files, &anchors);
+    guards_defer(policy->guards, discover_guards);
     ARENA_PUSH(arena, policy->scopes.warnings.items, policy->scopes.warnings.count, NULL);
     *ret_policy = policy;
     return 0;
@@ -157,6 +161,7 @@ int policy_load(const struct places *places, const struct policy_sources *source
 
 void policy_free(struct policy *policy) {
     if (policy) {
+        guards_free(policy->guards);
         scopes_free(&policy->scopes);
         arena_free(&policy->arena);
         free(policy);
@@ -175,8 +180,8 @@ bool policy_has_command_scopes(const struct policy *policy) {
     return policy->command_count > 0;
 }
 
-const struct guards *policy_guards(const struct policy *policy) {
-    return &policy->guards;
+struct guards *policy_guards(const struct policy *policy) {
+    return policy->guards;
 }
 
 const char *const *policy_warnings(const struct policy *policy) {

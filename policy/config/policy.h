@@ -40,7 +40,7 @@ void policy_free(struct policy *policy);
 const struct places *policy_places(const struct policy *policy);
 const struct settings *policy_settings(const struct policy *policy);
 bool policy_has_command_scopes(const struct policy *policy);
-const struct guards *policy_guards(const struct policy *policy);
+struct guards *policy_guards(const struct policy *policy);
 /* NULL-terminated: what loading had to say without failing. */
 const char *const *policy_warnings(const struct policy *policy);
 /* What `commandEffects` declares for a program's basename, or NULL. */

@@ -65,7 +65,7 @@ static bool yields(const struct judge *judge, const struct guard *guard, const c
 
 static bool consult_guards(const struct judge *judge, const char *real, unsigned access,
                            struct decision *ret_decision) {
-    const struct guard *guard = guards_find(&judge->policy->guards, real, access);
+    const struct guard *guard = guards_find(judge->policy->guards, real, access);
     if (!guard || yields(judge, guard, real, access)) {
         return false;
     }

@@ -33,17 +33,16 @@ static const char *folded(struct arena *arena, const char *text) {
     return result;
 }
 
-static const char *escaped_guard(const struct guards *guards, struct arena *arena, const char *real,
+static const char *escaped_guard(struct guards *guards, struct arena *arena, const char *real,
                                  unsigned access) {
     const struct guard *plain = guards_find(guards, real, access);
     const char *with_end = arena_printf(arena, "%s/", folded(arena, real));
-    for (size_t i = 0; i < guards->count; i++) {
-        const struct guard *guard = &guards->items[i];
+    for (const struct guard *guard = guards_first(guards, access); guard; guard = guard->next) {
         if (!(guard->access & access) || (plain && plain->action <= guard->action)) {
             continue;
         }
         const char *pattern = arena_printf(arena, "%s%s/%s", guard->path[0] == '/' ? "" : "*/", guard->path,
-                                           guard->exact ? "" : "*");
+                                           guard->extent == GUARD_ENTRY ? "" : "*");
         if (wildcard_match(folded(arena, pattern), with_end) &&
             !wildcard_match(pattern, arena_printf(arena, "%s/", real))) {
             return guard->path;

@@ -69,13 +69,10 @@ static bool rules_are_kept(const struct policy *policy, struct arena *arena, uns
     return true;
 }
 
-static bool guards_are_kept(const struct guards *guards, const char *from, const char *to) {
-    for (size_t i = 0; i < guards->count; i++) {
-        if (path_below(guards->items[i].path, from) || path_below(guards->items[i].path, to)) {
-            return false;
-        }
-    }
-    return guards_exempt(guards, from) == guards_exempt(guards, to) &&
+static bool guards_are_kept(struct guards *guards, const char *from, const char *to) {
+    unsigned both = ACCESS_READ | ACCESS_WRITE;
+    return !guards_lie_below(guards, from, both) && !guards_lie_below(guards, to, both) &&
+           guards_exempt(guards, from) == guards_exempt(guards, to) &&
            guards_find(guards, from, ACCESS_READ) == guards_find(guards, to, ACCESS_READ) &&
            guards_find(guards, from, ACCESS_WRITE) == guards_find(guards, to, ACCESS_WRITE);
 }

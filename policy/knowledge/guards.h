@@ -1,33 +1,66 @@
-/* Paths that stay protected whatever the rules say: the policy itself, credentials, and start-up files. */
+/* Paths that stay protected whatever the rules say: the policy itself, credentials, and what runs later. */
 #pragma once
 
 #include "policy/base/places.h"
 #include "policy/rules/ruling.h"
 
+/* Why a path is guarded. guards.c has the action, the access and the reason of each kind. */
+enum guard_kind {
+    GUARD_OWN_FILES,
+    GUARD_SESSIONS,
+    GUARD_RENAME_LOCKS,
+    GUARD_CREDENTIALS,
+    GUARD_START_UP, /* the user's or the system's settings, which are read wherever a program starts */
+    GUARD_SETTING,  /* a project's settings, which an editor, a shell or an agent runs by itself */
+    GUARD_SCRIPT,   /* a script that such a setting names */
+    GUARD_GIT,
+    GUARD_KERNEL,
+    GUARD_RULE_ANCHOR,
+};
+
+enum guard_extent {
+    GUARD_TREE,    /* the path and all below it */
+    GUARD_ENTRY,   /* the path alone */
+    GUARD_ROTATED, /* the path, and its name followed by a dot and more */
+};
+
 struct guard {
-    /* A real path, or a floating name such as ".envrc". It covers all below it too, unless it is exact. */
-    const char *path;
+    enum guard_kind kind;
+    enum guard_extent extent;
+    const char *path; /* a real path, or a floating name such as ".envrc" */
     size_t length;
-    bool exact;
-    bool rotates;       /* it also covers its name followed by a dot and more */
     enum action action; /* deny always holds; ask yields to a user's rule that names the path */
     unsigned access;
     const char *reason;
+    const struct guard *_Atomic next;
 };
 
-struct guards {
-    struct guard *items;
-    size_t count;
-    const struct places *places;
-};
+/* A list that only grows. Any thread may search it or add to it at any time. */
+struct guards;
 
+struct guards *guards_new(const struct places *places);
+void guards_free(struct guards *guards);
+const struct places *guards_places(const struct guards *guards);
+
+/* Guards a real path or a floating name as it is written. Kinds that deny must be added before all others. */
+void guards_add(struct guards *guards, enum guard_kind kind, enum guard_extent extent, const char *path);
 /*
- * `policy_files` is NULL-terminated: every file that policy was or could have been read from. `anchors` are
- * the symlinks that ask and deny rules were resolved through.
+ * Guards a name along with its target and the symlinks between, since replacing any of them changes what is
+ * read. `name` is absolute, or relative to `real_base`.
  */
-void guards_build(struct guards *guards, struct arena *arena, const struct places *places,
-                  const char *const *policy_files, const struct path_links *anchors);
+void guards_add_resolved(struct guards *guards, enum guard_kind kind, enum guard_extent extent,
+                         const char *real_base, const char *name);
+/*
+ * Puts off the guards that cost file reads to find. `finder` adds them, once, before the first question about
+ * a write is answered, and so before a run has changed anything. Other threads wait for it.
+ */
+void guards_defer(struct guards *guards, void (*finder)(struct guards *guards));
+
+/* The start of a list that holds every guard on `access`, among others. Follow `next`. */
+const struct guard *guards_first(struct guards *guards, unsigned access);
 /* The strictest guard on a real path for one access, or NULL. */
-const struct guard *guards_find(const struct guards *guards, const char *real, unsigned access);
+const struct guard *guards_find(struct guards *guards, const char *real, unsigned access);
+/* Whether a guard on `access` names a real folder or something below it. */
+bool guards_lie_below(struct guards *guards, const char *folder, unsigned access);
 /* Whether floating guards are off below a real path, because packages are unpacked there. */
 bool guards_exempt(const struct guards *guards, const char *real);

@@ -96,11 +96,8 @@ struct grant_walk {
 };
 
 static bool has_exception_below(const struct grant_walk *walk, const char *folder) {
-    const struct guards *guards = policy_guards(walk->fence->plan->policy);
-    for (size_t i = 0; i < guards->count; i++) {
-        if ((guards->items[i].access & walk->access) && path_below(guards->items[i].path, folder)) {
-            return true;
-        }
+    if (guards_lie_below(policy_guards(walk->fence->plan->policy), folder, walk->access)) {
+        return true;
     }
     for (size_t i = 0; i < walk->rule_count; i++) {
         const struct pattern *pattern = &walk->rules[i].pattern;

@@ -54,9 +54,8 @@ static void except_folders_above(struct lane *lane, const char *path, unsigned a
 }
 
 static void except_guards(struct lane *lane, unsigned access) {
-    const struct guards *guards = policy_guards(lane->policy);
-    for (size_t i = 0; i < guards->count; i++) {
-        const struct guard *guard = &guards->items[i];
+    struct guards *guards = policy_guards(lane->policy);
+    for (const struct guard *guard = guards_first(guards, access); guard; guard = guard->next) {
         if (!(guard->access & access)) {
             continue;
         }

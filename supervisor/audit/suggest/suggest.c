@@ -37,20 +37,11 @@ static const struct target {
 
 struct suggester {
     struct arena arena;
-    const struct guards *guards;
+    struct guards *guards;
     /* Each value asked about, pointing to its objection. */
     struct table asked[COUNT(TARGETS)];
     size_t notes;
 };
-
-static bool holds_guard(const struct guards *guards, const char *folder, unsigned access) {
-    for (size_t i = 0; i < guards->count; i++) {
-        if ((guards->items[i].access & access) && path_below(guards->items[i].path, folder)) {
-            return true;
-        }
-    }
-    return false;
-}
 
 static enum objection objection_to(const struct suggester *suggester, const struct target *target,
                                    const struct log_entry *entry, const char *value) {
@@ -113,17 +104,17 @@ static void note_left_out(struct suggester *suggester, const struct target *targ
 }
 
 struct limits {
-    const struct guards *guards;
+    struct guards *guards;
     const struct target *target;
     const struct table *barred; /* the folders above what is guarded or was refused */
 };
 
 static bool may_cover(const char *folder, const void *context) {
     const struct limits *limits = context;
-    const struct places *places = limits->guards->places;
+    const struct places *places = guards_places(limits->guards);
     return strchr(folder + 1, '/') && !path_below(places->home, folder) &&
            !path_below(places->project, folder) && !table_find(limits->barred, folder) &&
-           !holds_guard(limits->guards, folder, limits->target->access);
+           !guards_lie_below(limits->guards, folder, limits->target->access);
 }
 
 static int by_text(const void *left, const void *right) {
@@ -180,7 +171,7 @@ static void add_rules(struct suggester *suggester, size_t index, cJSON *append) 
     }
 }
 
-void suggest_print(struct log_query *query, const struct guards *guards) {
+void suggest_print(struct log_query *query, struct guards *guards) {
     struct suggester suggester = {.guards = guards};
     query_walk(query, add_entry, &suggester);
     cJSON *config = cJSON_CreateObject();

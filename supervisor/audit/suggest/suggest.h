@@ -5,4 +5,4 @@
 #include "supervisor/audit/read/query.h"
 
 /* Prints a config that only appends rules, and tells on stderr which asks it leaves out and why. */
-void suggest_print(struct log_query *query, const struct guards *guards);
+void suggest_print(struct log_query *query, struct guards *guards);

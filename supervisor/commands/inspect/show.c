@@ -84,8 +84,7 @@ static const char *access_words(unsigned access) {
 
 static void add_confinement(cJSON *root, struct arena *arena, const struct policy *policy) {
     cJSON *list = cJSON_AddArrayToObject(root, "guards");
-    for (size_t i = 0; i < policy->guards.count; i++) {
-        const struct guard *guard = &policy->guards.items[i];
+    for (const struct guard *guard = guards_first(policy->guards, ACCESS_WRITE); guard; guard = guard->next) {
         cJSON *item = add_object(list);
         json_add_text(item, "action", action_name(guard->action));
         json_add_text(item, "access", access_words(guard->access));

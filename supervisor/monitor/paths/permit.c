@@ -77,12 +77,12 @@ int permit(struct call *call, const struct target *target, unsigned access) {
 }
 
 int permit_names_below(struct call *call, const struct target *target) {
-    const struct guards *guards = policy_guards(call->plan->policy);
     int result = 0;
-    for (size_t i = 0; i < guards->count && authorize_goes_on(result); i++) {
-        const char *below = path_below(guards->items[i].path, target->real);
+    for (const struct guard *guard = guards_first(policy_guards(call->plan->policy), ACCESS_WRITE);
+         guard && authorize_goes_on(result); guard = guard->next) {
+        const char *below = path_below(guard->path, target->real);
         if (below && below[0]) {
-            const struct target guarded = {.real = guards->items[i].path, .fd = -1, .parent = -1};
+            const struct target guarded = {.real = guard->path, .fd = -1, .parent = -1};
             result = authorize_worse(result, permit(call, &guarded, ACCESS_WRITE));
         }
     }
