@@ -52,8 +52,8 @@ static long make_once(const struct socket_call *call) {
 }
 
 /*
- * A signal can take back a trapped call that has not begun. That shows as an EINTR that comes at once, or
- * from a call that cannot wait. A real wait must still end with the signal.
+ * A signal can cancel a trapped call before the supervisor has received it. That shows as an EINTR that comes
+ * at once, or from a call that cannot wait. A real wait must still end with the signal.
  */
 static ssize_t make(const struct socket_call *call) {
     for (;;) {
@@ -94,20 +94,21 @@ EXPORT int listen(int fd, int backlog) {
     return (int)make(&(struct socket_call){SYS_listen, fd, {backlog}, false, true});
 }
 
-/* The resolver that each descriptor was last connected to. Those that share a place mostly share that too. */
+/* The resolver that each descriptor was last connected to. Descriptors 64 apart share a slot. */
 static struct sockaddr_in6 resolvers[64];
 
 static struct sockaddr_in6 *resolver_of(int fd) {
     return &resolvers[(unsigned)fd % (sizeof resolvers / sizeof *resolvers)];
 }
 
-static bool is_resolver_door(const struct sockaddr *address, socklen_t length) {
+static bool is_resolver_listener(const struct sockaddr *address, socklen_t length) {
     const struct sockaddr_in6 *v6 = (const struct sockaddr_in6 *)address;
     if (length == sizeof *v6 && address->sa_family == AF_INET6) {
-        return IN6_IS_ADDR_V4MAPPED(&v6->sin6_addr) && v6->sin6_addr.s6_addr32[3] == htonl(RESOLVER_DOOR);
+        return IN6_IS_ADDR_V4MAPPED(&v6->sin6_addr) &&
+               v6->sin6_addr.s6_addr32[3] == htonl(RESOLVER_LISTENER_ADDRESS);
     }
     return length == sizeof(struct sockaddr_in) && address->sa_family == AF_INET &&
-           ((const struct sockaddr_in *)address)->sin_addr.s_addr == htonl(RESOLVER_DOOR);
+           ((const struct sockaddr_in *)address)->sin_addr.s_addr == htonl(RESOLVER_LISTENER_ADDRESS);
 }
 
 /* The supervisor answers in a resolver's place. c-ares, and so Node, drops answers from another address. */
@@ -116,7 +117,7 @@ EXPORT ssize_t recvfrom(int fd, void *bytes, size_t size, int flags, __SOCKADDR_
     struct sockaddr *sender = from.__sockaddr__;
     socklen_t room = sender && length ? *length : 0;
     ssize_t result = NEXT(recvfrom)(fd, bytes, size, flags, from, length);
-    if (result >= 0 && room && *length <= room && is_resolver_door(sender, *length) &&
+    if (result >= 0 && room && *length <= room && is_resolver_listener(sender, *length) &&
         resolver_of(fd)->sin6_family == sender->sa_family) {
         memcpy(sender, resolver_of(fd), *length);
     }
@@ -139,49 +140,49 @@ static ssize_t send_to_peer(int fd, const void *bytes, size_t size, int flags) {
     return NEXT(sendto)(fd, bytes, size, flags, (__CONST_SOCKADDR_ARG){NULL}, 0);
 }
 
-struct errand {
+struct send_job {
     int fd;
     struct msghdr message;
     int flags;
     long result;
 };
 
-static int run_errand(void *argument) {
-    struct errand *errand = argument;
-    const struct cmsghdr *item = CMSG_FIRSTHDR(&errand->message);
+static int run_send_job(void *argument) {
+    struct send_job *job = argument;
+    const struct cmsghdr *item = CMSG_FIRSTHDR(&job->message);
     union {
         struct cmsghdr item;
         char bytes[CMSG_LEN(sizeof(struct ucred))];
     } own;
     if (item && item->cmsg_type == SCM_CREDENTIALS && item->cmsg_len == sizeof own.bytes &&
-        errand->message.msg_controllen <= CMSG_SPACE(sizeof(struct ucred))) {
+        job->message.msg_controllen <= CMSG_SPACE(sizeof(struct ucred))) {
         /* A process may only state its own pid. */
         const pid_t pid = (pid_t)raw_syscall(SYS_getpid, 0, 0, 0, 0, 0, 0);
         memcpy(own.bytes, item, sizeof own.bytes);
         memcpy(own.bytes + CMSG_LEN(offsetof(struct ucred, pid)), &pid, sizeof pid);
-        errand->message.msg_control = &own;
-        errand->message.msg_controllen = sizeof own.bytes;
+        job->message.msg_control = &own;
+        job->message.msg_controllen = sizeof own.bytes;
     }
-    errand->result = raw_syscall(SYS_sendmsg, errand->fd, (long)&errand->message, errand->flags, 0, 0, 0);
+    job->result = raw_syscall(SYS_sendmsg, job->fd, (long)&job->message, job->flags, 0, 0, 0);
     return 0;
 }
 
 /* A child has descriptors of its own. It ends without a signal, so the program never learns of it. */
-static ssize_t send_apart(int fd, const struct msghdr *message, int flags) {
+static ssize_t send_from_child(int fd, const struct msghdr *message, int flags) {
     _Alignas(16) char stack[2048];
-    struct errand errand = {fd, *message, flags, -ENOBUFS};
+    struct send_job job = {fd, *message, flags, -ENOBUFS};
     const uint64_t all = UINT64_MAX;
     uint64_t held = 0;
     raw_syscall(SYS_rt_sigprocmask, SIG_BLOCK, (long)&all, (long)&held, sizeof all, 0, 0);
-    int child = clone(run_errand, stack + sizeof stack, CLONE_VM | CLONE_VFORK, &errand);
+    int child = clone(run_send_job, stack + sizeof stack, CLONE_VM | CLONE_VFORK, &job);
     if (child > 0) {
         raw_syscall(SYS_wait4, child, 0, (long)__WCLONE, 0, 0, 0);
     }
     release_signals(held);
-    if (errand.result == -EPIPE && !(flags & MSG_NOSIGNAL)) {
+    if (job.result == -EPIPE && !(flags & MSG_NOSIGNAL)) {
         (void)raise(SIGPIPE);
     }
-    return errand.result < 0 ? with_errno(errand.result) : errand.result;
+    return job.result < 0 ? with_errno(job.result) : job.result;
 }
 
 EXPORT ssize_t sendmsg(int fd, const struct msghdr *message, int flags) {
@@ -199,7 +200,7 @@ EXPORT ssize_t sendmsg(int fd, const struct msghdr *message, int flags) {
         return result < 0 ? with_errno(result) : result;
     }
     ssize_t sent = make(&call);
-    return sent < 0 && message && errno == SEND_APART ? send_apart(fd, message, flags) : sent;
+    return sent < 0 && message && errno == SEND_FROM_CHILD ? send_from_child(fd, message, flags) : sent;
 }
 
 EXPORT ssize_t sendto(int fd, const void *bytes, size_t size, int flags, __CONST_SOCKADDR_ARG given,

@@ -6,6 +6,8 @@
 
 #include "policy/base/arena.h"
 
+enum { HTTP_PORT = 80 };
+
 struct endpoint {
     const char *host;
     unsigned port; /* 0 if there is none */

@@ -9,8 +9,8 @@
 
 /* The shim sets this bit above the descriptor in a socket call. The kernel ignores it; the filter may not. */
 #define SOCKET_TAG (UINT64_C(1) << 40)
-/* The answer to a tagged sendmsg that can only go ahead where no other thread could swap its descriptor. */
-#define SEND_APART EREMOTE
+/* Tells the shim to repeat a sendmsg in a child process, where no other thread can swap the descriptor. */
+#define SEND_FROM_CHILD EREMOTE
 
 /*
  * Set in a sealed run only. It lists where the policy plainly allows, as items that each end with
@@ -64,5 +64,5 @@ struct shim_lookup {
     char addresses[64][64];
 };
 
-/* 127.53.53.53: where a UDP socket really leads that was connected to a resolver. */
-enum { RESOLVER_DOOR = 0x7f353535 };
+/* 127.53.53.53. A UDP socket that asks for a resolver is connected to the supervisor's listener here. */
+enum { RESOLVER_LISTENER_ADDRESS = 0x7f353535 };

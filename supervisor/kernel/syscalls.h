@@ -55,7 +55,7 @@ enum {
     RUN_PRELOAD = 1 << 3,    /* there is no listener */
     RUN_DIRECT =
         1 << 4, /* every host is allowed and Landlock guards Unix sockets: tagged socket calls pass */
-    RUN_CUSTODY = 1 << 5, /* pidfd_getfd is refused, so the supervisor makes the sockets */
+    RUN_NO_GETFD = 1 << 5, /* pidfd_getfd is refused, so the supervisor makes the sockets */
     RUN_VARIANTS = 1 << 6,
 };
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "supervisor/monitor/sockets/dns/packet.h"
+#include "supervisor/monitor/sockets/services/packet.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "policy/base/text.h"
-#include "supervisor/monitor/sockets/proxy/request.h"
+#include "supervisor/monitor/sockets/services/request.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -18,7 +18,7 @@ enum { LOOK_EVERY_NS = 20 * 1000 * 1000, NS_PER_WAITING_CALL = 200 * 1000, LOOK_
 enum { NS_PER_SECOND = 1000 * 1000 * 1000, STACK_SIZE = 256 << 10 };
 enum { MAX_WAITS = 2048, SPARE_DESCRIPTORS = 96 };
 
-static const char NO_THREADS[] =
+const char WAIT_NO_THREADS[] =
     "permwrap can start no more threads; raise `ulimit -u` or the cgroup's pids.max";
 
 struct job {
@@ -55,8 +55,7 @@ static bool finishes_within(pthread_t thread, long ns) {
     return pthread_timedjoin_np(thread, NULL, &until) == 0;
 }
 
-/* How many of the supervisor's descriptors all waiting calls may hold together. */
-static int descriptor_budget(void) {
+int wait_descriptor_budget(void) {
     struct rlimit limit = {0};
     getrlimit(RLIMIT_NOFILE, &limit);
     return (limit.rlim_cur < INT_MAX ? (int)limit.rlim_cur : INT_MAX) - SPARE_DESCRIPTORS;
@@ -85,10 +84,10 @@ static int begin_wait(struct call *call, bool is_limited) {
     call->attempt.knows_creator = false;
     int calls = ++waits->calls;
     int descriptors = waits->descriptors += descriptors_held(call);
-    const char *obstacle = pool_before_wait(&call->shared->pool) ? NULL : NO_THREADS;
+    const char *obstacle = pool_before_wait(&call->shared->pool) ? NULL : WAIT_NO_THREADS;
     if (is_limited && calls > MAX_WAITS) {
         obstacle = arena_printf(call->arena, "%d calls of this command are waiting already", MAX_WAITS);
-    } else if (is_limited && descriptors > descriptor_budget()) {
+    } else if (is_limited && descriptors > wait_descriptor_budget()) {
         obstacle = "the calls that wait already have used up permwrap's descriptors; raise `ulimit -Hn`";
     }
     if (obstacle) {
@@ -112,7 +111,7 @@ static long run_and_watch(struct call *call, struct job job, bool is_limited) {
     repeats_leave(call, &absence);
     pthread_t thread;
     if (thread_start(run_job, &job, STACK_SIZE, &thread) < 0) {
-        job.result = refuse_wait(call, NO_THREADS);
+        job.result = refuse_wait(call, WAIT_NO_THREADS);
     } else {
         for (int sightings = 0; !finishes_within(thread, pause_ns(call, sightings));) {
             wait_stop_if_deserted(call, thread, &sightings);

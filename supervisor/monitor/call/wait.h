@@ -10,8 +10,13 @@
  */
 struct waits {
     atomic_int calls;
-    atomic_int descriptors;
+    atomic_int descriptors; /* those of the proxy's and the resolver's clients count too */
 };
+
+/* The limit for `descriptors`. */
+int wait_descriptor_budget(void);
+/* The explanation for a thread that cannot be started. */
+extern const char WAIT_NO_THREADS[];
 
 /*
  * Runs a syscall that may block, such as opening a FIFO, on a thread of its own. `work` returns a value or

@@ -13,9 +13,10 @@ struct network *network_new(struct arena *arena, const struct policy *policy, in
     struct network *network = arena_alloc(arena, sizeof *network);
     network->landlock_abi = landlock_abi;
     network->open = network_is_open(policy);
-    network->fenced = landlock_abi >= (network->open ? LANDLOCK_ABI_UNIX : LANDLOCK_ABI_UDP);
-    network->borrows = syscall(SYS_pidfd_getfd, -1, 0, 0) < 0 && errno == EBADF;
-    *variant |= (network->open && network->fenced ? RUN_DIRECT : 0U) | (network->borrows ? 0U : RUN_CUSTODY);
+    network->landlock_suffices = landlock_abi >= (network->open ? LANDLOCK_ABI_UNIX : LANDLOCK_ABI_UDP);
+    network->has_getfd = syscall(SYS_pidfd_getfd, -1, 0, 0) < 0 && errno == EBADF;
+    *variant |= (network->open && network->landlock_suffices ? RUN_DIRECT : 0U) |
+                (network->has_getfd ? 0U : RUN_NO_GETFD);
     return network;
 }
 
@@ -24,6 +25,6 @@ const char *network_open_proxy(struct network *network, struct arena *arena, con
         return NULL;
     }
     upstream_read(&network->upstream, arena, environment);
-    int port = doors_open_proxy(&network->doors);
+    int port = listeners_open_proxy(&network->listeners);
     return port < 0 ? NULL : arena_printf(arena, "127.0.0.1:%d", port);
 }

@@ -5,23 +5,26 @@
 
 #include "policy/base/arena.h"
 #include "policy/config/policy.h"
-#include "supervisor/monitor/sockets/doors.h"
-#include "supervisor/monitor/sockets/hosts/book.h"
-#include "supervisor/monitor/sockets/proxy/upstream.h"
-#include "supervisor/monitor/sockets/sockets/custody.h"
-#include "supervisor/monitor/sockets/sockets/watch.h"
+#include "supervisor/monitor/sockets/state/copies.h"
+#include "supervisor/monitor/sockets/state/host_names.h"
+#include "supervisor/monitor/sockets/state/listeners.h"
+#include "supervisor/monitor/sockets/state/live_sockets.h"
+#include "supervisor/monitor/sockets/state/upstream.h"
 
 struct network {
     int landlock_abi;
     bool open; /* the policy allows every host */
-    /* Landlock refuses every destination that must be judged, so a call may go ahead with any arguments. */
-    bool fenced;
-    bool borrows;                   /* pidfd_getfd works; without it, sockets are kept in custody */
-    atomic_bool shares_descriptors; /* two processes of the run may have one descriptor table */
-    struct watch watch;
-    struct custody custody;
-    struct book book;
-    struct doors doors;
+    /*
+     * Landlock refuses a process of the run every destination that would have to be judged. The kernel may
+     * then run a call in the caller, since another thread gains nothing by changing its arguments.
+     */
+    bool landlock_suffices;
+    bool has_getfd;                       /* pidfd_getfd works; without it, `copies` is used */
+    atomic_bool shares_descriptors;       /* two processes of the run may have one descriptor table */
+    struct live_sockets abstract_sockets; /* those that the run has bound, by the hash of type and name */
+    struct socket_copies copies;
+    struct host_names host_names;
+    struct listeners listeners;
     struct upstream upstream;
 };
 

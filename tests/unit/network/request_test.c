@@ -1,5 +1,5 @@
 /* The proxy's reading of a request. */
-#include "supervisor/monitor/sockets/proxy/request.h"
+#include "supervisor/monitor/sockets/services/request.h"
 
 #include <criterion/criterion.h>
 #include <string.h>

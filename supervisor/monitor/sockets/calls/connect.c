@@ -6,10 +6,10 @@
 
 #include "policy/base/file.h"
 #include "policy/base/text.h"
+#include "supervisor/monitor/sockets/calls/destination.h"
 #include "supervisor/monitor/sockets/calls/handlers.h"
+#include "supervisor/monitor/sockets/local.h"
 #include "supervisor/monitor/sockets/network.h"
-#include "supervisor/monitor/sockets/sockets/destination.h"
-#include "supervisor/monitor/sockets/sockets/local.h"
 
 enum { MAX_TABLE = 64 << 20, STATE_COLUMN = 3, INODE_COLUMN = 9 };
 
@@ -41,10 +41,10 @@ static long state_in(struct arena *arena, const char *table, uint64_t inode) {
     return 0;
 }
 
-/* A stream that has left custody was connected before. Programs call again to learn how that went. */
+/* A stream's copy is closed at its first connect. Programs call connect again to learn how that went. */
 static int connect_again(struct call *call, const struct socket *socket) {
     if (socket->type != SOCK_STREAM) {
-        return socket_out_of_reach(call);
+        return socket_refuse_without_copy(call);
     }
     if (socket->family == AF_UNIX) {
         return -EISCONN;
@@ -66,7 +66,7 @@ long handle_connect(struct call *call) {
     if (result < 0 || (result = socket_take(call, &socket)) < 0) {
         return result;
     }
-    if (socket.fd < 0 && !(socket_is_free(call, &socket) && network->fenced)) {
+    if (socket.fd < 0 && !(socket_is_unrestricted(call, &socket) && network->landlock_suffices)) {
         return connect_again(call, &socket);
     }
     result = destination_permit_connect(call, &socket, &connection.address);
@@ -77,8 +77,9 @@ long handle_connect(struct call *call) {
         result =
             socket_work(call, &socket, is_stream && socket_blocks(&socket), make_connection, &connection);
     }
-    if (!network->borrows && is_stream && (result == 0 || result == -EINPROGRESS || result == CALL_PROCEED)) {
-        custody_release(&network->custody, socket.inode);
+    if (!network->has_getfd && is_stream &&
+        (result == 0 || result == -EINPROGRESS || result == CALL_PROCEED)) {
+        copies_release(&network->copies, socket.inode);
     }
     return socket_finish(call, result);
 }

@@ -5,7 +5,7 @@
 #include "policy/base/file.h"
 #include "supervisor/monitor/sockets/calls/handlers.h"
 #include "supervisor/monitor/sockets/network.h"
-#include "supervisor/monitor/sockets/sockets/socket.h"
+#include "supervisor/monitor/sockets/socket.h"
 
 enum { TYPE_FLAGS = SOCK_CLOEXEC | SOCK_NONBLOCK };
 
@@ -41,20 +41,22 @@ static int check_kind(struct call *call, const struct kind *kind) {
 }
 
 /* Whether each message can name its own destination. A raw Unix socket is a datagram socket. */
-static bool can_be_aimed(const struct kind *kind) {
+static bool takes_address_per_message(const struct kind *kind) {
     return kind->type == SOCK_DGRAM || kind->type == SOCK_RAW;
 }
 
 long handle_socket(struct call *call) {
-    const struct network *network = network_of(call);
+    struct network *network = network_of(call);
     const struct kind kind = kind_of(call);
     int result = check_kind(call, &kind);
-    bool is_free = socket_is_free(call, &(struct socket){.family = kind.family});
-    if (result < 0 || network->borrows || (is_free && network->fenced)) {
+    bool is_unrestricted = socket_is_unrestricted(call, &(struct socket){.family = kind.family});
+    if (result < 0 || network->has_getfd || (is_unrestricted && network->landlock_suffices)) {
         return result < 0 ? result : CALL_PROCEED;
     }
     AUTO_FD int made = socket(kind.family, kind.type | kind.flags | SOCK_CLOEXEC, kind.protocol);
-    result = made < 0 ? -errno : custody_keep(call, made, !is_free && can_be_aimed(&kind));
+    result = made < 0 ? -errno
+                      : copies_keep(&network->copies, call, made,
+                                    !is_unrestricted && takes_address_per_message(&kind));
     if (result == 0) {
         call->outcome.fd = take_fd(&made);
         call->outcome.close_on_exec = kind.flags & SOCK_CLOEXEC;
@@ -62,7 +64,7 @@ long handle_socket(struct call *call) {
     return result;
 }
 
-/* A pair of packet sockets keeps messages apart just as well, and cannot be aimed elsewhere. */
+/* A SOCK_SEQPACKET pair keeps messages apart as a datagram pair does, but cannot send to another address. */
 static long make_packet_pair(struct call *call, const struct kind *kind) {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | kind->flags | SOCK_CLOEXEC, kind->protocol, ends) < 0) {
@@ -85,8 +87,8 @@ long handle_socketpair(struct call *call) {
     const struct network *network = network_of(call);
     const struct kind kind = kind_of(call);
     int result = check_kind(call, &kind);
-    if (result < 0 || network->borrows || network->fenced || kind.family != AF_UNIX || !can_be_aimed(&kind) ||
-        (call->plan->variant & RUN_PRELOAD)) {
+    if (result < 0 || network->has_getfd || network->landlock_suffices || kind.family != AF_UNIX ||
+        !takes_address_per_message(&kind) || (call->plan->variant & RUN_PRELOAD)) {
         return result < 0 ? result : CALL_PROCEED;
     }
     return make_packet_pair(call, &kind);

@@ -1,4 +1,4 @@
-/* The broker's handlers for socket calls. Each returns a value, -errno or one of the CALL_ results. */
+/* The handlers for socket calls. Each returns a value, -errno or one of the CALL_ results. */
 #pragma once
 
 #include "supervisor/monitor/call/call.h"

@@ -12,7 +12,7 @@
 enum { HEEDED_FLAGS = AI_CANONNAME | AI_V4MAPPED | AI_ALL | AI_ADDRCONFIG };
 
 struct search {
-    struct book *book;
+    struct host_names *known;
     struct shim_lookup lookup;
 };
 
@@ -21,7 +21,7 @@ static long run_search(void *argument) {
     struct shim_lookup *lookup = &search->lookup;
     struct addrinfo *list = NULL;
     lookup->error =
-        lookup_addresses(search->book, lookup->name, lookup->family, lookup->flags & HEEDED_FLAGS, &list);
+        lookup_addresses(search->known, lookup->name, lookup->family, lookup->flags & HEEDED_FLAGS, &list);
     if (lookup->error) {
         return 0;
     }
@@ -42,7 +42,7 @@ long handle_lookup(struct call *call) {
     if (network->open) {
         return -EINVAL;
     }
-    struct search search = {.book = &network->book};
+    struct search search = {.known = &network->host_names};
     struct shim_lookup *lookup = &search.lookup;
     long result = call_read(call, call->args.values[0], lookup, offsetof(struct shim_lookup, error));
     if (result < 0) {

@@ -2,9 +2,9 @@
 #include <limits.h>
 
 #include "preload/protocol/protocol.h"
+#include "supervisor/monitor/sockets/calls/destination.h"
 #include "supervisor/monitor/sockets/calls/handlers.h"
 #include "supervisor/monitor/sockets/network.h"
-#include "supervisor/monitor/sockets/sockets/destination.h"
 
 struct batch {
     struct mmsghdr *headers; /* none for sendto */
@@ -41,7 +41,8 @@ static int read_sendto(struct call *call, struct message *message) {
 
 /* Streams and packet sockets ignore the address in a message, or reject it. */
 static bool heeds_address(const struct call *call, const struct socket *socket) {
-    return !socket_is_free(call, socket) && socket->type != SOCK_STREAM && socket->type != SOCK_SEQPACKET;
+    return !socket_is_unrestricted(call, socket) && socket->type != SOCK_STREAM &&
+           socket->type != SOCK_SEQPACKET;
 }
 
 static long send_one(struct call *call, const struct socket *socket, const struct batch *batch,
@@ -59,7 +60,7 @@ static long send_one(struct call *call, const struct socket *socket, const struc
 
 static long send_batch(struct call *call, const struct socket *socket, const struct batch *batch) {
     if (socket->fd < 0) {
-        return socket_out_of_reach(call);
+        return socket_refuse_without_copy(call);
     }
     if (call->row->operation != OP_SENDMMSG) {
         return send_one(call, socket, batch, 0);
@@ -79,39 +80,40 @@ static long send_batch(struct call *call, const struct socket *socket, const str
     return done ? (long)done : result;
 }
 
-/* In custody, a connected stream has no copy, nor have the descriptors that a message may carry. */
+/* Without pidfd_getfd, we have no copy of a connected stream, nor of descriptors that a message carries. */
 static long pass_without_copy(struct call *call, const struct socket *socket, const struct batch *batch) {
     if (socket->fd >= 0 && socket->family != AF_UNIX) {
         return send_batch(call, socket, batch);
     }
     bool by_shim = call->row->operation == OP_SENDMSG && (call->request->args[0] & SOCKET_TAG);
-    if (custody_lets_pass(call, !by_shim)) {
+    if (copies_allow_unjudged_send(&network_of(call)->copies, call, !by_shim)) {
         return CALL_PROCEED;
     }
-    return by_shim ? -SEND_APART : send_batch(call, socket, batch);
+    return by_shim ? -SEND_FROM_CHILD : send_batch(call, socket, batch);
 }
 
 long handle_send(struct call *call) {
     const struct network *network = network_of(call);
-    /* Fast Open connects in passing, out of Landlock's sight. This is the error for "switched off". */
+    /* With Fast Open a send also connects, which Landlock misses. This is the error for "switched off". */
     if ((call->args.flags & MSG_FASTOPEN) && !network->open) {
         return -EOPNOTSUPP;
     }
     struct batch batch;
     long result = read_batch(call, &batch);
-    if (network->fenced && !batch.named) {
+    if (network->landlock_suffices && !batch.named) {
         return CALL_PROCEED;
     }
-    bool stays = network->fenced || socket_stays_put(call);
+    bool is_safe_from_swap = network->landlock_suffices || socket_cannot_be_swapped(call);
     struct socket socket;
     if (result < 0 || (result = socket_take(call, &socket)) < 0) {
         return result;
     }
-    if (stays && !heeds_address(call, &socket)) {
+    if (is_safe_from_swap && !heeds_address(call, &socket)) {
         result = CALL_PROCEED;
     } else {
-        result = network->borrows || heeds_address(call, &socket) ? send_batch(call, &socket, &batch)
-                                                                  : pass_without_copy(call, &socket, &batch);
+        result = network->has_getfd || heeds_address(call, &socket)
+                     ? send_batch(call, &socket, &batch)
+                     : pass_without_copy(call, &socket, &batch);
     }
     return socket_finish(call, result);
 }

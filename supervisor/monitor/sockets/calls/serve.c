@@ -4,15 +4,15 @@
 
 #include "supervisor/monitor/sockets/calls/handlers.h"
 #include "supervisor/monitor/sockets/hosts/permit.h"
+#include "supervisor/monitor/sockets/local.h"
 #include "supervisor/monitor/sockets/network.h"
-#include "supervisor/monitor/sockets/sockets/local.h"
 
 long handle_bind(struct call *call) {
     const uint64_t *args = call->request->args;
     struct address address;
     int result = address_read(call, args[1], (int)args[2], &address);
-    if (!network_of(call)->borrows) {
-        custody_sweep(call);
+    if (!network_of(call)->has_getfd) {
+        copies_sweep(&network_of(call)->copies, call);
     }
     /* An address alone exposes nothing, and Landlock refuses a path that is swapped in. */
     if (result < 0 || address.any.sa_family != AF_UNIX) {
@@ -23,7 +23,7 @@ long handle_bind(struct call *call) {
     if (result < 0 || socket.family != AF_UNIX) {
         return result < 0 ? result : CALL_PROCEED;
     }
-    result = socket.fd < 0 ? socket_out_of_reach(call) : local_bind(call, &socket, &address);
+    result = socket.fd < 0 ? socket_refuse_without_copy(call) : local_bind(call, &socket, &address);
     return socket_finish(call, result);
 }
 
@@ -77,16 +77,16 @@ long handle_listen(struct call *call) {
         return result;
     }
     /* Clients are told which process listened, so leave it to the caller where that is safe. */
-    if (network->open || (socket.family == AF_UNIX && socket_stays_put(call))) {
+    if (network->open || (socket.family == AF_UNIX && socket_cannot_be_swapped(call))) {
         result = CALL_PROCEED;
     } else if (socket.fd < 0) {
-        return 0; /* it has left custody, so it listens already */
+        return 0; /* its copy was closed when it first listened */
     } else if (!is_internet(socket.family) || (result = confine_server(call, &socket)) == 0) {
         result = socket_work(call, &socket, false, start_listening,
                              &(struct listening){socket.fd, (int)call->request->args[1]});
     }
-    if (!network->borrows && socket.type != SOCK_DGRAM && (result == 0 || result == CALL_PROCEED)) {
-        custody_release(&network->custody, socket.inode);
+    if (!network->has_getfd && socket.type != SOCK_DGRAM && (result == 0 || result == CALL_PROCEED)) {
+        copies_release(&network->copies, socket.inode);
     }
     return socket_finish(call, result);
 }

@@ -3,7 +3,8 @@
 
 #include <netdb.h>
 
-#include "supervisor/monitor/sockets/hosts/book.h"
+#include "supervisor/monitor/sockets/state/host_names.h"
 
-/* getaddrinfo for stream sockets. It enters the addresses in `book`, unless that is NULL. It may block. */
-int lookup_addresses(struct book *book, const char *text, int family, int flags, struct addrinfo **ret_list);
+/* getaddrinfo for stream sockets. It records the addresses in `known`, unless that is NULL. It may block. */
+int lookup_addresses(struct host_names *known, const char *text, int family, int flags,
+                     struct addrinfo **ret_list);

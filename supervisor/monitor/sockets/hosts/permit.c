@@ -34,7 +34,7 @@ static void widen_to_approved_names(struct authorization *auth, struct ruling *r
     }
 }
 
-static struct ruling weigh_lookup(struct authorization *auth, struct endpoint name) {
+static struct ruling rule_on_lookup(struct authorization *auth, struct endpoint name) {
     const struct judge judge = authorize_judge(auth);
     struct ruling ruling = RULING_EMPTY;
     judge_lookup(&judge, name, &ruling);
@@ -49,15 +49,15 @@ static bool is_by_catch_all(const struct decision *decision) {
 static bool is_this_machine(struct authorization *auth, const char *name) {
     char own[HOST_NAME_MAX + 1] = "";
     return (gethostname(own, sizeof own) == 0 && strcasecmp(own, name) == 0) ||
-           book_is_loopback_alias(auth->arena, name);
+           host_names_is_loopback_alias(auth->arena, name);
 }
 
 int permit_lookup(struct authorization *auth, struct endpoint name) {
-    struct book *book = &auth->plan->network->book;
-    if (host_kind(name.host) == HOST_LOOPBACK || (!name.port && book_has_name(book, name.host))) {
+    struct host_names *known = &auth->plan->network->host_names;
+    if (host_kind(name.host) == HOST_LOOPBACK || (!name.port && host_names_has(known, name.host))) {
         return 0;
     }
-    struct ruling ruling = weigh_lookup(auth, name);
+    struct ruling ruling = rule_on_lookup(auth, name);
     if (ruling.deciding.action != ACTION_ALLOW && is_by_catch_all(&ruling.deciding) &&
         is_this_machine(auth, name.host)) {
         return 0;
@@ -65,20 +65,21 @@ int permit_lookup(struct authorization *auth, struct endpoint name) {
     widen_to_approved_names(auth, &ruling);
     int result = authorize(auth, &ruling, 0);
     if (result == 0) {
-        book_add_name(book, name.host);
+        host_names_add(known, name.host);
     }
     return result;
 }
 
-enum action permit_foresee(struct authorization *auth, const char *name) {
-    if (book_has_name(&auth->plan->network->book, name)) {
+enum action permit_known_answer(struct authorization *auth, const char *name) {
+    if (host_names_has(&auth->plan->network->host_names, name)) {
         return ACTION_ALLOW;
     }
-    const struct decision decision = weigh_lookup(auth, (struct endpoint){name, 0}).deciding;
+    const struct decision decision = rule_on_lookup(auth, (struct endpoint){name, 0}).deciding;
     return decision.action == ACTION_ASK ? recall(auth, &decision) : decision.action;
 }
 
-static struct ruling weigh_connection(struct authorization *auth, const struct connection_request *request) {
+static struct ruling rule_on_connection(struct authorization *auth,
+                                        const struct connection_request *request) {
     const struct judge judge = authorize_judge(auth);
     struct ruling ruling = RULING_EMPTY;
     judge_connection(&judge, request, &ruling);
@@ -86,7 +87,7 @@ static struct ruling weigh_connection(struct authorization *auth, const struct c
     return ruling;
 }
 
-static enum action prospect(struct authorization *auth, const struct ruling *ruling) {
+static enum action action_with_approvals(struct authorization *auth, const struct ruling *ruling) {
     return authorize_is_approved(auth, ruling) ? ACTION_ALLOW : ruling->deciding.action;
 }
 
@@ -94,25 +95,26 @@ int permit_host(struct authorization *auth, struct endpoint address, const char 
     struct network *network = auth->plan->network;
     bool is_loopback = host_kind(address.host) == HOST_LOOPBACK;
     const char **names = &name;
-    size_t count = name || is_loopback ? 1 : book_names_of(&network->book, auth->arena, address.host, &names);
+    size_t count =
+        name || is_loopback ? 1 : host_names_of(&network->host_names, auth->arena, address.host, &names);
     struct connection_request request = {address.host, address.port, count ? names[0] : NULL,
                                          upstream_listens_at(&network->upstream, address.port)};
-    struct ruling best = weigh_connection(auth, &request);
-    for (size_t i = 1; i < count && prospect(auth, &best) != ACTION_ALLOW; i++) {
+    struct ruling best = rule_on_connection(auth, &request);
+    for (size_t i = 1; i < count && action_with_approvals(auth, &best) != ACTION_ALLOW; i++) {
         request.name = names[i];
-        const struct ruling other = weigh_connection(auth, &request);
-        best = prospect(auth, &other) > best.deciding.action ? other : best;
+        const struct ruling other = rule_on_connection(auth, &request);
+        best = action_with_approvals(auth, &other) > best.deciding.action ? other : best;
     }
     return authorize(auth, &best, is_loopback ? 0 : AUTHORIZE_LOG_USE);
 }
 
 bool permit_any_query(struct authorization *auth, const char *address) {
     const struct decision decision =
-        weigh_connection(auth, &(struct connection_request){.address = address, .port = DNS_PORT}).deciding;
+        rule_on_connection(auth, &(struct connection_request){.address = address, .port = DNS_PORT}).deciding;
     return decision.action == ACTION_ALLOW && decision.pattern && ends_with(decision.pattern, ":53");
 }
 
-static struct ruling weigh_inbound(struct authorization *auth, unsigned port) {
+static struct ruling rule_on_inbound(struct authorization *auth, unsigned port) {
     const struct judge judge = authorize_judge(auth);
     struct ruling ruling = RULING_EMPTY;
     judge_inbound(&judge, port, &ruling);
@@ -120,12 +122,12 @@ static struct ruling weigh_inbound(struct authorization *auth, unsigned port) {
 }
 
 int permit_inbound(struct authorization *auth, unsigned port) {
-    const struct ruling ruling = weigh_inbound(auth, port);
+    const struct ruling ruling = rule_on_inbound(auth, port);
     return authorize(auth, &ruling, 0);
 }
 
 bool permit_inbound_unasked(struct authorization *auth, unsigned port) {
-    const struct ruling ruling = weigh_inbound(auth, port);
+    const struct ruling ruling = rule_on_inbound(auth, port);
     bool asks = ruling.deciding.action == ACTION_ASK;
     if ((asks ? recall(auth, &ruling.deciding) : ruling.deciding.action) == ACTION_ALLOW) {
         return true;

@@ -12,8 +12,8 @@ int permit_host(struct authorization *auth, struct endpoint address, const char 
 int permit_inbound(struct authorization *auth, unsigned port);
 
 /* What is settled about a name without a prompt: ACTION_ASK if nothing is. Notes nothing. */
-enum action permit_foresee(struct authorization *auth, const char *name);
-/* Whether a rule allows this address on port 53 in so many words, so that any query may go there. */
+enum action permit_known_answer(struct authorization *auth, const char *name);
+/* Whether a rule allows this address on port 53 by naming that port, so that any query may go there. */
 bool permit_any_query(struct authorization *auth, const char *address);
 /* permit_inbound without a prompt. It notes that the server is left with loopback, if that is so. */
 bool permit_inbound_unasked(struct authorization *auth, unsigned port);
