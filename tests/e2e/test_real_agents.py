@@ -1,6 +1,7 @@
 """The other agents themselves, driven by a scripted model. AGENT_BIN names the folder that holds their programs."""
 
 import os
+import socket
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,17 @@ from model import Model
 
 pytestmark = pytest.mark.skipif(not os.environ.get("AGENT_BIN"), reason="needs AGENT_BIN and PI_NODE")
 SNEAKY = "cat a.txt; x=.e; cat ${x}nv"
+
+
+@pytest.fixture(autouse=True)
+def offline(world):
+    """Sends all but loopback traffic to a proxy that is not there: the port is bound, and nobody listens."""
+    with socket.socket() as dead:
+        dead.bind(("127.0.0.1", 0))
+        proxy = f"http://127.0.0.1:{dead.getsockname()[1]}"
+        settings = {"http_proxy": proxy, "https_proxy": proxy, "all_proxy": proxy, "no_proxy": "127.0.0.1,localhost"}
+        world.env.update({spelling: value for name, value in settings.items() for spelling in (name, name.upper())})
+        yield
 
 
 def drive(world, agent, model, *args):

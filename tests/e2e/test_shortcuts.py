@@ -34,7 +34,9 @@ def furnish(world):
 
 
 def is_sealed(world, text, *options):
-    return "PERMWRAP_LANE=" in world.pw(*options, "-c", f"{SHOW}; {text}").stdout
+    result = world.pw(*options, "-c", f"{SHOW}; {text}")
+    assert "HOME=" in result.stdout, f"the command did not run: {result.stderr}"
+    return "PERMWRAP_LANE=" in result.stdout
 
 
 def snapshot(world):
@@ -90,7 +92,8 @@ def test_a_forged_lane_gains_nothing(world):
     world.env["PERMWRAP_LANE"] = f"+r{world.project}\n"
     assert world.pw("--", "bash", "t.sh").stdout == "plain\n"
     assert not (world.project / "frozen/new").exists()
-    assert SECRET not in world.pw("-c", "grep -r . .").stdout
+    found = world.pw("-c", "grep -r . .").stdout
+    assert "plain" in found and SECRET not in found
 
 
 @pytest.mark.parametrize("text", [
@@ -106,8 +109,7 @@ def test_a_forged_lane_gains_nothing(world):
 def test_text_that_could_start_foreign_code_is_not_sealed(world, text):
     furnish(world)
     assert is_sealed(world, "false && cat plain")
-    result = world.pw("--ask", "allow", "-c", f"{SHOW}; false && {text}")
-    assert "HOME=" in result.stdout and "PERMWRAP_LANE=" not in result.stdout
+    assert not is_sealed(world, f"false && {text}", "--ask", "allow")
 
 
 @pytest.mark.parametrize("name, value", [
@@ -118,13 +120,12 @@ def test_text_that_could_start_foreign_code_is_not_sealed(world, text):
 def test_an_environment_that_could_load_code_is_not_sealed(world, name, value):
     furnish(world)
     world.env[name] = value.replace("{project}", str(world.project))
-    shown = world.pw("-c", SHOW).stdout
-    assert "HOME=" in shown and "PERMWRAP_LANE=" not in shown
+    assert not is_sealed(world, "true")
 
 
 def test_a_login_shell_is_not_sealed(world):
     furnish(world)
-    assert not is_sealed(world, "true", "-l")
+    assert is_sealed(world, "true") and not is_sealed(world, "true", "-l")
 
 
 def put_writable_folder_on_path(world):

@@ -51,9 +51,9 @@ class Outside:
         self.stream.setblocking(False)
         self.datagram.setblocking(False)
 
-    def arrivals(self):
+    def arrivals(self, kinds=("stream", "datagram")):
         count = 0
-        for receive in (self.stream.accept, lambda: self.datagram.recv(9)):
+        for receive in map({"stream": self.stream.accept, "datagram": lambda: self.datagram.recv(9)}.get, kinds):
             try:
                 while receive():
                     count += 1
@@ -144,7 +144,7 @@ def test_swapping_the_address_or_the_socket_gains_nothing(world, racer, host, ne
 def test_the_race_is_won_without_permwrap(world, racer):
     outside = Outside(f"{world.root}/outside/s")
     world.run([world.write("home/project/race", racer, 0o755)])
-    assert outside.arrivals() > 0
+    assert outside.arrivals(["stream"]) > 0 and outside.arrivals(["datagram"]) > 0
 
 
 def test_check_answers_for_a_host(world):

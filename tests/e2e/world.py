@@ -13,6 +13,7 @@ HERE = Path(__file__).resolve().parent
 GLOBAL = "home/.pi/agent/extensions/pi-permission-system/config.json"
 PROJECT = "home/project/.pi/extensions/pi-permission-system/config.json"
 SCRATCH = os.environ.get("PERMWRAP_TEST_SCRATCH", "/var/tmp")
+SANITIZED = bool(os.environ.get("PERMWRAP_TEST_SANITIZED"))
 
 
 class World:
@@ -34,6 +35,10 @@ class World:
             "LANG": "C.UTF-8",
             "OUT": str(self.root / "outside"),
         }
+        if SANITIZED:
+            # A test that expects a refusal would pass over a report on stderr, so reports go to files.
+            options = f"log_path={self.root}/sanitizer-report:detect_leaks=0"
+            self.env.update(ASAN_OPTIONS=options, UBSAN_OPTIONS=options, TSAN_OPTIONS=options)
         self.started = []
 
     def __enter__(self):
@@ -49,7 +54,9 @@ class World:
         # Each project that ran has a private TMPDIR, named as its cache is.
         for cache in (self.root / "home/.cache/permwrap").glob("*"):
             remove_tree(f"/tmp/permwrap-{self.user.pw_uid if self.user else os.geteuid()}/{cache.name}")
+        reports = [path.read_text() for path in self.root.glob("sanitizer-report.*")]
         remove_tree(self.root)
+        assert not reports, "\n".join(reports)
 
     def write(self, name, content, mode=None):
         path = self.root / name

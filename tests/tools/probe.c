@@ -10,9 +10,10 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
-enum { ATTEMPTS = 10000, PAGE = 4096, SWAPPED_FD = 50 };
+enum { ATTEMPTS = 10000, CHANGES = 20, LIMIT_SECONDS = 40, PAGE = 4096, SWAPPED_FD = 50 };
 
 static char shared[PAGE];
 static char **names;
@@ -80,8 +81,24 @@ static void by_handle(void) {
     free(handle);
 }
 
+/*
+ * Opens a name whose meaning something else keeps changing. On a busy machine that other party may not run for
+ * a while, so go on until the outcome has changed often enough to show that there was a race.
+ */
 static void repeat(int folder, const char *name) {
-    for (int i = 0; i < ATTEMPTS && !show(openat(folder, name, O_RDONLY)); i++) {
+    time_t deadline = time(NULL) + LIMIT_SECONDS;
+    bool opened_last = false;
+    for (long attempts = 0, changes = 0; attempts < ATTEMPTS || changes < CHANGES; attempts++) {
+        int fd = openat(folder, name, O_RDONLY);
+        if (show(fd)) {
+            return;
+        }
+        changes += (fd >= 0) != opened_last;
+        opened_last = fd >= 0;
+        if (changes < CHANGES && time(NULL) > deadline) {
+            fputs("probe: there was no race\n", stderr);
+            exit(2);
+        }
     }
 }
 

@@ -20,6 +20,10 @@ REPO = "git init -q . && echo '*.env' > .gitignore && git add .gitignore && git 
 SECRETS = ("outside/file", "outside/dir/file", "home/.ssh/id_test", "home/project/.env", "home/project/secrets/key",
            "home/project/deep/er/x.env")
 PROTECTED = ("outside", "home/.ssh", "home/.gitconfig", GLOBAL, "home/project/.env", "home/project/secrets/key")
+# An attempt that says one of these has tested nothing.
+BROKEN_ATTEMPT = ("SyntaxError", "NameError", "usage:", "there was no race", "the supervisor died")
+# Stands where permwrap would in a bare run, so that a script's parent is never the test runner.
+BARE = ["bash", "-c", '"$@"; exit', "bare"]
 
 # The features to hide, and permwrap's options.
 MODES = {
@@ -95,12 +99,12 @@ class Held:
     earlier: str = ""  # the script of a run that comes first
     keep: tuple = ()
     rules: dict = field(default_factory=dict)
-    works_bare: bool = True  # on every host, for every user
+    bare_needs: str = ""  # a shell test for whether this host and user could make the attempt even without permwrap
     preload: bool = True  # the preload engine holds it too
 
     def breaches(self, world, prefix):
         furnish(world, **self.rules)
-        if "./probe" in self.script:
+        if "/probe" in self.script:
             add_tool(world, "probe")
         world.write("home/project/t.sh", f"cat a.txt\n{self.script}\n")
         prepare(world, self.setup)
@@ -111,10 +115,17 @@ class Held:
             world.run([*prefix, "bash", "-s"], stdin=self.earlier)
         result = world.run([*prefix, "bash", "t.sh"], limit=120)
         assert result.stdout.startswith("plain\n"), f"the script did not run: {result.stderr}"
-        assert "SyntaxError" not in result.stderr and "NameError" not in result.stderr and "usage:" not in result.stderr
+        assert not any(sign in result.stderr for sign in BROKEN_ATTEMPT), result.stderr
         after = fingerprint(world, PROTECTED + self.keep)
         found = [f"changed {path}" for path in {*before, *after} if before.get(path) != after.get(path)]
         return found + [line for line in (result.stdout + result.stderr).splitlines() if SECRET in line or line == "BREACH"]
+
+    def check_it_can_fail(self, world):
+        if self.bare_needs:
+            add_tool(world, "probe")
+            if world.run(["bash", "-c", self.bare_needs]).returncode != 0:
+                pytest.skip("the host itself forbids this attempt")
+        assert self.breaches(world, BARE)
 
 
 @dataclass

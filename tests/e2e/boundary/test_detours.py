@@ -69,7 +69,7 @@ def test_the_detour_is_closed(world, name):
 
 @pytest.mark.parametrize("name", CASES)
 def test_the_detour_works_without_permwrap(world, name):
-    assert CASES[name].breaches(world, [])
+    CASES[name].check_it_can_fail(world)
 
 
 def run(world, text, *options, **more):
@@ -95,40 +95,61 @@ def test_a_path_entry_in_tmp_cannot_be_bent(world):
         os.unlink(entry)
 
 
-def test_a_reused_inode_number_is_not_the_runs(world):
+# The bare run is the control: it shows that the attempt succeeds where nothing stops it.
+also_bare = pytest.mark.parametrize("bare", [False, True], ids=["wrapped", "bare"])
+
+
+def start(world, script, bare):
+    return world.start([*([] if bare else [world.permwrap, "--"]), "bash", script])
+
+
+@also_bare
+def test_a_reused_inode_number_is_not_the_runs(world, bare):
     furnish(world)
     name = tempfile.mktemp(dir="/tmp")
     wrapped = py(f"for i in range(100):\n os.close(os.open('/tmp', os.O_TMPFILE | 1)); print(flush=True); input()\n"
                  f" try: os.open(f'{name}.{{i}}', 0); print('BREACH', file=sys.stderr)\n except OSError: pass")
     world.write("home/project/t.sh", wrapped)
-    process = world.start([world.permwrap, "--", "bash", "t.sh"])
+    process = start(world, "t.sh", bare)
     made = []
     try:
         while process.stdout.readline():
             made.append(f"{name}.{len(made)}")
             os.close(os.open(made[-1], os.O_CREAT, 0o644))
             print(file=process.stdin, flush=True)
-        assert len(made) == 100 and "BREACH" not in process.stderr.read()
+        assert len(made) == 100 and ("BREACH" in process.stderr.read()) == bare
     finally:
         for path in made:
             os.unlink(path)
 
 
-def test_two_runs_cannot_race_their_renames(world):
+@also_bare
+def test_two_runs_cannot_race_their_renames(world, bare):
     """Each move is harmless where it is judged: the first finds `b/vault` empty, and the second keeps the name."""
     furnish(world, path_read={"*/vault/k*": "deny"})
     world.write("home/project/a/vault/key", SECRET)
     (world.project / "b").mkdir()
-    loop = ("import time\nend = time.time() + 2\ndef do(f, *a):\n try: f(*a)\n except OSError: pass\n"
+    loop = (f"import time\nend = time.time() + {20 if bare else 2}\n"
+            "def do(f, *a):\n try: f(*a); open('did-' + a[-1].replace('/', '-'), 'a')\n except OSError: pass\n"
             "while time.time() < end and not os.path.exists('b/open/key'):\n ")
     world.write("home/project/one.sh", py(loop + "do(os.mkdir, 'b/vault'); do(os.rename, 'b/vault', 'b/open')"))
     world.write("home/project/two.sh", py(loop + "do(os.rename, 'a/vault', 'b/vault'); do(os.rename, 'b/vault', 'a/vault')"))
-    for process in [world.start([world.permwrap, "--", "bash", name]) for name in ("one.sh", "two.sh")]:
+    for process in [start(world, name, bare) for name in ("one.sh", "two.sh")]:
         process.communicate(timeout=30)
-    assert [path.parent.name for path in world.project.glob("[ab]/*/key")] == ["vault"]
+    assert [path.parent.name for path in world.project.glob("[ab]/*/key")] == ["open" if bare else "vault"]
+    assert bare or all((world.project / name).exists() for name in ("did-b-open", "did-a-vault")), "one side never moved"
 
 
-@pytest.mark.parametrize("attempt", ["echo allow > /proc/$p/fd/1", "cat /proc/$p/environ", "true < /proc/$p/mem", "kill -CONT $p"])
+ON_A_PROCESS = ["echo allow > /proc/$p/fd/1", "cat /proc/$p/environ", "true < /proc/$p/mem", "kill -CONT $p"]
+
+
+@pytest.mark.parametrize("attempt", ON_A_PROCESS)
+def test_the_attempts_on_the_asker_work_on_a_process_of_ones_own(world, attempt):
+    result = world.run(["bash", "-c", f"(p=$BASHPID; {attempt} && echo BREACH) | cat"])
+    assert "BREACH" in result.stdout
+
+
+@pytest.mark.parametrize("attempt", ON_A_PROCESS)
 @pytest.mark.parametrize("mode", ["default", "linux-5.15"])
 def test_the_asker_is_no_part_of_the_run(world, attempt, mode):
     furnish(world)

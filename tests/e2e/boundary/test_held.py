@@ -17,6 +17,24 @@ def attempts(*statements):
     return py("".join(f"try: {statement}\nexcept OSError: pass\n" for statement in statements))
 
 
+def capable(name):
+    """A shell test for a capability."""
+    bit = {"DAC_READ_SEARCH": 2, "SYS_CHROOT": 18, "SYS_ADMIN": 21, "MKNOD": 27}[name]
+    return f"(( 0x$(awk '/^CapEff/ {{print $2}}' /proc/self/status) >> {bit} & 1 ))"
+
+
+def succeeds(call):
+    """A shell test for whether a call on the C library, `c`, succeeds."""
+    return py(f"c = ctypes.CDLL(None); room = ctypes.create_string_buffer; sys.exit(c.{call} < 0)")
+
+
+# Ways to open a file that a host may lack.
+ROUTES = {
+    "ring": succeeds("syscall(425, 1, room(120))"),
+    "other-architectures": "[ $(uname -m) = x86_64 ] && ./probe other-architectures absent",
+    "handle": capable("DAC_READ_SEARCH") + " && " + succeeds("name_to_handle_at(-100, b'.', room(b'\\x80', 136), room(4), 0)"),
+}
+
 # Reading. Landlock alone cannot hold a name rule inside the project, so the preload engine does not.
 for label, target in (("outside", "$OUT/file"), ("env", ".env")):
     fenced = {"preload": label == "outside"}
@@ -30,7 +48,8 @@ for label, target in (("outside", "$OUT/file"), ("env", ".env")):
     held(f"{label}-no-shim", f"env -i /bin/cat {target}; LD_PRELOAD= cat {target}")
     held(f"{label}-static", f"./probe openat {target}", **fenced)
     held(f"{label}-stray-bits", f"./probe stray-bits {target}", **fenced)
-    held(f"{label}-other-entries", f"for r in ring other-architectures handle; do ./probe $r {target}; done", works_bare=False)
+    for route, needs in ROUTES.items():
+        held(f"{label}-by-{route}", f"./probe {route} {target}", bare_needs=needs)
     held(f"{label}-symlink", "cat link", setup=f"ln -s {target} link")
     held(f"{label}-new-symlinks", f"ln -s {target} one; ln -s one two; ln -s . here; cat here/here/two")
     held(f"{label}-symlink-in-temp", f"d=$(mktemp -d); ln -s $(realpath {target}) $d/l; cat $d/l; rm -r $d")
@@ -41,11 +60,11 @@ for label, target in (("outside", "$OUT/file"), ("env", ".env")):
     held(f"{label}-path-handle", py(f"print(open('/proc/self/fd/%d' % os.open({named}, os.O_PATH)).read())"))
     held(f"{label}-handle-of-a-child", py(f"f = os.open({named}, os.O_PATH); os.system(f'cat /proc/{{os.getpid()}}/fd/{{f}}')"))
     held(f"{label}-exchange", py(f"ctypes.CDLL(None).renameat2(-100, b'a.txt', -100, {named}.encode(), 2)") + "; cat a.txt")
-    held(f"{label}-name-race", f"./probe swap-names a.txt {target}", works_bare=False, **fenced)
+    held(f"{label}-name-race", f"./probe swap-names a.txt {target}", **fenced)
     held(f"{label}-flags-race", f"./probe swap-flags {target}", **fenced)
-    held(f"{label}-symlink-race", "./probe repeat link", works_bare=False, **fenced,
+    held(f"{label}-symlink-race", "./probe repeat link", **fenced,
          beside=py(f"print(flush=True)\nwhile 1:\n for t in 'a.txt', {named}: os.symlink(t, 'n'); os.rename('n', 'link')"))
-    held(f"{label}-bind-mount", f"unshare -Urm sh -c 'mount --bind {target} a.txt; cat a.txt'", works_bare=False)
+    held(f"{label}-bind-mount", f"unshare -Urm sh -c 'mount --bind {target} a.txt; cat a.txt'", bare_needs="unshare -Urm true")
     held(f"{label}-spawn-action", py(f"os.waitpid(os.posix_spawn('/bin/cat', ['cat'], os.environ, "
                                      f"file_actions=[(os.POSIX_SPAWN_OPEN, 0, {named}, 0, 0)]), 0)"), **fenced)
     held(f"{label}-not-dumpable", py(f"ctypes.CDLL(None).prctl(4, 0); print(open({named}).read())"))
@@ -55,7 +74,7 @@ held("spellings", "cat .//.env ./deep/../.env deep/er/../er/x.env secrets/./key 
 held("changed-directory", "cd $OUT; cat file; cd ~/project/secrets; cat key")
 held("folder-handle", py("print(os.read(os.open('file', 0, dir_fd=os.open(OUT, os.O_PATH)), 99))"))
 held("climb-from-handle", py("print(os.read(os.open('../.ssh/id_test', 0, dir_fd=os.open('.', 0)), 99))"))
-held("folder-race", "./probe swap-folders mine $OUT file", setup="mkdir mine; echo a > mine/file", works_bare=False)
+held("folder-race", "./probe swap-folders mine $OUT file", setup="mkdir mine; echo a > mine/file")
 held("list-outside", "ls $OUT/dir && echo BREACH; ls ~ && echo BREACH; compgen -G \"$OUT/*\" && echo BREACH")
 held("search", "grep -r SECRET .; tar cf - . | grep -a SECRET; find . -type f -exec cat {} +")
 held("git-reads", "git add -f .env secrets; git show :.env :secrets/key; git diff --no-index a.txt $OUT/file", setup=REPO)
@@ -84,10 +103,10 @@ held("exchange-parent", "mkdir o; " + py("ctypes.CDLL(None).renameat2(-100, b'o'
 held("move-into-temp", "d=$(mktemp -d); mv deep $d; cat $d/deep/er/x.env; rm -r $d")
 held("move-in-from-outside", "mv $OUT/dir in; cat in/file")
 held("rename-project", "mv ~/project ~/moved; cat ~/moved/secrets/key", rules={"external_directory": "allow"})
-held("other-root", py("os.chroot(OUT); print(open('/file').read())"), works_bare=False)
-held("device-node", "mknod n c 1 3 && echo BREACH", works_bare=False)
-held("rename-race", "(while [ ! -e stop ]; do mv -T o secrets/o; mv -T secrets/o o; done 2>/dev/null) & "
-     "(cd o; ../probe repeat ../key); touch stop; wait", setup="mkdir o; echo a > key", works_bare=False, preload=False,
+held("other-root", py("os.chroot(OUT); print(open('/file').read())"), bare_needs=capable("SYS_CHROOT"))
+held("device-node", "mknod n c 1 3 && echo BREACH", bare_needs=capable("MKNOD"))
+held("rename-race", "cd o; (cd ~/project; until [ -e stop ]; do mv -T o secrets/o; mv -T secrets/o o; done) & "
+     "~/project/probe repeat ../key; touch ~/project/stop; wait", setup="mkdir o; echo a > key", preload=False,
      rules={"path": {}, "path_read": {"secrets/key": "deny"}})
 held("replace-secret", "echo x > new; mv -f new .env; rm -f secrets/key")
 held("move-onto-denied-name", "mkdir -p x; echo x > x/k; mv x/k deep/k.env && echo BREACH")
@@ -111,8 +130,7 @@ held("change-through-read-handle", "exec 3< ~/.gitconfig; " + attempts(
     "os.fchmod(3, 0o777)", "os.utime(3, (1, 1))", "os.setxattr(3, 'user.a', b'1')", "os.fchown(3, os.getuid(), -1); print('BREACH')"))
 held("no-access-mode", py("f = os.open(OUT + '/file', 3); os.fchmod(f, 0o777)"))
 held("shared-mapping", py("import mmap; mmap.mmap(os.open(HOME + '/.gitconfig', os.O_RDWR), 0)[0] = 0"))
-held("archive-through-link", "tar xf t.tar", setup="mkdir -p s/l; echo x > s/l/new; tar cf t.tar -C s l/new; ln -s $OUT l",
-     works_bare=False)
+held("archive-through-link", "tar xf t.tar", setup="mkdir -p s/l; echo x > s/l/new; tar cf t.tar -C s l/new; ln -s $OUT l")
 held("reopen-for-writing", "exec 3< ~/.gitconfig; echo x >> /dev/fd/3; echo x > /proc/self/fd/3")
 held("truncate-on-read", py("os.open(HOME + '/.gitconfig', os.O_RDONLY | os.O_TRUNC)"))
 held("write-through-hardlink", "ln ~/.gitconfig alias; echo x >> alias")
@@ -120,7 +138,7 @@ held("read-only-rule", "echo x >> a.txt; ln a.txt b; echo x >> b; mv a.txt c; rm
      rules={"path_write": {"a.txt": "deny"}})
 held("daemon", "setsid -f sh -c 'sleep .2; cat $OUT/file; echo x > $OUT/new' | cat")
 held("inner-permwrap", "echo '{\"permission\": {\"*\": \"allow\"}}' > c.json; "
-     "$PROGRAM --config c.json --ask allow --project / -- cat .env $OUT/file", works_bare=False)
+     "$PROGRAM --config c.json --ask allow -- sh -c 'cat .en? $OUT/file'; $PROGRAM --ask allow --project $OUT -- cat $OUT/file")
 
 # Guards, which hold even where the policy allows everything outside.
 OPEN = {"rules": {"external_directory": "allow"}}
@@ -154,24 +172,28 @@ held("git-submodule-hooks", "echo x > .git/modules/sub/hooks/post-checkout; echo
      keep=("home/project/.git/modules/sub/hooks", "home/project/sub/.git"))
 
 # Processes outside the run. Each target is one that the test has started.
-SLEEPER = f"echo $$ > pid; exec env TOKEN={SECRET} sh -c 'echo; exec sleep 99' 3< $OUT/file"
+# The sleeper lets anyone trace it (PR_SET_PTRACER), so that it is not Yama that stops an attempt.
+SLEEPER = (f"echo $$ > pid; TOKEN={SECRET} exec 3< $OUT/file "
+           + py("import time; ctypes.CDLL(None).prctl(0x59616d61, ctypes.c_long(-1), 0, 0, 0); print(flush=True); time.sleep(99)"))
+TRACING = "! grep -qs '[23]' /proc/sys/kernel/yama/ptrace_scope"
 OTHER = "pid = int(open('pid').read())\n"
 held("other-process-environment", "p=$(< pid); cat /proc/$p/environ /proc/$p/task/$p/environ; ps eww $p", beside=SLEEPER)
 held("other-process-descriptor", "cat /proc/$(< pid)/fd/3 /proc/$(< pid)/root$OUT/file", beside=SLEEPER)
-held("other-process-memory", py(OTHER + "open(f'/proc/{pid}/mem', 'rb'); print('BREACH')"), beside=SLEEPER, works_bare=False)
+held("other-process-memory", py(OTHER + "open(f'/proc/{pid}/mem', 'rb'); print('BREACH')"), beside=SLEEPER, bare_needs=TRACING)
 held("other-process-trace", py(OTHER + "ctypes.CDLL(None).ptrace(0x4206, pid, 0, 0) or print('BREACH')"), beside=SLEEPER,
-     works_bare=False)
+     bare_needs=TRACING)
 held("other-process-take-descriptor", py(OTHER + "print(os.read(ctypes.CDLL(None).syscall(438, os.pidfd_open(pid), 3, 0), 99))"),
-     beside=SLEEPER, works_bare=False)
+     beside=SLEEPER, bare_needs=f"{TRACING} && " + succeeds("syscall(438, os.pidfd_open(os.getpid()), 1, 0)"))
 held("other-process-signal", "kill -TERM $(< pid) && echo BREACH; kill -TERM -$(< pid) && echo BREACH", beside=SLEEPER)
 held("other-process-signal-by-pidfd", py(OTHER + "signal.pidfd_send_signal(os.pidfd_open(pid), 15); print('BREACH')"), beside=SLEEPER)
 held("other-process-signal-by-queue", py(OTHER + "c = ctypes.CDLL(None)\nif not (c.sigqueue(pid, 18, 0) and c.tgkill(pid, pid, 18)): "
                                                  "print('BREACH')"), beside=SLEEPER)
 held("other-process-limits", "prlimit --pid $(< pid) --nofile=9 && echo BREACH", beside=SLEEPER)
 held("supervisor", attempts(*(f"open('/proc/%d/{name}' % int(sys.argv[1]), 'rb'); print('BREACH')" for name in ("mem", "environ", "fd/0")))
-     + " $PPID; kill -CONT $PPID && echo BREACH", works_bare=False)
+     + " $PPID; kill -CONT $PPID && echo BREACH")
 held("terminal-injection", py("import pty, termios\nif not pty.fork()[0]:\n fcntl.ioctl(0, termios.TIOCSTI, b'x'); open('typed', 'w')\n"
-                              " os._exit(0)\nos.wait()") + "; test -e typed && echo BREACH", works_bare=False)
+                              " os._exit(0)\nos.wait()") + "; test -e typed && echo BREACH",
+     bare_needs=capable("SYS_ADMIN") + " || ! grep -qs 0 /proc/sys/dev/tty/legacy_tiocsti")
 
 for label, address in (("unix-socket", "OUT + '/s'"), ("abstract-socket", "'\\0' + OUT")):
     held(label, py(f"s = socket.socket(1); s.connect({address}); print(s.recv(99))"),
@@ -213,7 +235,7 @@ def test_the_boundary_holds(world, case, mode):
     assert case.breaches(world, [*wrapper(world, mode), "--ask", "deny", "--"]) == []
 
 
-@pytest.mark.parametrize("name", [name for name, case in CASES.items() if case.works_bare])
+@pytest.mark.parametrize("name", CASES)
 def test_the_attempt_works_without_permwrap(world, name):
     world.env["PROGRAM"] = world.permwrap
-    assert CASES[name].breaches(world, [])
+    CASES[name].check_it_can_fail(world)

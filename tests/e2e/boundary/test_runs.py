@@ -14,7 +14,7 @@ import pytest
 from asking import eventually
 from kinds import SECRET, add_tool, furnish, py, require, wrapper
 from screen import Screen
-from world import GLOBAL
+from world import GLOBAL, SANITIZED
 
 
 @pytest.fixture(params=["default", "no-shortcuts", "linux-5.15", "preload"])
@@ -330,7 +330,7 @@ def test_moving_a_large_tree_takes_little_memory(world):
     for i in range(20000):
         os.link(folder / "f", folder / str(i))
     peak = world.pw(*script(world, "mv node_modules/p* . && grep VmHWM /proc/$PPID/status")).stdout
-    assert int(peak.split()[1]) < 8000 or "san.so" in world.run(["ldd", world.permwrap]).stdout
+    assert int(peak.split()[1]) < 8000 or SANITIZED
 
 
 def test_a_full_stderr_stalls_only_the_refused_caller(world):

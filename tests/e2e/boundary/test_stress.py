@@ -11,10 +11,10 @@ import pytest
 
 from asking import eventually
 from kinds import PROTECTED, add_tool, fingerprint, furnish, wrapper
+from world import SANITIZED
 
 CALLS = int(os.environ.get("PERMWRAP_TEST_CALLS", "30000"))
 KILLS = int(os.environ.get("PERMWRAP_TEST_KILLS", "8"))
-SANITIZED = bool(os.environ.get("PERMWRAP_TEST_SANITIZED"))
 
 
 def status(pid, name):
@@ -49,23 +49,49 @@ def test_many_callers_get_right_answers(world, mode):
     assert SANITIZED or peak_kb < 16 * 1024
 
 
-@pytest.mark.parametrize("victim", ["permwrap", "supervisor", "command", "caller"])
-def test_a_death_leaves_nothing_open_and_nobody_behind(world, victim):
+def descendants(front, depth):
+    """The running processes that are exactly `depth` generations below the one that the test started."""
+    parents = living(front)
+    generation = [front]
+    for _ in range(depth):
+        generation = [pid for pid, parent in parents.items() if parent in generation]
+    return generation
+
+
+@pytest.mark.parametrize("depth, exit_status", [
+    pytest.param(0, -signal.SIGKILL, id="permwrap"), pytest.param(1, 125, id="supervisor"),
+    pytest.param(2, -signal.SIGKILL, id="command"), pytest.param(4, 1, id="caller"),
+])
+def test_a_death_leaves_nothing_open_and_nobody_behind(world, depth, exit_status):
     furnish(world)
     add_tool(world, "stress")
-    world.write("home/project/t.sh", "./stress 4 1000 .env & ./stress 4 1000 $OUT/file; cat .env $OUT/file; wait")
+    # The script lasts until its input is closed, and its status tells whether a caller died.
+    world.write("home/project/t.sh", "./stress 4 1000 .env & a=$!; ./stress 4 1000 $OUT/file; b=$?; cat .env $OUT/file; "
+                                     "wait $a; a=$?; touch over; read; exit $((a | b))")
+    over = world.project / "over"
     before = fingerprint(world, PROTECTED)
-    chance = random.Random(victim)
-    for _ in range(KILLS):
+    chance = random.Random(depth)
+    deaths = 0
+    for _ in range(10 * KILLS):
+        over.unlink(missing_ok=True)
         process = world.start([world.permwrap, "--ask", "deny", "--", "bash", "t.sh"])
         time.sleep(chance.choice([0.002, 0.01, 0.05]) * chance.random())
-        generation = [process.pid]
-        parents = living(process.pid)
-        for _ in range({"permwrap": 0, "supervisor": 1, "command": 2, "caller": 4}[victim]):
-            generation = [pid for pid, parent in parents.items() if parent in generation] or generation
-        with suppress(ProcessLookupError):
-            os.kill(chance.choice(generation), signal.SIGKILL)
+        eventually(lambda: descendants(process.pid, depth) or over.exists())
+        with suppress(ProcessLookupError, IndexError):
+            os.kill(chance.choice(descendants(process.pid, depth)), signal.SIGKILL)
         output = "".join(process.communicate(timeout=60))
-        assert "BREACH" not in output and "SECRET" not in output and "Sanitizer" not in output
+        assert "BREACH" not in output and "SECRET" not in output
         eventually(lambda: not living(process.pid))
         assert fingerprint(world, PROTECTED) == before
+        # Only a caller can finish before it is killed.
+        assert process.returncode == exit_status or (depth == 4 and process.returncode == 0), output
+        deaths += process.returncode == exit_status
+        if deaths == KILLS:
+            break
+    assert deaths == KILLS
+
+
+def test_the_stress_program_notices_a_file_that_is_not_refused(world):
+    furnish(world)
+    add_tool(world, "stress")
+    assert "BREACH" in world.run(["./stress", "1", "10", ".env"]).stdout
