@@ -46,7 +46,9 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
 endif()
 if(PERMWRAP_SANITIZE)
   target_compile_options(hardened INTERFACE -g -fsanitize=${PERMWRAP_SANITIZE} -fno-sanitize-recover=all)
-  target_link_options(hardened INTERFACE -fsanitize=${PERMWRAP_SANITIZE})
+  # gcc's shared runtimes refuse to follow a preloaded library, and one of them ignores log_path.
+  target_link_options(hardened INTERFACE -fsanitize=${PERMWRAP_SANITIZE}
+    "$<$<C_COMPILER_ID:GNU>:-static-libasan;-static-libubsan;-static-libtsan>")
   if(PERMWRAP_SANITIZE MATCHES address)
     target_compile_definitions(hardened INTERFACE PERMWRAP_ASAN)
   endif()

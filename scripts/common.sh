@@ -69,6 +69,18 @@ stage() {
     chmod -R a+rX "$scratch"
 }
 
+# stage_sanitized SANITIZERS [TARGET]...: builds the program with them, and puts it in place of the staged one.
+stage_sanitized() {
+    local sanitizers=$1 folder=build-${1%%,*}
+    shift
+    step "Building in $folder"
+    configure "$folder" -DPERMWRAP_SANITIZE="$sanitizers"
+    cmake --build "$folder" --parallel "$(nproc)" --target permwrap "$@"
+    rm -rf "$scratch/prefix" # an install would keep a file that has the same time as the new one
+    cmake --install "$folder" --prefix "$scratch/prefix" >/dev/null
+    export PERMWRAP_TEST_SANITIZED=1
+}
+
 # Runs pytest on the staged copy. Many tests mostly sleep, so there are two workers for each CPU.
 end_to_end() {
     /usr/bin/python3 -B -m pytest -c tests/e2e/pytest.ini --numprocesses="${PERMWRAP_TEST_WORKERS:-$((2 * $(nproc)))}" \
