@@ -3,7 +3,6 @@
 #include <netdb.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
 
 #include "preload/core/shim.h"
 #include "preload/protocol/protocol.h"
@@ -12,14 +11,6 @@
 const char *gnu_get_libc_version(void);
 DECLARE_NEXT(gnu_get_libc_version);
 DECLARE_NEXT(getaddrinfo);
-
-static int ask_supervisor(struct shim_lookup *lookup) {
-    int result = 0;
-    UNINTERRUPTED(result, result < 0,
-                  with_errno(shim.socket ? remote_call(SYS_prctl, LOOKUP_OPTION, (long)lookup, 0, 0, 0)
-                                         : raw_syscall(SYS_prctl, LOOKUP_OPTION, (long)lookup, 0, 0, 0, 0)));
-    return result;
-}
 
 static uint16_t port_of(const char *service, int type) {
     struct addrinfo *list = NULL;
@@ -67,7 +58,7 @@ EXPORT int getaddrinfo(const char *name, const char *service, const struct addri
     memcpy(lookup.name, name, strlen(name) + 1);
     lookup.port = port_of(service, hints.ai_socktype);
     int saved = errno;
-    int result = ask_supervisor(&lookup);
+    int result = shim_prctl(LOOKUP_OPTION, (long)&lookup, 0, 0);
     bool is_judged = result == 0 || errno != EINVAL;
     errno = saved;
     if (is_judged && (result < 0 || lookup.error)) {

@@ -111,3 +111,11 @@ long remote_call(long number, long a, long b, long c, long d, long e) {
     }
     return result;
 }
+
+int shim_prctl(int option, long a, long b, long c) {
+    int result = 0;
+    UNINTERRUPTED(result, result < 0,
+                  with_errno(shim.socket ? remote_call(SYS_prctl, option, a, b, c, 0)
+                                         : raw_syscall(SYS_prctl, option, a, b, c, 0, 0)));
+    return result;
+}

@@ -2,6 +2,7 @@
 
 #include "policy/base/path.h"
 #include "supervisor/commands/commands.h"
+#include "supervisor/launch/title.h"
 
 static const struct {
     const char *name;
@@ -14,12 +15,12 @@ static const struct {
 
 int main(int argc, char **argv) {
     if (argc > 0 && strcmp(path_basename(argv[0]), "permwrap-bash") == 0) {
-        return command_shell(argc, argv);
+        return command_shell(argc, title_clear(argc, argv));
     }
     for (size_t i = 0; argc > 1 && i < COUNT(COMMANDS); i++) {
         if (strcmp(argv[1], COMMANDS[i].name) == 0) {
             return COMMANDS[i].run(argc - 1, argv + 1);
         }
     }
-    return command_run(argc, argv);
+    return command_run(argc, title_clear(argc, argv));
 }

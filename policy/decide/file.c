@@ -41,7 +41,9 @@ static enum baseline_class class_in_proc(struct inquiry *inquiry) {
     if (inquiry->access == ACCESS_WRITE && ends_with(real, "/mem") && holds(inquiry, FACT_RUN_IS_SEALED)) {
         return CLASS_FOREIGN;
     }
-    bool is_public = inquiry->access == ACCESS_READ && baseline_shows_of_any_process(real);
+    bool is_public = inquiry->access == ACCESS_READ &&
+                     (baseline_shows_of_any_process(real) ||
+                      (baseline_lists_descriptors(real) && holds(inquiry, FACT_PROJECT_PROCESS)));
     return is_public || holds(inquiry, FACT_OWN_PROCESS) ? CLASS_FULL : CLASS_FOREIGN;
 }
 

@@ -24,6 +24,7 @@ enum file_fact {
         1 << 8,                /* by its mode and that of the folders above it, within its baseline entry */
     FACT_MADE_BY_RUN = 1 << 9, /* in a folder like /tmp: it is new, or is or lies in what this run made */
     FACT_CALLER = 1 << 10,     /* only as an unknown fact: the judge's `lineage` has not been looked up */
+    FACT_PROJECT_PROCESS = 1 << 30, /* it is below /proc/PID, for a process of any run of this project */
 
     /* For ROUTE_COMMAND: how sure the reading of the text is. */
     FACT_ONLY_MENTIONED = 1 << 11, /* to the program it is just text, as in `echo .env` */

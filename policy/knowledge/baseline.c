@@ -255,6 +255,10 @@ bool baseline_shows_of_any_process(const char *real) {
     return !rest[0] || word_in(rest + 1, public_files);
 }
 
+bool baseline_lists_descriptors(const char *real) {
+    return path_proc_pid(real) && strcmp(strchrnul(real + strlen("/proc/"), '/'), "/fd") == 0;
+}
+
 const char *baseline_describe(const struct baseline_entry *entry) {
     static const char *const words[] = {
         [EXTENT_TREE] = "and all below",

@@ -45,5 +45,7 @@ const struct baseline_entry *baseline_find(const struct baseline *baseline, cons
                                            unsigned access);
 /* Whether a real path of the form /proc/PID/... is one that ps and its kin show of every process. */
 bool baseline_shows_of_any_process(const char *real);
+/* Whether a real path is /proc/PID/fd. Its entries are only numbers, and a project's runs may list it. */
+bool baseline_lists_descriptors(const char *real);
 /* Words for `policy show`. */
 const char *baseline_describe(const struct baseline_entry *entry);

@@ -64,5 +64,11 @@ struct shim_lookup {
     char addresses[64][64];
 };
 
+/*
+ * A prctl that no kernel knows, with the first three arguments of fstatat. It succeeds for a link in
+ * /proc/PID/fd that leads to a socket, if a run of this project started that process.
+ */
+enum { STAT_SOCKET_OPTION = 0x70777373 };
+
 /* 127.53.53.53. A UDP socket that asks for a resolver is connected to the supervisor's listener here. */
 enum { RESOLVER_LISTENER_ADDRESS = 0x7f353535 };

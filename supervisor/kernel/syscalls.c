@@ -86,6 +86,7 @@ const struct syscall_row SYSCALL_ROWS[] = {
     {"rt_sigqueueinfo",   OP_REACH, "v",   .only = RUN_UNSCOPED},
     {"rt_tgsigqueueinfo", OP_REACH, "v",   .only = RUN_UNSCOPED},
     {"fcntl",             OP_REACH, "--v", .only = RUN_UNSCOPED, .tests = {IS(1, F_SETOWN)}},
+    {"prctl",             OP_STAT_SOCKET, "-dpv", .tests = {IS(0, STAT_SOCKET_OPTION)}},
     /* These name their target where another thread could swap it. */
     {"pidfd_send_signal", ABSENT,                  .only = RUN_UNSCOPED},
     {"fcntl",             OP_FAIL, .error = EINVAL, .only = RUN_UNSCOPED, .tests = {IS(1, F_SETOWN_EX)}},
@@ -196,6 +197,11 @@ const struct syscall_row SYSCALL_ROWS[] = {
     {"removexattrat",     ABSENT, .number = 466},
     {"open_tree_attr",    ABSENT, .number = 467},
     {"file_setattr",      ABSENT, .number = 469},
+    /*
+     * The broker could not read the arguments of a non-dumpable process, so this succeeds and does nothing.
+     * Landlock closes the process's memory to every other run all the same.
+     */
+    {"prctl",                   OP_FAIL, .error = 0, .tests = {IS(0, PR_SET_DUMPABLE), IS(1, 0)}},
     /* The broker would act outside a program's own Landlock layer, so say that there is none to be had. */
     {"landlock_create_ruleset", OP_FAIL, .error = EOPNOTSUPP},
     {"prctl",                   OP_FAIL, .error = PROBE_ERROR, .tests = {IS(0, PROBE_OPTION)}},

@@ -28,6 +28,7 @@ enum operation {
     OP_EXEC,
     OP_KILL,
     OP_REACH, /* acts on the process that its first value names */
+    OP_STAT_SOCKET,
     OP_SET_UID,
     OP_SET_GID,
     OP_SET_RIGHTS,

@@ -43,6 +43,7 @@ static const struct {
     [OP_EXEC] = {handle_exec, NAMES_READ},
     [OP_KILL] = {handle_kill, NAMES_UNUSED},
     [OP_REACH] = {handle_reach, NAMES_UNUSED},
+    [OP_STAT_SOCKET] = {handle_stat_socket, NAMES_UNUSED},
     [OP_SET_UID] = {handle_set_ids, NAMES_UNUSED},
     [OP_SET_GID] = {handle_set_ids, NAMES_UNUSED},
     [OP_SET_RIGHTS] = {handle_set_ids, NAMES_UNUSED},

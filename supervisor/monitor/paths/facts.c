@@ -62,7 +62,7 @@ struct file_facts facts_at_hand(struct call *call, const struct target *target, 
                  (target->may_ignore_case ? FACT_MAY_IGNORE_CASE : 0U) |
                  (only_uses(call) ? FACT_ONLY_USED : 0U) |
                  (call->plan->variant & RUN_SEALED ? FACT_RUN_IS_SEALED : 0U),
-        .unknown = (is_device ? FACT_OWN_TERMINAL : 0U) | FACT_OWN_PROCESS | FACT_WORLD_READABLE |
+        .unknown = (is_device ? FACT_OWN_TERMINAL : 0U) | FACT_OWN_PROCESS | FACT_PROJECT_PROCESS | FACT_WORLD_READABLE |
                    FACT_MADE_BY_RUN | FACT_CALLER,
     };
 }
@@ -75,6 +75,8 @@ void facts_find_out(struct call *call, const struct target *target, const struct
     } else if (answer->needs == FACT_OWN_PROCESS) {
         pid_t pid = path_proc_pid(target->real);
         holds = pid == call_pid(call) || process_in_run(pid);
+    } else if (answer->needs == FACT_PROJECT_PROCESS) {
+        holds = process_descends_from(path_proc_pid(target->real), call->plan->family);
     } else if (answer->needs == FACT_WORLD_READABLE) {
         holds = is_world_readable(call, target, answer->entry);
     } else if (answer->needs == FACT_MADE_BY_RUN) {

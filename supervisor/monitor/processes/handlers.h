@@ -7,6 +7,7 @@ long handle_exec(struct call *call);
 
 long handle_kill(struct call *call);
 long handle_reach(struct call *call);
+long handle_stat_socket(struct call *call);
 
 long handle_refused(struct call *call);
 long handle_set_ids(struct call *call);

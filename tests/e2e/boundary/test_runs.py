@@ -93,12 +93,12 @@ def test_job_control_works_from_a_terminal(world):
         screen.wait_for("status=0")
 
 
-def test_a_process_that_hides_its_memory_is_told_why_it_fails(world):
+def test_a_program_that_may_be_run_but_not_read_is_told_why_it_fails(world):
     if os.geteuid() == 0 and not world.user:
         pytest.skip("root may read any process")
     furnish(world)
-    result = world.pw(*script(world, py("ctypes.CDLL(None).prctl(4, 0); open('a.txt')")))
-    assert result.returncode == 1 and "non-dumpable" in result.stderr
+    result = world.pw(*script(world, "cp /bin/cat unread; chmod 111 unread; ./unread a.txt"))
+    assert result.returncode != 0 and "non-dumpable" in result.stderr
 
 
 def test_a_setuid_program_gains_nothing_and_is_named_if_it_fails(world):
