@@ -80,7 +80,7 @@ static pid_t start(const char *program, int input, int output, const int lifelin
     if (pipe2(status, O_CLOEXEC) < 0) {
         return -errno;
     }
-    pid_t pid = _Fork();
+    pid_t pid = fork();
     int failure = pid < 0 ? errno : 0;
     if (pid == 0) {
         failure = exec_asker(program, input, output, lifeline, status[1]);
