@@ -25,12 +25,12 @@ enum { HERE = AT_FDCWD, NOFOLLOW = AT_SYMLINK_NOFOLLOW, SYS_FCHMODAT2 = 452, NS_
 #define ENTRY(number, dir, path, c)                                                                          \
     (shim.socket ? REMOTE(number, dir, path, c, 0, 0, 0) : lane_entry(number, dir, path, c))
 
-/* `apart` makes the call without libc where that is needed or faster, and is LANE_CLOSED elsewhere. */
+/* `direct` makes the call without libc where that is needed or faster. Otherwise it yields LANE_CLOSED. */
 // NOLINTBEGIN(bugprone-macro-parentheses): `arguments` brings its own
-#define CHANGE(name, parameters, arguments, apart)                                                           \
+#define CHANGE(name, parameters, arguments, direct)                                                          \
     DECLARE_NEXT(name);                                                                                      \
     EXPORT int name parameters {                                                                             \
-        long result = (apart);                                                                               \
+        long result = (direct);                                                                              \
         if (result != LANE_CLOSED && result != REMOTE_PROCEED) {                                             \
             return with_errno(result);                                                                       \
         }                                                                                                    \
@@ -130,7 +130,7 @@ CHANGE(setsid, (void), (), LANE_CLOSED)
 
 ALIAS(truncate64, truncate);
 
-/* A lock that is waited for may be interrupted without permwrap too. */
+/* A signal interrupts the wait for a lock without permwrap too, so that EINTR is passed on. */
 DECLARE_NEXT(flock);
 EXPORT int flock(int fd, int operation) {
     int result = 0;

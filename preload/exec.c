@@ -1,4 +1,4 @@
-/* The exec family, through one funnel that keeps the shim loaded in the new program. */
+/* The exec family, through one function that keeps the shim loaded in the new program. */
 #include <alloca.h>
 #include <fcntl.h>
 #include <limits.h>

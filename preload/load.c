@@ -11,7 +11,10 @@
 extern __attribute__((visibility("hidden"))) struct next __start_nexts[];
 extern __attribute__((visibility("hidden"))) struct next __stop_nexts[];
 
-/* A static program passes the marker on, perhaps in another place. */
+/*
+ * Whether only the shim's own variables stand before RESTORED_MARKER. A static program cannot hide the
+ * marker, and may pass it on behind variables of its own.
+ */
 static bool was_restored(char **marker) {
     for (char **entry = environ; entry < marker; entry++) {
         if (!environment_value(*entry, "LD_PRELOAD") && *entry != shim.socket) {

@@ -1,4 +1,4 @@
-/* Name look-ups, in a run whose hosts are judged. */
+/* Name look-ups, which the supervisor answers if the policy has rules about hosts. */
 #include <arpa/inet.h>
 #include <netdb.h>
 #include <stdlib.h>

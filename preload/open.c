@@ -13,15 +13,18 @@
 
 DECLARE_NEXT(openat);
 
-/* A program that walks a tree finds every file, so for it a look beforehand is wasted. */
+/*
+ * A stat is not trapped, so trying one first saves a trip to the supervisor when the file is missing. A
+ * program that walks a tree finds every file, so the stat is skipped after this many hits in a row.
+ */
 enum { FOUND_BEFORE_SKIPPING = 32 };
 static _Atomic int found_in_a_row;
 
-static bool should_look_first(int flags) {
+static bool should_stat_first(int flags) {
     return !(flags & O_CREAT) && (flags & O_TMPFILE) != O_TMPFILE && found_in_a_row < FOUND_BEFORE_SKIPPING;
 }
 
-static int counted(int fd) {
+static int count_result(int fd) {
     if (fd < 0) {
         found_in_a_row = 0;
     } else if (found_in_a_row < FOUND_BEFORE_SKIPPING) {
@@ -62,17 +65,17 @@ int shim_open(int dirfd, const char *path, int flags, mode_t mode) {
     if (direct != LANE_CLOSED) {
         return with_errno(direct);
     }
-    if (should_look_first(flags) && is_missing(dirfd, path, !(flags & O_NOFOLLOW))) {
-        return counted(-1);
+    if (should_stat_first(flags) && is_missing(dirfd, path, !(flags & O_NOFOLLOW))) {
+        return count_result(-1);
     }
     int fd = shim.socket ? with_errno(remote_call(SYS_openat, dirfd, (long)path, flags, mode, 0))
                          : open_trapped(dirfd, path, flags, mode);
     lane_note_other(fd);
-    /* A session's leader gets its terminal by opening it, which here the supervisor has done. */
+    /* A session leader acquires a terminal by opening it. The supervisor did the open, so ask for it. */
     if (fd >= 0 && !(flags & O_NOCTTY) && strncmp(path, "/dev/pts/", strlen("/dev/pts/")) == 0) {
         raw_syscall(SYS_ioctl, fd, TIOCSCTTY, 0, 0, 0, 0);
     }
-    return counted(fd);
+    return count_result(fd);
 }
 
 #define OPEN_WITH_MODE(dirfd)                                                                                \

@@ -10,7 +10,7 @@
 #include "preload/core/shim.h"
 #include "preload/protocol/protocol.h"
 
-static long patiently(long number, long a, long b, long c) {
+static long retry_syscall(long number, long a, long b, long c) {
     long result = 0;
     while ((result = raw_syscall(number, a, b, c, 0, 0, 0)) == -EINTR) {
     }
@@ -30,7 +30,7 @@ static long send_request(const struct shim_request *request) {
     const char *path = shim.socket + sizeof SOCKET_VARIABLE;
     memcpy(address.sun_path, path, strnlen(path, sizeof address.sun_path - 1));
     long fd = request->connection;
-    long result = patiently(SYS_connect, fd | (long)SOCKET_TAG, (long)&address, sizeof address);
+    long result = retry_syscall(SYS_connect, fd | (long)SOCKET_TAG, (long)&address, sizeof address);
     return result < 0 ? result
                       : raw_syscall(SYS_sendto, fd, (long)request, sizeof *request, MSG_NOSIGNAL, 0, 0);
 }
@@ -40,8 +40,8 @@ static bool is_cancellation_point(long number) {
 }
 
 /*
- * The kernel treats this wait as it would the call's own: EINTR comes only for a handler that wants it. The
- * supervisor is then told, and gives the call up if it has to wait for a peer.
+ * A signal affects this recvmsg as it would the real call: EINTR comes only if its handler lacks SA_RESTART.
+ * The shutdown tells the supervisor, which then gives up a call that is waiting, as on a FIFO or a socket.
  */
 static long await_reply(struct exchange *exchange, struct msghdr *message) {
     long fd = exchange->request.connection;
@@ -72,7 +72,7 @@ static long receive_reply(struct exchange *exchange) {
     }
     /* The end of the connection says that the supervisor has closed its copy. */
     char nothing = 0;
-    patiently(SYS_read, exchange->request.connection, (long)&nothing, 1);
+    retry_syscall(SYS_read, exchange->request.connection, (long)&nothing, 1);
     return message.msg_flags & MSG_CTRUNC ? -EMFILE : 0;
 }
 

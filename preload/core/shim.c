@@ -19,7 +19,7 @@ void (*shim_next(struct next *next))(void) {
     return function;
 }
 
-/* The sixth register is cleared afterwards, so that a lane's tag never stays behind for libc's own calls. */
+/* The sixth argument's register is cleared afterwards, or libc's next syscall could carry LANE_TAG too. */
 long raw_syscall(long number, long a, long b, long c, long d, long e, long f) {
 #if defined(__x86_64__)
     register long r10 __asm__("r10") = d;
@@ -74,10 +74,11 @@ bool is_missing(int dirfd, const char *path, bool follow) {
 
 uint64_t hold_signals(void) {
     /* libc keeps 32 and 33 for itself. */
-    static const int left[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP, SIGSYS, SIGSEGV, SIGBUS, 32, 33};
+    static const int unblocked[] = {SIGHUP, SIGINT,  SIGQUIT, SIGTERM, SIGTSTP,
+                                    SIGSYS, SIGSEGV, SIGBUS,  32,      33};
     uint64_t wanted = UINT64_MAX;
-    for (size_t i = 0; i < sizeof left / sizeof *left; i++) {
-        wanted &= ~(UINT64_C(1) << (left[i] - 1));
+    for (size_t i = 0; i < sizeof unblocked / sizeof *unblocked; i++) {
+        wanted &= ~(UINT64_C(1) << (unblocked[i] - 1));
     }
     uint64_t before = 0;
     raw_syscall(SYS_rt_sigprocmask, SIG_BLOCK, (long)&wanted, (long)&before, sizeof wanted, 0, 0);

@@ -1,6 +1,9 @@
 /*
- * The shim's shared state and its way into libc. Wrappers run in signal handlers and in vfork children, so
- * they take no lock and use no heap.
+ * The shim is the library that LD_PRELOAD puts into each dynamic program of a run, where it wraps libc's file
+ * and exec functions. It is not trusted. It makes calls faster and hides EINTR.
+ *
+ * This file has its shared state and its ways to reach libc and the kernel. Wrappers run in signal handlers
+ * and in vfork children, so they take no lock and use no heap.
  */
 #pragma once
 
@@ -11,7 +14,9 @@
 
 #define EXPORT __attribute__((visibility("default")))
 
-/* A function that the shim stands in front of. All are looked up at load, or on first use if that is sooner.
+/*
+ * The real function behind a wrapper: the next definition of its name, usually libc's. dlsym is not safe in a
+ * signal handler, so all are looked up when the shim loads, or on first use if that comes sooner.
  */
 struct next {
     const char *name;
@@ -29,21 +34,25 @@ struct shim_settings {
 };
 extern struct shim_settings shim;
 
-/* Follows the variables that an exec had to put back, so that the new program can hide them again. */
+/*
+ * If a program leaves the shim's variables out of an exec's environment, the wrapper puts them back at the
+ * front, followed by this entry. The shim in the new program then hides everything up to here.
+ */
 #define RESTORED_MARKER "PERMWRAP_RESTORED=1"
 
 /* A syscall that leaves errno alone and returns -errno. */
 long raw_syscall(long number, long a, long b, long c, long d, long e, long f);
 /* The same for a call that libc makes a point at which a thread can be cancelled. */
 long cancellable_syscall(long number, long a, long b, long c, long d, long e, long f);
-/* Turns such a result into libc's. */
+/* Turns a value or -errno into libc's convention: the value, or -1 with errno set. */
 int with_errno(long result);
-/* Whether a path plainly leads to nothing, so that the supervisor need not be asked. Sets errno if so. */
+/* Whether a path does not exist, so that the supervisor need not be asked. Sets errno to ENOENT if so. */
 bool is_missing(int dirfd, const char *path, bool follow);
 
 /*
- * A trapped call waits, and a signal can end that wait: before the call is made, or on older kernels after.
- * So signals are held back, except for those that ask a process to stop.
+ * A trapped call waits for the supervisor, and a signal can end that wait with EINTR. Before Linux 5.19 that
+ * can happen even after the supervisor has performed the call. So signals are blocked meanwhile, except for
+ * those that ask a process to stop. Returns the earlier mask, for release_signals.
  */
 uint64_t hold_signals(void);
 void release_signals(uint64_t held);

@@ -1,11 +1,14 @@
-/* The direct lane: in a sealed run the shim checks a path itself, and tags the call so that it is not
- * trapped. */
+/*
+ * The "lane" is the fast path of a sealed run, which is a run in which only simple system tools can start.
+ * There the shim checks a path against the rules itself, and marks the syscall with LANE_TAG so that it is
+ * not trapped.
+ */
 #pragma once
 
 #include <limits.h>
 #include <sys/types.h>
 
-/* The result of a call that must take the ordinary way. */
+/* The lane cannot take this call: make it in the ordinary way, for the supervisor to judge. */
 #define LANE_CLOSED LONG_MIN
 
 void lane_load(const char *description);
@@ -15,5 +18,5 @@ long lane_open(int dirfd, const char *path, int flags, mode_t mode);
 long lane_change(long number, int fd, long b, long c, long d);
 /* Makes a syscall that makes or removes the entry named by its first two arguments. */
 long lane_entry(long number, int dirfd, const char *path, long c);
-/* Must hear of every descriptor that was opened another way. */
+/* Must be called with every descriptor that lane_open did not open. */
 void lane_note_other(int fd);
