@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -83,7 +84,7 @@ static int begin_wait(struct call *call, bool is_limited) {
     close_fd(&call->worker->creator.entry);
     call->attempt.knows_creator = false;
     int calls = ++waits->calls;
-    int descriptors = waits->descriptors += descriptors_held(call);
+    int descriptors = atomic_fetch_add(&waits->descriptors, descriptors_held(call)) + descriptors_held(call);
     const char *obstacle = pool_before_wait(&call->shared->pool) ? NULL : WAIT_NO_THREADS;
     if (is_limited && calls > MAX_WAITS) {
         obstacle = arena_printf(call->arena, "%d calls of this command are waiting already", MAX_WAITS);
