@@ -6,7 +6,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 # The end-to-end tests run with this PATH, so a tool counts as installed only if it is found there.
 SYSTEM_PATH=/usr/local/bin:/usr/bin:/bin:/usr/sbin
-BUILD_PACKAGES=(gcc libc6-dev make cmake pkg-config:pkg-config libseccomp-dev libcap-dev libcjson-dev)
+BUILD_PACKAGES=(gcc libc6-dev make cmake pkg-config:pkg-config node-llhttp libseccomp-dev libcap-dev libcjson-dev)
 
 step() {
     printf '\n== %s\n' "$*"

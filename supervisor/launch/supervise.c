@@ -15,6 +15,7 @@
 #include "supervisor/kernel/process.h"
 #include "supervisor/launch/launch.h"
 #include "supervisor/monitor/monitor.h"
+#include "supervisor/monitor/sockets/network.h"
 
 enum { STATUS_TIMED_OUT = 124, DUPLICATE_MS = 100, PROMPT_POLL_MS = 50 };
 
@@ -200,5 +201,6 @@ _Noreturn void launch_supervise(const struct launch *launch, int front) {
     if (launch->socket_path) {
         unlink(launch->socket_path);
     }
+    helper_stop(&launch->plan.network->helper);
     _exit(0);
 }

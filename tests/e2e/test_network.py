@@ -5,9 +5,12 @@ import ctypes
 import errno
 import json
 import os
+import select
 import shutil
+import signal
 import socket
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -343,6 +346,101 @@ def test_a_second_request_does_not_ride_on_the_first(world, lab):
 import time
 s = dial(); s.send(b"GET http://good.test/ HTTP/1.1\\r\\n\\r\\nCONNECT bad.test:80 HTTP/1.1\\r\\n\\r\\n"); time.sleep(0.2)""")
     assert "bad.test" not in json.dumps(lab.requests) and lab.arrivals
+
+
+def test_the_proxy_drops_the_headers_that_connection_names(world, lab):
+    allow(world, {"*": "deny", "good.test": "allow"})
+    run(world, "curl -sx $PERMWRAP_PROXY -H 'Connection: x-hop' -H 'X-Hop: 1' -H 'X-Kept: 2' good.test")
+    assert [name for name in lab.requests[0][2] if name.startswith("X-")] == ["X-Kept"]
+
+
+def start_paused(world, before, after="", prefix=()):
+    """Starts a run that waits between two scripts, with a line of input as $line. Returns it and its children by name."""
+    world.write("home/project/t.sh", f"{before}\necho ready; read line\n{after}")
+    front = world.start([*prefix, *world.launcher, world.permwrap, "--ask", "deny", "--", "bash", "t.sh"])
+    assert front.stdout.readline() == "ready\n"
+    children = subprocess.check_output(["ps", "-o", "comm=,pid=", "--ppid", str(front.pid)], text=True)
+    return front, {"helper" if name.startswith("permwrap-net") else "supervisor": int(pid)
+                   for name, pid in map(str.split, children.splitlines())}
+
+
+USE_PROXY = "curl -sfx $PERMWRAP_PROXY good.test >/dev/null || exit"
+
+
+@pytest.mark.parametrize("before", ["true", "curl -sf good.test >/dev/null || exit"])
+def test_a_run_that_needs_no_parser_has_no_helper(world, lab, before):
+    allow(world, {"*": "deny", "good.test": "allow"})
+    _, children = start_paused(world, before)
+    assert list(children) == ["supervisor"]
+    assert "libresolv" not in Path(f"/proc/{children['supervisor']}/maps").read_text()
+
+
+@pytest.mark.parametrize("host", KERNELS)
+def test_the_helper_has_nothing_and_is_no_process_of_the_run(world, lab, host):
+    allow(world, {"*": "deny", "good.test": "allow"}, host)
+    world.env["DUMMY_SECRET"] = "dummy"
+    front, children = start_paused(world, USE_PROXY, f"""
+kill -KILL $line && echo signalled; (: </proc/$line/mem) && echo read; (: >/proc/$line/mem) && echo wrote
+{USE_PROXY}; echo served""")
+    entry = Path(f"/proc/{children['helper']}")
+    status = {line.split(":")[0]: line.split()[-1] for line in (entry / "status").read_text().splitlines()}
+    assert [int(status[field], 16) for field in ("CapPrm", "CapEff", "NoNewPrivs", "Seccomp")] == [0, 0, 1, 2]
+    assert (entry / "environ").read_bytes() == b"" and os.readlink(entry / "cwd") == "/"
+    assert [os.readlink(entry / f"fd/{fd}")[:7] for fd in range(3)] == ["socket:", "/dev/nu", "/dev/nu"]
+    assert front.communicate(f"{children['helper']}\n", timeout=30)[0] == "served\n"
+    assert not entry.exists()
+
+
+def test_the_helper_dies_with_the_supervisor(world, lab):
+    allow(world, {"*": "deny", "good.test": "allow"})
+    _, children = start_paused(world, USE_PROXY)
+    with open(os.pidfd_open(children["helper"])) as helper:
+        os.kill(children["supervisor"], signal.SIGKILL)
+        assert select.select([helper], [], [], 30)[0]
+
+
+def test_a_background_job_can_be_the_first_to_need_the_helper(world, lab):
+    allow(world, {"*": "deny", "good.test": "allow"})
+    world.write("home/project/t.sh", "exec 3<&0; (read <&3; curl -sx $PERMWRAP_PROXY good.test) &")
+    front = world.start([world.permwrap, "--", "bash", "t.sh"])
+    assert front.wait(30) == 0 and front.communicate("\n", timeout=30) == ("hello\n", "")
+
+
+def test_without_its_helper_a_run_reaches_nothing_through_it(world, lab):
+    allow(world, {"*": "deny", "good.test": "allow"})
+    world.write("home/project/t.py", f"""import socket
+try: socket.socket(2, 2).sendto(b"id\\1\\0\\0\\1" + bytes(6) + b"\\4good\\4test\\0\\0\\1\\0\\1", ("{RESOLVER}", 53))
+except PermissionError: print("refused")""")
+    front, children = start_paused(world, USE_PROXY, "curl -sx $PERMWRAP_PROXY good.test; python3 t.py")
+    os.kill(children["helper"], signal.SIGKILL)
+    lab.forget()
+    out, err = front.communicate("\n", timeout=30)
+    assert out.endswith("permwrap-network has ended\nrefused\n") and (lab.arrivals, lab.queries) == ([], [])
+    assert "refused a request to the proxy: the network helper" in err and "refused a DNS query: the network helper" in err
+
+
+@pytest.mark.parametrize("program, complaint", [
+    (None, "No such file"), (r"printf '\0\0' >&0; cat >/dev/null", "makes no sense"), ("exit", "has ended")])
+def test_a_missing_or_broken_helper_is_named(world, lab, program, complaint):
+    allow(world, {"*": "deny", "good.test": "allow"})
+    for part in ("bin", "lib"):
+        shutil.copytree(Path(world.permwrap).resolve().parents[1] / part, world.root / "copy" / part, symlinks=True)
+    (world.root / "copy/lib/permwrap/permwrap-network").unlink()
+    if program:
+        world.write("copy/lib/permwrap/permwrap-network", f"#!/bin/sh\n{program}", 0o755)
+    world.permwrap = world.root / "copy/bin/permwrap"
+    result = run(world, "curl -sx $PERMWRAP_PROXY good.test")
+    assert complaint in result.stdout and complaint in result.stderr and not lab.arrivals
+
+
+def test_idle_clients_of_the_proxy_cannot_take_all_descriptors(world, lab):
+    allow(world, {"*": "deny", "good.test": "allow"})
+    world.write("home/project/t.py", "import os, socket\n" + TO_PROXY + """
+idle = [dial() for _ in range(100)]
+print(idle[-1].recv(1), open("t.py").read(6), status(b"GET http://good.test/ HTTP/1.1\\r\\n\\r\\n", idle[0]))""")
+    front, _ = start_paused(world, "", "python3 t.py", prefix=["prlimit", "--nofile=200:200"])
+    out, err = front.communicate("\n", timeout=30)
+    assert out == "b'' import 200\n" and "ulimit -Hn" in err
 
 
 def test_only_its_own_run_can_use_the_proxy(world, lab):

@@ -147,6 +147,14 @@ def test_the_race_is_won_without_permwrap(world, racer):
     assert outside.arrivals(["stream"]) > 0 and outside.arrivals(["datagram"]) > 0
 
 
+def test_a_datagram_socket_is_refused_while_an_unjudged_send_could_still_use_it(world):
+    subprocess.run(["cc", "-static", "-pthread", HERE / "network/busy.c", "-o", world.project / "busy"], check=True)
+    settle(world, "docker-abi-4", "ask")
+    spinning, sleeping = (world.pw("--ask", "deny", "--", "./busy", *words) for words in ([], ["sleep"]))
+    assert spinning.stdout == "refused\n" and "refused a new datagram socket" in spinning.stderr
+    assert (sleeping.stdout, sleeping.stderr) == ("made\n", "")
+
+
 def test_check_answers_for_a_host(world):
     world.write(GLOBAL, {"permission": {"network": {"*": "ask", "*.a.test:443": "allow", "b.test": "deny"}}})
     hosts = ["X.a.test:443", "x.a.test:80", "b.test", "localhost:80", "a b", "b.test:0"]

@@ -12,6 +12,7 @@ struct network *network_new(struct arena *arena, const struct policy *policy, in
                             unsigned *variant) {
     struct network *network = arena_alloc(arena, sizeof *network);
     network->landlock_abi = landlock_abi;
+    network->helper.program = arena_printf(arena, "%s/" HELPER_PROGRAM, policy_places(policy)->lib_dir);
     network->open = network_is_open(policy);
     network->landlock_suffices = landlock_abi >= (network->open ? LANDLOCK_ABI_UNIX : LANDLOCK_ABI_UDP);
     network->has_getfd = syscall(SYS_pidfd_getfd, -1, 0, 0) < 0 && errno == EBADF;

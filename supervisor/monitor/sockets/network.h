@@ -5,6 +5,7 @@
 
 #include "policy/base/arena.h"
 #include "policy/config/policy.h"
+#include "supervisor/helpers/helper.h"
 #include "supervisor/monitor/sockets/state/copies.h"
 #include "supervisor/monitor/sockets/state/host_names.h"
 #include "supervisor/monitor/sockets/state/listeners.h"
@@ -26,6 +27,7 @@ struct network {
     struct host_names host_names;
     struct listeners listeners;
     struct upstream upstream;
+    struct helper helper;
 };
 
 static inline struct network *network_of(const struct call *call) {

@@ -14,8 +14,8 @@
 #include "supervisor/monitor/sockets/services/resolver.h"
 
 enum { PORTS = 1 << 16, MAX_CLIENTS = 2048, PAUSE_US = 10 * 1000 };
-/* The most that serving a client holds at once: its socket, and a socket pair or a server's socket. */
-enum { DESCRIPTORS_PER_CLIENT = 3 };
+/* The most that serving a client holds at once: its socket, a resolver's, and a pair for the helper. */
+enum { DESCRIPTORS_PER_CLIENT = 4 };
 
 static void free_client(struct client *client) {
     close_fd(&client->socket);
@@ -43,14 +43,17 @@ static void *serve(void *argument) {
     return NULL;
 }
 
-/* Returns NULL once a thread owns the client, or else why it cannot be served. */
+/*
+ * Returns NULL once a thread owns the client, or else why it cannot be served. Clients leave a quarter of the
+ * descriptor budget to calls that wait, such as a blocking connect.
+ */
 static const char *start_serving(struct client *client) {
     int count = ++client->auth.plan->network->listeners.client_count;
     int descriptors = client->shared->waits->descriptors += DESCRIPTORS_PER_CLIENT;
     const char *obstacle = NULL;
     if (count > MAX_CLIENTS) {
         obstacle = arena_printf(&client->arena, "%d of this command's are waiting already", MAX_CLIENTS);
-    } else if (descriptors > wait_descriptor_budget()) {
+    } else if (descriptors > wait_descriptor_budget() / 4 * 3) {
         obstacle = "those that wait already have used up permwrap's descriptors; raise `ulimit -Hn`";
     } else if (thread_start_detached(serve, client) < 0) {
         obstacle = WAIT_NO_THREADS;

@@ -1,19 +1,17 @@
 #include "supervisor/monitor/sockets/services/proxy.h"
 
 #include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
+#include <netinet/tcp.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "policy/base/file.h"
-#include "policy/base/text.h"
+#include "supervisor/helpers/protocol/transport.h"
 #include "supervisor/monitor/sockets/hosts/lookup.h"
 #include "supervisor/monitor/sockets/hosts/permit.h"
 #include "supervisor/monitor/sockets/network.h"
-#include "supervisor/monitor/sockets/services/relay.h"
 
-enum { HEAD_SECONDS = 10, CONNECT_SECONDS = 30, UPSTREAM_SECONDS = 120 };
+enum { CONNECT_SECONDS = 30 };
 
 /* An address and the name that led to it; or, before the look-up, the name alone. */
 struct route {
@@ -25,18 +23,6 @@ static int permit_route(struct authorization *auth, const void *argument) {
     const struct route *route = argument;
     return host_kind(route->address.host) == HOST_NAME ? permit_lookup(auth, route->address)
                                                        : permit_host(auth, route->address, route->name);
-}
-
-/* Closing with unread input would reset the connection, and the client could lose the reply. */
-static void fail(const struct client *client, const char *status, const char *why) {
-    static const char prefix[] = "permwrap: ";
-    dprintf(
-        client->socket,
-        "HTTP/1.1 %s\r\nContent-Type: text/plain\r\nContent-Length: %zu\r\nConnection: close\r\n\r\n%s%s\n",
-        status, strlen(prefix) + strlen(why) + 1, prefix, why);
-    shutdown(client->socket, SHUT_WR);
-    relay_read_until(client->socket, "\xff\xff\xff\xff", arena_alloc(client->auth.arena, PROXY_MAX_HEAD),
-                     PROXY_MAX_HEAD, 2);
 }
 
 static int dial(const struct address *address) {
@@ -69,58 +55,75 @@ static int reach(struct client *client, struct endpoint target, bool judged) {
     return server;
 }
 
-/* Until the user's proxy has agreed, it would take the client's bytes for another request. */
-static bool open_tunnel(struct client *client, int server, bool is_upstream, char *buffer) {
-    static const char agreed[] = "HTTP/1.1 200 Connection established\r\n\r\n";
-    if (!is_upstream) {
-        return file_write_all(client->socket, agreed, strlen(agreed)) == 0;
-    }
-    long length = relay_read_until(server, "\r\n\r\n", buffer, PROXY_MAX_HEAD, UPSTREAM_SECONDS);
-    if (length < (long)strlen("HTTP/1.1 200")) {
-        fail(client, "502 Bad Gateway", "the upstream proxy gave no answer");
-        return false;
-    }
-    return file_write_all(client->socket, buffer, (size_t)length) == 0 && buffer[strlen("HTTP/1.1 ")] == '2';
+/* The helper may not set socket options. */
+static void prepare_for_relay(int socket) {
+    const struct timeval idle = {.tv_sec = PROXY_IDLE_SECONDS};
+    setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &idle, sizeof idle);
+    setsockopt(socket, SOL_SOCKET, SO_SNDTIMEO, &idle, sizeof idle);
+    setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
 }
 
-static void carry_out(struct client *client, const struct proxy_request *request, char *buffer) {
-    const struct endpoint *upstream =
-        host_kind(request->target.host) == HOST_LOOPBACK
-            ? NULL
-            : upstream_choose(&client->auth.plan->network->upstream, request->is_tunnel);
-    int result = client_permit(client, permit_route, &(struct route){.address = request->target});
-    AUTO_FD int server =
-        result < 0 ? result : reach(client, upstream ? *upstream : request->target, !upstream);
-    const char *head = upstream ? request->for_proxy : request->for_server;
+/* Tells the client, and also the user: few clients show the body of a proxy's error. */
+static void turn_away(struct client *client, const char *status, const char *why) {
+    authorize_refuse(&client->auth, "a request to the proxy", why, false);
+    authorize_report(&client->auth, 0);
+    transport_fail_http(client->socket, status, why);
+}
+
+static void report_helper_failure(struct client *client, int error) {
+    turn_away(client, "502 Bad Gateway",
+              helper_explain(&client->auth.plan->network->helper, &client->arena, error));
+}
+
+static void connect_for_helper(struct client *client, int channel, struct endpoint target, bool is_tunnel) {
+    struct arena *arena = &client->arena;
+    const struct endpoint *upstream = host_kind(target.host) == HOST_LOOPBACK
+                                          ? NULL
+                                          : upstream_choose(&client->auth.plan->network->upstream, is_tunnel);
+    const struct endpoint next_hop = upstream ? *upstream : target;
+    int result = client_permit(client, permit_route, &(struct route){.address = target});
+    AUTO_FD int server = result < 0 ? result : reach(client, next_hop, !upstream);
     if (server == -EACCES) {
-        fail(client, "403 Forbidden",
-             arena_printf(&client->arena, "the network rules refuse %s",
-                          endpoint_text(&client->arena, request->target)));
+        transport_fail_http(client->socket, "403 Forbidden",
+                            arena_printf(arena, "the network rules refuse %s", endpoint_text(arena, target)));
     } else if (server < 0) {
-        fail(client, "502 Bad Gateway",
-             arena_printf(&client->arena, "cannot reach %s: %s",
-                          endpoint_text(&client->arena, upstream ? *upstream : request->target),
-                          strerror(-server)));
-    } else if (file_write_all(server, head, strlen(head)) == 0 &&
-               (!request->is_tunnel || open_tunnel(client, server, upstream != NULL, buffer))) {
-        relay_run(client->socket, server, request);
+        transport_fail_http(
+            client->socket, "502 Bad Gateway",
+            arena_printf(arena, "cannot reach %s: %s", endpoint_text(arena, next_hop), strerror(-server)));
+    } else {
+        prepare_for_relay(server);
+        struct proxy_connection connection = {.is_upstream = upstream != NULL};
+        result =
+            transport_send(channel, &(struct iovec){&connection, sizeof connection}, 1, (int[]){server, -1});
+        if (result < 0) {
+            report_helper_failure(client, result);
+        }
     }
 }
 
 void proxy_serve(struct client *client) {
-    char *buffer = must_realloc(NULL, PROXY_MAX_HEAD);
-    long length = relay_read_until(client->socket, "\r\n\r\n", buffer, PROXY_MAX_HEAD, HEAD_SECONDS);
-    struct proxy_request request;
-    const char *problem = length < 0 ? "the request ends before its head does"
-                                     : proxy_request_parse(&client->arena, buffer, (size_t)length, &request);
-    if (length == -EMSGSIZE) {
-        fail(client, "431 Request Header Fields Too Large", "the head of a request may have 64 KiB");
-    } else if (length == -ETIMEDOUT) {
-        fail(client, "408 Request Timeout", "the head of a request must arrive within 10 seconds");
-    } else if (problem) {
-        fail(client, "400 Bad Request", problem);
-    } else {
-        carry_out(client, &request, buffer);
+    prepare_for_relay(client->socket);
+    struct proxy_target target;
+    AUTO_FD int channel = helper_ask(&client->auth.plan->network->helper,
+                                     &(struct helper_request){.kind = JOB_PROXY,
+                                                              .client = client->socket,
+                                                              .reply = &target,
+                                                              .reply_size = sizeof target,
+                                                              .seconds = 3 * PROXY_HEAD_SECONDS});
+    if (channel < 0) {
+        report_helper_failure(client, channel);
+        return;
     }
-    free(buffer);
+    const char *host =
+        memchr(target.host, '\0', sizeof target.host) ? host_normal(&client->arena, target.host) : NULL;
+    if ((target.want == PROXY_REQUEST || target.want == PROXY_TUNNEL) && host && target.port) {
+        connect_for_helper(client, channel, (struct endpoint){host, target.port},
+                           target.want == PROXY_TUNNEL);
+    } else if (target.want == PROXY_BUSY) {
+        turn_away(client, "503 Service Unavailable",
+                  "too many connections are open; the limit is 2048, or less if `ulimit -Hn` or `ulimit -u` "
+                  "is low");
+    } else if (target.want != PROXY_NOTHING) {
+        report_helper_failure(client, -EPROTO);
+    }
 }

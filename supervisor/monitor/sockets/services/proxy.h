@@ -1,4 +1,6 @@
-/* The run's HTTP proxy. It judges each request's host, and then connects itself or through the user's proxy.
+/*
+ * The supervisor's half of the run's HTTP proxy. The helper reads the request and names a host. This judges
+ * the host, connects to it or to the user's own proxy, and hands the socket to the helper, which relays.
  */
 #pragma once
 

@@ -9,9 +9,9 @@
 #include "supervisor/monitor/call/wait.h"
 #include "supervisor/monitor/sockets/hosts/permit.h"
 #include "supervisor/monitor/sockets/network.h"
-#include "supervisor/monitor/sockets/services/packet.h"
+#include "supervisor/monitor/sockets/services/dns_packet.h"
 
-enum { TIMEOUT_SECONDS = 5, LENGTH_BYTES = 2 };
+enum { TIMEOUT_SECONDS = 5, HELPER_SECONDS = 10, LENGTH_BYTES = 2 };
 
 /* What /etc/resolv.conf says now. It changes when the machine joins another network. */
 struct configuration {
@@ -51,8 +51,7 @@ bool resolver_is_at(struct arena *arena, struct endpoint address) {
     return false;
 }
 
-/* A program also tries a name with each search domain appended. The answer about the name stands for those.
- */
+/* A program also tries a name with each search domain appended. Those get the answer that the name got. */
 static enum action answer_without_domain(struct authorization *auth, const char *name) {
     const struct configuration configuration = read_configuration(auth->arena);
     for (size_t i = 0; i < MAXDNSRCH; i++) {
@@ -71,9 +70,9 @@ static enum action answer_without_domain(struct authorization *auth, const char 
 static int permit_query(struct authorization *auth, const void *argument) {
     const char *name = argument;
     enum action known = permit_known_answer(auth, name);
-    /* Programs ask for the names of addresses only to show them, and none of these is a host to go to. */
-    bool is_needless = ends_with(name, ".arpa") && !ends_with(name, ".home.arpa");
-    if (host_kind(name) != HOST_NAME || (is_needless && known != ACTION_ALLOW)) {
+    /* A reverse look-up names no host to connect to, and is mostly for display. It never prompts. */
+    bool is_reverse = ends_with(name, ".arpa") && !ends_with(name, ".home.arpa");
+    if (host_kind(name) != HOST_NAME || (is_reverse && known != ACTION_ALLOW)) {
         return -EACCES;
     }
     enum action inherited = known == ACTION_ASK ? answer_without_domain(auth, name) : ACTION_ASK;
@@ -85,12 +84,11 @@ static int permit_query(struct authorization *auth, const void *argument) {
 
 /* One query and its answer. */
 struct exchange {
-    struct arena *arena;
-    struct host_names *known;
+    struct authorization *auth;
     const struct address *resolver;
     bool is_stream;
-    struct query_packet query;
-    unsigned char answer[DNS_LONGEST_ANSWER];
+    struct dns_query query;
+    unsigned char answer[NS_MAXMSG];
 };
 
 static void limit_waits(int socket) {
@@ -106,16 +104,61 @@ static bool send_packet(int socket, bool is_stream, const unsigned char *bytes, 
            send(socket, bytes, length, MSG_NOSIGNAL) == (ssize_t)length;
 }
 
-static size_t receive_packet(int socket, bool is_stream, unsigned char bytes[DNS_LONGEST_ANSWER]) {
+static size_t receive_packet(int socket, bool is_stream, unsigned char bytes[NS_MAXMSG]) {
     uint16_t prefix = 0;
     if (is_stream && recv(socket, &prefix, LENGTH_BYTES, MSG_WAITALL) != LENGTH_BYTES) {
         return 0;
     }
-    ssize_t length = recv(socket, bytes, is_stream ? ntohs(prefix) : DNS_LONGEST_ANSWER, MSG_WAITALL);
-    return length < DNS_HEADER || (is_stream && length != ntohs(prefix)) ? 0 : (size_t)length;
+    ssize_t length = recv(socket, bytes, is_stream ? ntohs(prefix) : NS_MAXMSG, MSG_WAITALL);
+    return length < NS_HFIXEDSZ || (is_stream && length != ntohs(prefix)) ? 0 : (size_t)length;
 }
 
-/* Asks the resolver and enters what it says in the book. Returns the answer's length, or 0. */
+/* Has the helper read a packet. Returns 0, or -EACCES with the reason noted. */
+static int read_packet(struct authorization *auth, struct helper_request request) {
+    struct helper *helper = &auth->plan->network->helper;
+    request.client = -1;
+    request.seconds = HELPER_SECONDS;
+    AUTO_FD int channel = helper_ask(helper, &request);
+    if (channel < 0) {
+        authorize_refuse(auth, "a DNS query", helper_explain(helper, auth->arena, channel), false);
+    }
+    return channel < 0 ? -EACCES : 0;
+}
+
+/* Fills in the exchange's query. Returns 0, -EINVAL if the packet is not a plain query, or -EACCES. */
+static int read_query(struct exchange *exchange, const unsigned char *packet, size_t length) {
+    struct dns_question question;
+    int result = read_packet(exchange->auth, (struct helper_request){.kind = JOB_DNS_QUERY,
+                                                                     .packet = packet,
+                                                                     .packet_length = length,
+                                                                     .reply = &question,
+                                                                     .reply_size = sizeof question});
+    return result < 0 || dns_build_query(exchange->auth->arena, &question, &exchange->query) ? result
+                                                                                             : -EINVAL;
+}
+
+/* Remembers that the answer's addresses belong to the name. Returns false if the helper failed. */
+static bool record_addresses(struct exchange *exchange, size_t length) {
+    struct authorization *auth = exchange->auth;
+    struct dns_records records;
+    if (read_packet(auth, (struct helper_request){.kind = JOB_DNS_ANSWER,
+                                                  .packet = exchange->answer,
+                                                  .packet_length = length,
+                                                  .reply = &records,
+                                                  .reply_size = sizeof records}) < 0) {
+        return false;
+    }
+    for (size_t i = 0; i < records.count && i < COUNT(records.offsets); i++) {
+        const char *address = dns_address_at(auth->arena, exchange->answer, length, records.offsets[i]);
+        if (address) {
+            host_names_add_address(&auth->plan->network->host_names, address, exchange->query.name);
+        }
+    }
+    return true;
+}
+
+/* Sends the query to the resolver, and records the addresses in its answer. Returns that one's length, or 0.
+ */
 static long forward(void *argument) {
     struct exchange *exchange = argument;
     const struct address *resolver = exchange->resolver;
@@ -130,30 +173,28 @@ static long forward(void *argument) {
     if (length == 0 || memcmp(exchange->answer, exchange->query.bytes, sizeof(uint16_t)) != 0) {
         return 0;
     }
-    const char **hosts = NULL;
-    for (size_t i = packet_read_addresses(exchange->arena, exchange->answer, length, &hosts); i-- > 0;) {
-        host_names_add_address(exchange->known, hosts[i], exchange->query.name);
-    }
-    return (long)length;
+    return record_addresses(exchange, length) ? (long)length : 0;
 }
 
 static struct exchange *new_exchange(struct authorization *auth, const struct address *resolver,
                                      bool is_stream) {
     struct exchange *exchange = arena_alloc(auth->arena, sizeof *exchange);
-    exchange->arena = auth->arena;
-    exchange->known = &auth->plan->network->host_names;
+    exchange->auth = auth;
     exchange->resolver = resolver;
     exchange->is_stream = is_stream;
     return exchange;
 }
 
-/* Such a program wants the answer from the resolver's own address, so the supervisor asks first, for itself.
+/*
+ * An unconnected socket expects the answer from the resolver's own address, so the answer goes straight to
+ * it. To learn the addresses, the supervisor first sends the same query for itself.
  */
 int resolver_permit_message(struct call *call, struct message *message) {
     struct exchange *exchange = new_exchange(&call->auth, &message->address, false);
-    size_t length = message->length < DNS_LONGEST_QUERY ? message->length : DNS_LONGEST_QUERY;
+    size_t length = message->length < NS_PACKETSZ ? message->length : NS_PACKETSZ;
     int result = message_copy(call, message, 0, exchange->answer, length);
-    if (result == 0 && !packet_read_query(call->arena, exchange->answer, length, &exchange->query)) {
+    call_release_names(call);
+    if (result == 0 && (result = read_query(exchange, exchange->answer, length)) == -EINVAL) {
         call_refuse(call, "a message to the resolver", "it is not a plain query about one name", false);
         return -EACCES;
     }
@@ -169,12 +210,14 @@ int resolver_permit_message(struct call *call, struct message *message) {
 /* Returns the length of the answer, or 0 if there is none. */
 static size_t answer(struct client *client, struct exchange *exchange, const unsigned char *bytes,
                      size_t length) {
-    if (!packet_read_query(exchange->arena, bytes, length, &exchange->query)) {
-        return 0;
+    size_t answer_length = 0;
+    if (length > 0 && read_query(exchange, bytes, length) == 0) {
+        answer_length = client_permit(client, permit_query, exchange->query.name) == 0
+                            ? (size_t)forward(exchange)
+                            : dns_build_refusal(&exchange->query, exchange->answer);
     }
-    return client_permit(client, permit_query, exchange->query.name) == 0
-               ? (size_t)forward(exchange)
-               : packet_refuse(&exchange->query, exchange->answer);
+    authorize_report(&client->auth, 0);
+    return answer_length;
 }
 
 void resolver_serve_datagram(struct client *client) {

@@ -1,27 +1,27 @@
-#include "supervisor/monitor/sockets/services/relay.h"
+#include "supervisor/helpers/network/relay.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <netinet/tcp.h>
 #include <poll.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "policy/base/file.h"
+#include "supervisor/helpers/protocol/messages.h"
 #include "supervisor/kernel/clock.h"
 #include "supervisor/kernel/thread.h"
 
-enum { IDLE_SECONDS = 15 * 60, MS = 1000 };
-enum { LONGEST_LINE = 1024, PIECE = 64 << 10, BULK = 1 << 20, STACK_SIZE = 512 << 10 };
+enum { MS = 1000, PIECE = 64 << 10, BULK = 1 << 20, STACK_SIZE = 512 << 10 };
 
 struct relay {
     int client;
     int server;
-    const struct proxy_request *request;
+    struct proxy_request *request;
     _Atomic time_t last_moved;
 };
 
@@ -29,7 +29,8 @@ static time_t now(void) {
     return now_ms() / 1000;
 }
 
-long relay_read_until(int socket, const char *end, char *buffer, size_t size, int seconds) {
+long relay_read_head(int socket, char *buffer, size_t size, int seconds) {
+    static const char end[] = "\r\n\r\n";
     time_t deadline = now() + seconds;
     size_t end_length = strlen(end);
     for (size_t length = 0; length < size;) {
@@ -87,7 +88,7 @@ static long long pass(struct relay *relay, int from, int to, long long count) {
         }
         size_t size = count < BULK ? (size_t)count : BULK;
         long moved = splices ? splice_some(from, to, size, pipe_ends) : copy_some(from, to, size);
-        if (moved == -EAGAIN && now() - relay->last_moved < IDLE_SECONDS) {
+        if (moved == -EAGAIN && now() - relay->last_moved < PROXY_IDLE_SECONDS) {
             continue; /* the other direction is busy */
         }
         if (moved == 0) {
@@ -102,24 +103,19 @@ static long long pass(struct relay *relay, int from, int to, long long count) {
     return count;
 }
 
-/* Trailers are dropped. */
 static bool pass_chunks(struct relay *relay) {
-    char line[LONGEST_LINE];
-    for (long long size = 1; size > 0;) {
-        long length = relay_read_until(relay->client, "\n", line, sizeof line, IDLE_SECONDS);
-        size = length < 0 ? -1 : proxy_chunk_size(line, (size_t)length);
-        if (size < 0 || file_write_all(relay->server, line, (size_t)length) < 0 ||
-            pass(relay, relay->client, relay->server, size) != 0) {
-            return false;
-        }
-        while ((length = relay_read_until(relay->client, "\r\n", line, sizeof line, IDLE_SECONDS)) > 2 &&
-               size == 0) {
-        }
-        if (length != 2 || file_write_all(relay->server, line, 2) < 0) {
-            return false;
-        }
+    char piece[PIECE];
+    struct text chunks = {0};
+    enum chunks_state state = CHUNKS_INCOMPLETE;
+    while (state == CHUNKS_INCOMPLETE) {
+        ssize_t length = read(relay->client, piece, sizeof piece);
+        text_clear(&chunks);
+        state = length > 0 ? request_read_chunks(relay->request, piece, (size_t)length, &chunks) : CHUNKS_BAD;
+        state = file_write_all(relay->server, chunks.data, chunks.length) < 0 ? CHUNKS_BAD : state;
+        relay->last_moved = now();
     }
-    return true;
+    text_free(&chunks);
+    return state == CHUNKS_COMPLETE;
 }
 
 /* A second request would go to a host that nobody judged, so it ends the connection. */
@@ -149,17 +145,8 @@ static void *upload(void *argument) {
     return NULL;
 }
 
-static void prepare(int socket) {
-    const struct timeval idle = {.tv_sec = IDLE_SECONDS};
-    setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &idle, sizeof idle);
-    setsockopt(socket, SOL_SOCKET, SO_SNDTIMEO, &idle, sizeof idle);
-    setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-}
-
-void relay_run(int client, int server, const struct proxy_request *request) {
+void relay_run(int client, int server, struct proxy_request *request) {
     struct relay relay = {client, server, request, now()};
-    prepare(client);
-    prepare(server);
     pthread_t uploader;
     if (thread_start(upload, &relay, STACK_SIZE, &uploader) == 0) {
         if (pass(&relay, server, client, LLONG_MAX) >= 0 && request->is_tunnel) {
