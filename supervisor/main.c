@@ -11,6 +11,7 @@ static const struct {
     {"check", command_check}, {"policy", command_policy}, {"session", command_session},
     {"watch", command_watch}, {"serve", command_serve},   {"hook", command_hook},
     {"setup", command_setup}, {"audit", command_audit},   {"doctor", command_doctor},
+    {"outside", command_outside},
 };
 
 int main(int argc, char **argv) {

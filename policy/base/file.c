@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "policy/base/path.h"
@@ -106,4 +107,14 @@ int file_make_dirs(const char *path) {
         return result;
     }
     return mkdir(path, S_IRWXU) == 0 || errno == EEXIST ? 0 : -errno;
+}
+
+const char *file_change_time(struct arena *arena, const char *path) {
+    struct stat info = {0};
+    struct tm parts;
+    char date[32] = "";
+    if (stat(path, &info) == 0 && gmtime_r(&info.st_ctim.tv_sec, &parts)) {
+        strftime(date, sizeof date, "%FT%T", &parts);
+    }
+    return arena_printf(arena, "%s.%09ldZ", date, info.st_ctim.tv_nsec);
 }

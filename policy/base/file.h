@@ -25,3 +25,5 @@ int file_write_all(int fd, const void *bytes, size_t length);
 int file_replace(const char *path, const void *bytes, size_t length, mode_t new_mode);
 /* mkdir -p; new folders are for the owner only. */
 int file_make_dirs(const char *path);
+/* When a file or its inode last changed, as text. Unlike the modification time, no program can set it. */
+const char *file_change_time(struct arena *arena, const char *path);

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "policy/base/text.h"
@@ -131,4 +132,20 @@ char *path_resolve_from(struct arena *arena, const char *real_base, const char *
 char *path_resolve(struct arena *arena, const char *path) {
     char cwd[PATH_MAX];
     return path_resolve_from(arena, path[0] != '/' && getcwd(cwd, sizeof cwd) ? cwd : "/", path, NULL);
+}
+
+static bool is_program(const char *file) {
+    struct stat info;
+    return access(file, X_OK) == 0 && stat(file, &info) == 0 && !S_ISDIR(info.st_mode);
+}
+
+const char *path_find_program(struct arena *arena, const char *cwd, const char *name) {
+    const char *folders = strchr(name, '/') ? "." : getenv("PATH");
+    for (const char *folder; (folder = next_field(arena, &folders, ':'));) {
+        const char *file = path_join(arena, path_join(arena, cwd, folder), name);
+        if (is_program(file)) {
+            return file;
+        }
+    }
+    return NULL;
 }

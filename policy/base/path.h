@@ -1,4 +1,4 @@
-/* Path names. Only resolving looks at the disk. */
+/* Path names. Only resolving and finding look at the disk. */
 #pragma once
 
 #include <stdbool.h>
@@ -32,3 +32,5 @@ struct path_links {
 /* Resolves from a real directory, and adds each symlink that it follows to `links`. */
 __attribute__((returns_nonnull)) char *path_trace(struct arena *arena, const char *real_base,
                                                   const char *path, struct path_links *links);
+/* The absolute name of the file that a shell in `cwd` would run for `name`, or NULL. */
+const char *path_find_program(struct arena *arena, const char *cwd, const char *name);

@@ -20,6 +20,10 @@ static void add_request(struct text *line, const struct decision *decision) {
         text_addf(line, "connections from other machines to port %s", strchr(decision->value, ':') + 1);
         return;
     }
+    if (decision_is_outside(decision)) {
+        text_addf(line, "running `%.*s` outside the sandbox", LONGEST_VALUE, decision->value);
+        return;
+    }
     if (decision->access) {
         text_addf(line, "%s ", verbs[decision->access]);
     } else if (strcmp(decision->value, "*") == 0) {
@@ -110,7 +114,9 @@ void explain_approvals(struct text *line, const struct judge *judge, const struc
 }
 
 void explain_remedy(struct text *line, const struct judge *judge, const struct decision *decision) {
-    if (decision->action == ACTION_ASK) {
+    if (decision_is_once_only(decision) || (decision_is_outside(decision) && decision->action == ACTION_DENY)) {
+        text_add(line, "No saved approval allows this; the user can run it in their own shell.");
+    } else if (decision->action == ACTION_ASK) {
         /* One file can raise several asks: a catch-all's, a name rule's and a guard's. */
         struct ruling ruling = RULING_EMPTY;
         ruling_add(&ruling, judge->arena, decision);
@@ -120,7 +126,7 @@ void explain_remedy(struct text *line, const struct judge *judge, const struct d
         }
         explain_approvals(line, judge, &ruling);
     } else if (decision->origin == ORIGIN_GUARD) {
-        text_add(line, "No rule allows this; the user can do it outside permwrap.");
+        text_add(line, "No rule allows this; " OUTSIDE_ADVICE ".");
     } else {
         text_addf(line, "To allow it, the user must %s.",
                   decision->pattern ? "change that rule" : "add a rule");

@@ -4,6 +4,9 @@
 #include "policy/base/text.h"
 #include "policy/decide/judge.h"
 
+/* Ends the refusal of what no rule or approval can allow. */
+#define OUTSIDE_ADVICE "if it is needed, send `permwrap outside -- PROGRAM ARG...` as a whole command, which asks the user"
+
 /*
  * Adds what was refused, by which rule of which file, and how to allow it. `outcome` is what became of an
  * ask ("nobody to ask", "the user said: ...") and NULL for a deny. The caller escapes the text for display.

@@ -5,6 +5,7 @@
 #include "policy/base/text.h"
 #include "policy/decide/command.h"
 #include "policy/decide/file.h"
+#include "policy/decide/outside.h"
 #include "policy/decide/surface.h"
 #include "policy/knowledge/effects.h"
 #include "policy/rules/pattern.h"
@@ -204,6 +205,10 @@ static struct shell_context context_of(const struct judge *judge, const char *cw
 
 const struct shell_script *judge_shell(const struct judge *judge, const char *text, const char *cwd,
                                        struct ruling *ruling) {
+    struct outside_command outside;
+    if (judge_outside(judge, text, cwd, ruling, &outside)) {
+        return outside.script;
+    }
     struct shell_context context = context_of(judge, cwd);
     return judge_script(judge, shell_analyse(judge->arena, &context, text), text, ruling);
 }

@@ -33,7 +33,7 @@ bool grant_covers(const struct grant *grant, const struct decision *ask) {
         return true;
     }
     if (grant->exact || decision_is_imposed(ask)) {
-        return grant->exact && strcmp(grant->pattern, ask->value) == 0;
+        return grant->exact && strcmp(grant->pattern, ask->value) == 0 && !decision_is_once_only(ask);
     }
     size_t folder = grant_folder_length(grant);
     return wildcard_match(grant->pattern, ask->value) ||

@@ -43,6 +43,14 @@ bool decision_is_imposed(const struct decision *decision) {
     return is_floor || decision->origin == ORIGIN_GUARD;
 }
 
+bool decision_is_outside(const struct decision *decision) {
+    return decision->origin == ORIGIN_GUARD && same_text(decision->surface, OUTSIDE_SURFACE);
+}
+
+bool decision_is_once_only(const struct decision *decision) {
+    return decision_is_outside(decision) && same_text(decision->pattern, OUTSIDE_ONCE);
+}
+
 bool decision_is_external_catch_all(const struct decision *decision) {
     return surface_kind(decision->surface) == KIND_EXTERNAL &&
            (!decision->pattern || !decision->pattern[strspn(decision->pattern, "*")]);

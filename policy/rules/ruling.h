@@ -65,10 +65,19 @@ struct ruling {
     size_t all_count;
 };
 
+/* For `permwrap outside`. The guard's pattern tells whether an approval may outlast the one run. */
+#define OUTSIDE_SURFACE "outside"
+#define OUTSIDE_LASTING "leaving the sandbox"
+#define OUTSIDE_ONCE "leaving the sandbox this once"
+
 #define RULING_EMPTY ((struct ruling){.deciding.action = ACTION_ALLOW})
 
 /* Whether a guard or a floor decided, rather than the user's policy. Only an exact approval answers it. */
 bool decision_is_imposed(const struct decision *decision);
+/* Whether it is the guard's answer to `permwrap outside`. */
+bool decision_is_outside(const struct decision *decision);
+/* Whether no approval covers it, so that the user is asked each time. */
+bool decision_is_once_only(const struct decision *decision);
 
 /* Whether only the default or a catch-all of `external_directory` decided, and no rule that names a path. */
 bool decision_is_external_catch_all(const struct decision *decision);

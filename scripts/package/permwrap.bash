@@ -10,6 +10,7 @@ _permwrap_words() {
     setup) echo pi opencode claude codex gemini --undo ;;
     hook) echo claude codex gemini opencode --timeout ;;
     session | serve) echo "$run" ;;
+    outside) echo -- ;;
     watch) echo --asker ;;
     doctor) echo --engine ;;
     audit) echo suggest --follow --json --summary --html --last --run --since --until --action --path --command --all --project --log ;;
@@ -39,7 +40,7 @@ _permwrap() {
     *)
         choices="$(_permwrap_words "${COMP_WORDS[1]}") --help"
         if ((COMP_CWORD == 1)); then
-            choices="$(_permwrap_words run) --help check policy setup session watch audit doctor serve hook"
+            choices="$(_permwrap_words run) --help check policy setup session watch outside audit doctor serve hook"
         elif [[ ${COMP_WORDS[*]:1:2} == 'policy allow' ]] && ((COMP_CWORD > 2)); then
             choices=$(echo --exact --remove bash network {path,external_directory}{,_read,_write})
         fi

@@ -24,14 +24,14 @@ end
 
 complete -c permwrap -f
 complete -c permwrap -n 'contains -- -- (commandline -opc)' -a '(__permwrap_program)'
-complete -c permwrap -n __permwrap_after -a 'check policy setup session watch audit doctor serve hook'
+complete -c permwrap -n __permwrap_after -a 'check policy setup session watch outside audit doctor serve hook'
 complete -c permwrap -n '__permwrap_after policy' -a 'show lint init trust allow import'
 complete -c permwrap -n '__permwrap_after policy allow' -a 'bash network {path,external_directory}{,_read,_write}'
 complete -c permwrap -n '__permwrap_after policy import' -F -a 'claude opencode'
 complete -c permwrap -n '__permwrap_after audit' -a suggest
 
 set -l runs 'run session serve'
-__permwrap_for "$runs check policy setup watch audit doctor hook" -l help
+__permwrap_for "$runs check policy setup watch outside audit doctor hook" -l help
 __permwrap_for "$runs check policy audit" -l project -xa '(__fish_complete_directories)' -d 'The folder that commands may use freely'
 __permwrap_for "$runs check policy" -l config -rF -d 'One more policy file'
 __permwrap_for "$runs check policy" -l agent -x -d 'Also use the policy of this Pi agent'

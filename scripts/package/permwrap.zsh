@@ -19,6 +19,7 @@ run=(
 subcommands=(
   'check:tell what the policy decides' 'policy:inspect or change the policy' 'setup:make an agent use permwrap'
   'session:run an agent with shared approvals' 'watch:answer prompts here' 'audit:show what ran and what was refused'
+  'outside:ask to run one program without the sandbox'
   'doctor:test this machine' 'serve:the session as JSON lines' "hook:an agent's pre-tool hook"
 )
 
@@ -54,6 +55,7 @@ case $words[1] in
   setup) _arguments '--undo[take the changes back]' '1:agent:(pi opencode claude codex gemini)' ;;
   hook) _arguments '--timeout[how long the agent waits]:seconds: ' '1:agent:(claude codex gemini opencode)' ;;
   session | serve) _arguments $run ;;
+  outside) compadd -- -- ;;
   watch) _arguments ${(M)run:#--asker*} ;;
   doctor) _arguments ${(M)run:#--engine*} ;;
   audit)

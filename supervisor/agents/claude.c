@@ -6,9 +6,8 @@
 
 #include "policy/base/path.h"
 #include "policy/base/text.h"
+#include "policy/shell/literal.h"
 #include "supervisor/agents/agent.h"
-
-#define PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=./:,@%"
 
 static bool skip(const char **at, const char *expected) {
     bool found = starts_with(*at, expected);
@@ -16,46 +15,10 @@ static bool skip(const char **at, const char *expected) {
     return found;
 }
 
-/* Returns what follows the closing quote, or NULL if the string is open or expands something. */
-static const char *read_double_quoted(const char *at, struct text *word) {
-    for (; *at != '"'; at++) {
-        if (!*at || strchr("$`", *at) || starts_with(at, "\\\n")) {
-            return NULL;
-        }
-        at += at[0] == '\\' && at[1] && strchr("$`\"\\", at[1]);
-        text_add_bytes(word, at, 1);
-    }
-    return at + 1;
-}
-
-/* One literal shell word, without its quotes; NULL if it is anything more. */
-static const char *read_word(struct arena *arena, const char **cursor) {
-    struct text word = {0};
-    const char *at = *cursor;
-    while (at && *at && *at != ' ') {
-        const char *end = *at == '\'' ? strchr(at + 1, '\'') : NULL;
-        if (end) {
-            text_add_bytes(&word, at + 1, (size_t)(end - at - 1));
-            at = end + 1;
-        } else if (*at == '"') {
-            at = read_double_quoted(at + 1, &word);
-        } else if ((*at == '\\' && at[1] && at[1] != '\n') || strchr(PLAIN, *at)) {
-            at += *at == '\\';
-            text_add_bytes(&word, at++, 1);
-        } else {
-            at = NULL;
-        }
-    }
-    const char *literal = at && at > *cursor ? arena_strdup(arena, text_string(&word)) : NULL;
-    *cursor = at ? at : "";
-    text_free(&word);
-    return literal;
-}
-
 /* Steps over "source SNAPSHOT && " and "shopt -u extglob && ", however they hide their errors. */
 static bool skip_plain_step(struct arena *arena, const char **at) {
     if (skip(at, "source ")) {
-        const char *file = read_word(arena, at);
+        const char *file = literal_next_word(arena, at);
         const char *home = getenv("HOME");
         if (!file || !home ||
             strcmp(path_parent(arena, file), path_join(arena, home, ".claude/shell-snapshots")) != 0) {
@@ -82,11 +45,11 @@ bool claude_unwrap(struct arena *arena, const char *text, struct claude_text *re
     }
     skip(&eval, " && ");
     const char *at = eval + strlen("eval ");
-    const char *command = read_word(arena, &at);
+    const char *command = literal_next_word(arena, &at);
     if (!skip(&at, " < /dev/null")) {
         skip(&at, " \\< /dev/null");
     }
-    const char *file = command && skip(&at, " && pwd -P >| ") ? read_word(arena, &at) : NULL;
+    const char *file = command && skip(&at, " && pwd -P >| ") ? literal_next_word(arena, &at) : NULL;
     if (!file || *at || !is_cwd_file(file)) {
         return false;
     }

@@ -111,7 +111,7 @@ static const char *find_gap(struct arena *arena, const struct plan *plan, const 
 static enum wrapping examine(struct arena *arena, const struct places *places, const struct agent *agent,
                              struct text *detail) {
     struct plan plan = plan_for(arena, places, agent);
-    if (access(plan.folder, F_OK) < 0 && !locate_on_path(arena, places, agent->name)) {
+    if (access(plan.folder, F_OK) < 0 && !path_find_program(arena, places->cwd, agent->name)) {
         text_add(detail, "not found");
         return WRAPPING_ABSENT;
     }

@@ -3,6 +3,7 @@
 
 int command_run(int argc, char **argv);
 int command_shell(int argc, char **argv); /* permwrap-bash */
+int command_outside(int argc, char **argv);
 int command_check(int argc, char **argv);
 int command_policy(int argc, char **argv);
 int command_session(int argc, char **argv);

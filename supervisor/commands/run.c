@@ -22,6 +22,7 @@ static const char HELP[] =
     "  setup     make an agent run its commands under permwrap\n"
     "  session   run an agent, with prompts and approvals shared by its commands\n"
     "  watch     answer prompts from another terminal\n"
+    "  outside   as a whole command, ask the user to run one program without the sandbox\n"
     "  audit     show what ran, what was refused, and rules that would spare prompts\n"
     "  doctor    test this machine and the agents' set-up\n"
     "  serve     the session as JSON lines, for plugins\n"

@@ -110,6 +110,7 @@ static int unwrap_claude(struct arena *arena, const struct options *options, boo
         return 0;
     }
     request->text = wrapped.command;
+    request->without_input = true;
     struct places places;
     if (locate_places(&places, arena, options, error) < 0) {
         return -EINVAL;

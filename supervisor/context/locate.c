@@ -94,17 +94,6 @@ static int locate_home(struct places *places, struct arena *arena, struct error 
     return 0;
 }
 
-const char *locate_on_path(struct arena *arena, const struct places *places, const char *name) {
-    const char *folders = getenv("PATH");
-    for (const char *folder; (folder = next_field(arena, &folders, ':'));) {
-        const char *file = path_join(arena, path_join(arena, places->cwd, folder), name);
-        if (access(file, X_OK) == 0 && !is_directory(file)) {
-            return file;
-        }
-    }
-    return NULL;
-}
-
 /* An asker runs unconfined, so it is looked up once, and the file that was found is guarded. */
 static int locate_askers(struct places *places, struct arena *arena, const char *name, struct error *error) {
     char target[PATH_MAX];
@@ -112,7 +101,7 @@ static int locate_askers(struct places *places, struct arena *arena, const char 
     places->watch_asker = length > 0 ? arena_strndup(arena, target, (size_t)length) : NULL;
     if (name) {
         places->asker =
-            strchr(name, '/') ? path_join(arena, places->cwd, name) : locate_on_path(arena, places, name);
+            strchr(name, '/') ? path_join(arena, places->cwd, name) : path_find_program(arena, places->cwd, name);
     }
     return name && !places->asker ? error_set(error, -ENOENT, "the asker %s is not on PATH", name) : 0;
 }

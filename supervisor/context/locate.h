@@ -10,5 +10,3 @@ int locate_places(struct places *places, struct arena *arena, const struct optio
 /* locate_places, then policy_load; warnings go to stderr. */
 int locate_policy(struct arena *arena, const struct options *options, struct policy **ret_policy,
                   struct error *error);
-/* The absolute name of the program that PATH gives for a bare name, or NULL. */
-const char *locate_on_path(struct arena *arena, const struct places *places, const char *name);

@@ -15,12 +15,7 @@
 
 static void forward_signal(int signals, int supervisor) {
     struct signalfd_siginfo info;
-    /*
-     * A terminal signals the whole process group, so the command has that signal already. Of the kernel's
-     * signals, only a session leader's hang-up and an inherited timer's alarm come to this process alone.
-     */
-    if (read(signals, &info, sizeof info) == sizeof info && info.ssi_signo != SIGCHLD &&
-        (info.ssi_code != SI_KERNEL || info.ssi_signo == SIGHUP || info.ssi_signo == SIGALRM)) {
+    if (read(signals, &info, sizeof info) == sizeof info && signals_is_for_command((int)info.ssi_signo, info.ssi_code)) {
         int number = (int)info.ssi_signo;
         send(supervisor, &number, sizeof number, MSG_NOSIGNAL);
     }

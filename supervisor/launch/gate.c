@@ -1,8 +1,11 @@
 #include "supervisor/launch/gate.h"
 
+#include <errno.h>
 #include <unistd.h>
 
-static bool is_approved(struct run_plan *plan, struct arena *arena, const struct ruling *ruling) {
+#include "supervisor/launch/launch.h"
+
+static enum reply_kind obtain_answer(struct run_plan *plan, struct arena *arena, const struct ruling *ruling) {
     struct answer answer = {0};
     if (ruling->deciding.action == ACTION_DENY) {
         notices_post(plan->notices, arena, 0,
@@ -19,11 +22,30 @@ static bool is_approved(struct run_plan *plan, struct arena *arena, const struct
                                           .outcome = answer.outcome});
         }
     }
-    return answer.allowed;
+    return answer.kind;
+}
+
+static struct gate_result judge_request(const struct judge *judge, const struct run_request *request,
+                                        struct ruling *ruling) {
+    const char *cwd = policy_places(judge->policy)->cwd;
+    struct gate_result result = {0};
+    if (!request->text) {
+        result.script = judge_argv(judge, request->argv, cwd, ruling);
+    } else if (judge_outside(judge, request->text, cwd, ruling, &result.outside)) {
+        result.script = result.outside.script;
+    } else {
+        result.script = judge_shell(judge, request->text, cwd, ruling);
+    }
+    return result;
+}
+
+static int end_unstarted(const struct run_plan *plan, int status) {
+    audit_write(plan->audit, &(struct audit_record){.event = EVENT_EXIT, .status = status});
+    return status;
 }
 
 int gate_pass(struct run_plan *plan, struct arena *arena, const struct run_request *request,
-              const struct shell_script **ret_script) {
+              struct gate_result *ret_result) {
     const char *cwd = policy_places(plan->policy)->cwd;
     const struct audit_record start = {.event = EVENT_RUN,
                                        .pid = getpid(),
@@ -35,13 +57,21 @@ int gate_pass(struct run_plan *plan, struct arena *arena, const struct run_reque
     }
     const struct judge judge = {.policy = plan->policy, .lookups = &DISK_LOOKUPS, .arena = arena};
     struct ruling ruling = RULING_EMPTY;
-    *ret_script = request->text ? judge_shell(&judge, request->text, cwd, &ruling)
-                                : judge_argv(&judge, request->argv, cwd, &ruling);
-    audit_script(plan->audit, 0, *ret_script);
-    if (ruling.deciding.action != ACTION_ALLOW && !is_approved(plan, arena, &ruling)) {
-        audit_write(plan->audit, &(struct audit_record){.event = EVENT_EXIT, .status = STATUS_REFUSED});
-        return STATUS_REFUSED;
+    struct gate_result result = judge_request(&judge, request, &ruling);
+    audit_script(plan->audit, 0, result.script);
+    enum action action = ruling.deciding.action;
+    if (result.outside.argv && !result.outside.file && action != ACTION_DENY) {
+        return end_unstarted(plan, launch_report_exec(result.outside.argv[0], ENOENT));
     }
+    enum reply_kind reply = action == ACTION_ALLOW ? REPLY_REMEMBERED : obtain_answer(plan, arena, &ruling);
+    if (!reply_allows(reply)) {
+        return end_unstarted(plan, STATUS_REFUSED);
+    }
+    if (result.outside.file && action == ACTION_ALLOW) {
+        notices_post(plan->notices, arena, 0, &(struct notice){.decision = ruling.deciding});
+    }
+    result.was_approved_earlier = reply == REPLY_REMEMBERED;
+    *ret_result = result;
     plan->granted = ruling.asks;
     plan->granted_count = ruling.ask_count;
     return 0;

@@ -13,6 +13,8 @@
 #include "supervisor/launch/signals.h"
 #include "supervisor/monitor/authorize/plan.h"
 
+enum { STATUS_TIMED_OUT = 124 };
+
 struct launch {
     struct run_plan plan;
     struct arena *arena;

@@ -21,6 +21,7 @@
 #include "supervisor/launch/host.h"
 #include "supervisor/launch/lane.h"
 #include "supervisor/launch/launch.h"
+#include "supervisor/launch/outside.h"
 #include "supervisor/launch/scratch.h"
 #include "supervisor/monitor/sockets/network.h"
 
@@ -168,7 +169,7 @@ static void plan_launch(struct run *run, const struct shell_script *script) {
     launch->argv = is_bash && !is_login_shell(run->request) ? without_bashrc(&run->arena, argv) : argv;
     /* Each miss along PATH would be a trip to the broker. */
     const char *found =
-        is_bash && !strchr(argv[0], '/') ? locate_on_path(&run->arena, places, argv[0]) : NULL;
+        is_bash && !strchr(argv[0], '/') ? path_find_program(&run->arena, places->cwd, argv[0]) : NULL;
     launch->program = found ? found : argv[0];
     launch->arena = &run->arena;
     launch->environment = environment.entries;
@@ -198,11 +199,14 @@ int run_command(const struct options *options, const struct run_request *request
         report("%s", error.text);
         return STATUS_FAILURE;
     }
-    const struct shell_script *script = NULL;
-    int status = gate_pass(&run.launch.plan, &run.arena, request, &script);
+    struct gate_result passed;
+    int status = gate_pass(&run.launch.plan, &run.arena, request, &passed);
     if (status != 0) {
         return status;
     }
-    plan_launch(&run, script);
+    if (passed.outside.file) {
+        return outside_run(&run.launch.plan, &run.arena, request, &passed);
+    }
+    plan_launch(&run, passed.script);
     return launch_front(&run.launch);
 }

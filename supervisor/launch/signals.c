@@ -17,6 +17,18 @@ sigset_t signals_watched(void) {
     return set;
 }
 
+/*
+ * A terminal signals the whole process group, so the command has that signal already. Of the kernel's
+ * signals, only a session leader's hang-up and an inherited timer's alarm come to this process alone.
+ */
+bool signals_is_for_command(int number, int code) {
+    return number != SIGCHLD && (code != SI_KERNEL || number == SIGHUP || number == SIGALRM);
+}
+
+int signals_exit_status(int wait_status) {
+    return WIFSIGNALED(wait_status) ? SIGNAL_STATUS + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+}
+
 void signals_hold(struct signal_state *ret_original) {
     sigset_t held = signals_watched();
     sigaddset(&held, SIGPIPE);

@@ -17,5 +17,9 @@ void signals_hold(struct signal_state *ret_original);
 void signals_restore(const struct signal_state *original);
 /* The signals that are forwarded, and SIGCHLD. */
 sigset_t signals_watched(void);
+/* Whether a watched signal, with this si_code, is to be passed on to the command. */
+bool signals_is_for_command(int number, int code);
+/* The status as a shell would report it. */
+int signals_exit_status(int wait_status);
 /* Ends this process with the same status or by the same signal. */
 _Noreturn void signals_end_like(int wait_status);

@@ -17,7 +17,7 @@
 #include "supervisor/monitor/monitor.h"
 #include "supervisor/monitor/sockets/network.h"
 
-enum { STATUS_TIMED_OUT = 124, DUPLICATE_MS = 100, PROMPT_POLL_MS = 50 };
+enum { DUPLICATE_MS = 100, PROMPT_POLL_MS = 50 };
 
 struct supervisor {
     const struct launch *launch;
@@ -47,7 +47,7 @@ static void end_command(struct supervisor *supervisor, int wait_status, bool sta
     const struct run_plan *plan = &supervisor->launch->plan;
     supervisor->command = 0;
     wait_status = supervisor->timed_out ? W_EXITCODE(STATUS_TIMED_OUT, 0) : wait_status;
-    int status = WIFSIGNALED(wait_status) ? SIGNAL_STATUS + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+    int status = signals_exit_status(wait_status);
     prompter_leave_terminal(plan->prompter);
     if (status > SIGNAL_STATUS) {
         prompter_shut_down(plan->prompter);

@@ -157,7 +157,27 @@ static bool shares_rule_and_grant(struct item one, struct item other) {
            same_text(one.ask->grant.pattern, other.ask->grant.pattern);
 }
 
+/* Such an ask is always alone in its prompt. */
+static void describe_outside(struct text *out, const struct prompt *prompt, const struct decision *ask) {
+    text_add(out, "permwrap: run this OUTSIDE THE SANDBOX?");
+    add_context(out, prompt);
+    text_add(out, "\n");
+    add_label(out, "Runs");
+    add_clipped(out, ask->value, VALUE_ROOM);
+    add_label(out, "Warning");
+    add_clipped(out, ask->reason ? ask->reason : "", VALUE_ROOM);
+    add_label(out, "");
+    text_add(out, "No rule holds for it or for what it starts, such as the project's scripts.");
+    add_label(out, "Grant");
+    text_add(out, decision_is_once_only(ask) ? "none: this is asked each time"
+                                             : "just this command  (with \"session\" or \"always\")");
+}
+
 void prompt_describe(struct text *out, const struct prompt *prompt) {
+    if (prompt->count == 1 && decision_is_outside(&prompt->asks[0].decision)) {
+        describe_outside(out, prompt, &prompt->asks[0].decision);
+        return;
+    }
     text_add(out, "permwrap: allow this?");
     add_context(out, prompt);
     size_t index = 0;

@@ -193,7 +193,7 @@ static void add_outcome(struct audit *audit, struct draft *draft, const struct a
         add_text(draft, "surface", decision->surface, AUDIT_MAX_FIELD);
         /* An approval's pattern is made from a command, secrets and all. */
         if (decision->pattern) {
-            bool is_command = surface_kind(decision->surface) == KIND_BASH;
+            bool is_command = surface_kind(decision->surface) == KIND_BASH || same_text(decision->surface, OUTSIDE_SURFACE);
             add_text(draft, "pattern",
                      (is_command ? mask_text : mask_name)(&audit->masker, draft->arena, decision->pattern),
                      AUDIT_MAX_FIELD);

@@ -25,7 +25,7 @@ static void explain(struct notices *notices, struct arena *arena, const struct n
     const struct judge judge = {.policy = notices->policy, .lookups = &DISK_LOOKUPS, .arena = arena};
     struct text line = {0};
     if (surface_kind(notice->decision.surface) == KIND_SYSTEM) {
-        text_addf(&line, "refused %s: %s (a guard, which no rule lifts; do it outside permwrap)",
+        text_addf(&line, "refused %s: %s (a guard, which no rule lifts; " OUTSIDE_ADVICE ")",
                   notice->decision.value, notice->decision.reason);
     } else {
         explain_refusal(&line, &judge, &notice->decision, notice->outcome);
