@@ -46,6 +46,8 @@ class World:
 
     def __exit__(self, *_):
         for process in self.started:
+            if process.returncode is not None and os.path.exists(f"/proc/{process.pid}"):
+                continue  # Its group has ended, and its id has passed to a stranger, such as another test's process.
             try:
                 os.killpg(process.pid, signal.SIGKILL)
             except ProcessLookupError:

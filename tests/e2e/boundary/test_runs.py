@@ -300,10 +300,11 @@ def test_the_shim_loads_into_a_musl_program(world):
     assert (result.returncode, result.stderr) == (0, "") and "libpermwrap.so" in result.stdout and "musl" in result.stdout
 
 
-def test_the_command_keeps_its_limits_and_the_supervisor_does_not_share_them(world, prefix):
-    """With 12 descriptors, a supervisor that had not raised its own limit could not even start the command."""
-    command = shlex.join(map(str, [*prefix, *script(world, "ulimit -Sn; ulimit -Sf; cat a.txt")]))
-    assert world.run(["bash", "-c", f"ulimit -Sn 12 -f 9999; exec {command}"]).stdout == "12\n9999\nplain\n"
+def test_the_command_keeps_its_limits_while_the_supervisor_raises_its_own(world, prefix):
+    command = shlex.join(map(str, [*prefix, *script(world, "ulimit -Sn; ulimit -Sf; cat a.txt; grep 'open files' /proc/$PPID/limits")]))
+    *own, supervisors = world.run(["bash", "-c", f"ulimit -Sn 12 -f 9999; exec {command}"]).stdout.splitlines()
+    soft, hard = supervisors.split()[3:5]
+    assert own == ["12", "9999", "plain"] and soft == hard
 
 
 def test_a_crash_is_passed_on_while_a_background_job_is_still_served(world):
