@@ -49,7 +49,8 @@ static void *serve(void *argument) {
  */
 static const char *start_serving(struct client *client) {
     int count = ++client->auth.plan->network->listeners.client_count;
-    int descriptors = client->shared->waits->descriptors += DESCRIPTORS_PER_CLIENT;
+    int descriptors = atomic_fetch_add(&client->shared->waits->descriptors, DESCRIPTORS_PER_CLIENT) +
+                      DESCRIPTORS_PER_CLIENT;
     const char *obstacle = NULL;
     if (count > MAX_CLIENTS) {
         obstacle = arena_printf(&client->arena, "%d of this command's are waiting already", MAX_CLIENTS);
