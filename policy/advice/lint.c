@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "policy/advice/pattern_mistakes.h"
 #include "policy/base/json.h"
 #include "policy/base/table.h"
 #include "policy/base/text.h"
@@ -101,11 +102,39 @@ static void check_rules(struct linter *linter, const struct ruleset *rules) {
     }
 }
 
+/* Beside `npm run test` or `npm run test *`, the pattern `npm run test:*` does mean a colon. */
+static bool means_a_colon(struct arena *arena, const struct table *patterns, const char *pattern) {
+    if (!ends_with(pattern, ":*")) {
+        return false;
+    }
+    const char *stem = arena_strndup(arena, pattern, strlen(pattern) - strlen(":*"));
+    return table_find(patterns, stem) || table_find(patterns, arena_printf(arena, "%s *", stem));
+}
+
+static void check_patterns(struct linter *linter, const struct surface *surface) {
+    struct table patterns = {0};
+    for (size_t i = 0; i < surface->count; i++) {
+        table_add(&patterns, linter->arena, surface->entries[i].pattern);
+    }
+    for (size_t i = 0; i < surface->count; i++) {
+        const struct entry *entry = &surface->entries[i];
+        const char *mistake = pattern_mistake(entry->pattern, surface_bit(surface->name, ACCESS_READ));
+        if (mistake && !means_a_colon(linter->arena, &patterns, entry->pattern)) {
+            find_rule(linter, "pattern", entry, mistake);
+        }
+    }
+}
+
 static void check_names(struct linter *linter, const struct permission *permission) {
     for (size_t i = 0; i < permission->count; i++) {
         const struct surface *surface = &permission->surfaces[i];
         const char *hint = surface_hint(surface->name);
-        if (hint) {
+        check_patterns(linter, surface);
+        if (surface_looks_like_pattern(surface->name) || pattern_mistake(surface->name, 0)) {
+            find(linter, "misplaced", surface->source, surface->line, surface->name,
+                 "is taken for an extension's tool; patterns go inside a surface, such as \"path\" or "
+                 "\"bash\"");
+        } else if (hint) {
             find(linter, "misspelt", surface->source, surface->line, surface->name,
                  arena_printf(linter->arena, "is taken for an extension's tool; did you mean \"%s\"?", hint));
         } else if (surface->is_map && strcmp(surface->name, "*") == 0) {
@@ -121,6 +150,10 @@ static void check_scope(struct linter *linter, const struct scope *scope) {
     check_names(linter, &extra);
     const cJSON *commands = scope_member(scope, "commands");
     for (const cJSON *item = commands ? commands->child : NULL; item; item = item->next) {
+        const char *mistake = pattern_mistake(item->string, SURFACE_BASH);
+        if (mistake) {
+            find(linter, "pattern", &scope->source, document_line(item), item->string, mistake);
+        }
         extra = scope_rules(scope, linter->arena, item);
         check_names(linter, &extra);
     }
@@ -198,13 +231,4 @@ size_t lint_policy(const struct judge *judge, struct finding **ret_findings) {
     }
     *ret_findings = linter.findings;
     return linter.count;
-}
-
-const char *surface_hint(const char *name) {
-    static const char *const families[] = {"path", "external_directory", NULL};
-    if (surface_bit(name, ACCESS_READ) || strpbrk(name, "*?")) {
-        return NULL;
-    }
-    const char *hint = spelling_hint(name, families);
-    return hint ? hint : spelling_hint(name, SURFACE_NAMES);
 }

@@ -11,5 +11,3 @@ struct finding {
 };
 
 size_t lint_policy(const struct judge *judge, struct finding **ret_findings);
-/* The known surface that a name seems to be a misspelling of, or NULL. */
-const char *surface_hint(const char *name);

@@ -71,6 +71,22 @@ static bool is_hidden(uint32_t point) {
            (point >= 0x2060 && point <= 0x2069) || point == 0xfeff;
 }
 
+uint32_t text_next_character(const char **at) {
+    uint32_t point = 0;
+    size_t length = decode(*at, &point);
+    *at += length ? length : 1;
+    return length ? point : NOT_A_CHARACTER;
+}
+
+bool text_is_utf8(const char *string) {
+    while (*string) {
+        if (text_next_character(&string) == NOT_A_CHARACTER) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static void add_escaped(struct text *text, const char *string, bool hidden_too) {
     const char *plain = string;
     while (*string) {

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "policy/base/arena.h"
 
@@ -34,6 +35,11 @@ __attribute__((returns_nonnull)) const char *text_string(const struct text *text
 void text_clear(struct text *text);
 void text_free(struct text *text);
 
+enum { NOT_A_CHARACTER = 0x110000 };
+
+/* Returns the code point at *at and moves past it. A byte that is not UTF-8 gives NOT_A_CHARACTER. */
+uint32_t text_next_character(const char **at);
+bool text_is_utf8(const char *string);
 /* How many bytes of a string fit in `limit` without splitting a UTF-8 character. */
 size_t text_fit(const char *string, size_t limit);
 /* Either may be NULL, which equals only NULL. */

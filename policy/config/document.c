@@ -84,7 +84,8 @@ void document_fold_repeats(struct document *document, struct arena *arena, cJSON
         struct table_entry *known = table_put(&keys, arena, member->string);
         if (known->value) {
             ARENA_PUSH(arena, document->repeats, document->repeat_count,
-                       (struct repeat){known->key, document_line(known->value)});
+                       (struct repeat){known->key, document_line(known->value),
+                                       ((cJSON *)known->value)->child || member->child});
             cJSON_ReplaceItemViaPointer(item, known->value, cJSON_DetachItemViaPointer(item, member));
         }
         known->value = member;

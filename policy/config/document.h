@@ -12,7 +12,8 @@ enum { DOCUMENT_MAX_BYTES = 4 << 20, DOCUMENT_MAX_DEPTH = 32 };
 
 struct repeat {
     const char *key;
-    int line; /* of the value that a later one replaced */
+    int line;     /* of the value that a later one replaced */
+    bool of_maps; /* one of the two values is a map, so other rules than this key's are lost */
 };
 
 struct document {
@@ -21,6 +22,7 @@ struct document {
     cJSON *root;
     struct repeat *repeats;
     size_t repeat_count;
+    const char *warning; /* from a reader, with file and line; or NULL */
 };
 
 /* Reads and decodes a file. -ENOENT if there is none. */

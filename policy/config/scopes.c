@@ -35,6 +35,7 @@ struct loader {
     const struct places *places;
     const struct policy_sources *sources;
     struct error *error;
+    size_t *files_read;
 };
 
 const char *scopes_base(const struct places *places) {
@@ -87,13 +88,10 @@ static int add_scope(const struct loader *loader, const struct scope *read) {
     if ((markdown ? frontmatter_parse : jsonc_parse)(document, arena, loader->error) < 0) {
         return -EINVAL;
     }
+    if (document->warning) {
+        warnings_add(&scopes->warnings, arena, document->warning);
+    }
     if (markdown && !document->root->child) {
-        const char *fence = starts_with(document->text, "---") ? NULL : strstr(document->text, "---");
-        if (fence && strstr(fence, "\npermission:")) {
-            warnings_add(&scopes->warnings, arena,
-                         arena_printf(arena, "%s: its rules are ignored, because --- is not the first line",
-                                      document->file));
-        }
         cJSON_Delete(document->root);
         scopes->count--;
         return 0;
@@ -130,6 +128,7 @@ static int load_file(const struct loader *loader, struct scope scope) {
     if (result < 0) {
         return result == -ENOENT ? 0 : result;
     }
+    ++*loader->files_read;
     return add_scope(loader, &scope) < 0 ? -EINVAL : 1;
 }
 
@@ -160,11 +159,20 @@ static int load_agent(const struct loader *loader, const char *agent) {
         return error_set(loader->error, -EINVAL, "--agent takes an agent's name, not \"%s\"", agent);
     }
     const char *name = arena_printf(loader->arena, ".pi/agents/%s.md", agent);
+    const size_t read_before = *loader->files_read;
+    const char *base = scopes_base(loader->places);
     if (load_user_file(loader, ORIGIN_AGENT, SCOPE_UPSTREAM, loader->places->agent_dir,
-                       name + strlen(".pi/")) < 0) {
+                       name + strlen(".pi/")) < 0 ||
+        load_upwards(loader, ORIGIN_PROJECT_AGENT, base, name) < 0) {
         return -EINVAL;
     }
-    return load_upwards(loader, ORIGIN_PROJECT_AGENT, scopes_base(loader->places), name);
+    if (*loader->files_read == read_before) {
+        warnings_add(&loader->scopes->warnings, loader->arena,
+                     arena_printf(loader->arena,
+                                  "--agent %s adds no rules: there is no %s/agents/%s.md and no %s", agent,
+                                  loader->places->agent_dir, agent, path_join(loader->arena, base, name)));
+    }
+    return 0;
 }
 
 static int load_option(const struct loader *loader, const char *file) {
@@ -198,7 +206,7 @@ static int load_starter(const struct loader *loader) {
 
 int scopes_load(struct scopes *scopes, struct arena *arena, const struct places *places,
                 const struct policy_sources *sources, struct error *error) {
-    const struct loader loader = {scopes, arena, places, sources, error};
+    const struct loader loader = {scopes, arena, places, sources, error, &(size_t){0}};
     const char *base = scopes_base(places);
     if (load_user_file(&loader, ORIGIN_GLOBAL, SCOPE_LEGACY, places->agent_dir, "pi-permissions.jsonc") < 0 ||
         load_user_file(&loader, ORIGIN_GLOBAL, SCOPE_UPSTREAM, places->agent_dir, UPSTREAM_CONFIG) < 0 ||

@@ -8,7 +8,10 @@
 #include "policy/rules/ruleset.h"
 #include "policy/rules/wildcard.h"
 
-/* The index cannot file a pattern with a wildcard at both ends, so each look-up tries all of those. */
+/*
+ * Rules are indexed by their first or last bytes. A pattern with a wildcard at both ends has neither, so
+ * every look-up tries all of those, and their number is limited.
+ */
 enum { MAX_WARNINGS = 20, MAX_UNANCHORED = 5000 };
 
 struct checker {
@@ -39,24 +42,6 @@ static int expect(const struct checker *checker, const cJSON *item, bool holds, 
     return holds ? 0 : FAIL(checker, item, "\"%.200s\" must be %s", item->string, wanted);
 }
 
-static bool is_plain_ascii(const char *string) {
-    while (*string >= ' ' && *string <= '~') {
-        string++;
-    }
-    return !*string;
-}
-
-static bool is_utf8(const char *string) {
-    if (is_plain_ascii(string)) {
-        return true;
-    }
-    struct text valid = {0};
-    text_add_utf8(&valid, string);
-    bool unchanged = valid.length == strlen(string);
-    text_free(&valid);
-    return unchanged;
-}
-
 const char *validate_pattern(const char *pattern) {
     if (!pattern[0]) {
         return "it is empty";
@@ -64,7 +49,7 @@ const char *validate_pattern(const char *pattern) {
     if (strlen(pattern) > MAX_PATTERN_BYTES) {
         return "it is longer than 4096 bytes";
     }
-    if (!is_utf8(pattern)) {
+    if (!text_is_utf8(pattern)) {
         return "it is not valid UTF-8; save the file as UTF-8";
     }
     return wildcard_is_cheap(pattern) ? NULL : "it has a ? among more than 256 bytes between two *";
@@ -72,14 +57,10 @@ const char *validate_pattern(const char *pattern) {
 
 static int check_name(const struct checker *checker, const cJSON *item, const char *name) {
     /* Text copied from a web page or a terminal brings these along, and the rule then matches nothing. */
-    static const char *const hidden[] = {"\xC2\xA0", "\xE2\x80\x8B", "\xEF\xBB\xBF", "\x1B"};
-    for (size_t i = is_plain_ascii(name) ? COUNT(hidden) : 0; i < COUNT(hidden); i++) {
-        if (strstr(name, hidden[i])) {
-            warnings_add(checker->warnings, checker->arena,
-                         arena_printf(checker->arena, "%s:%d: \"%.80s\" holds an invisible character",
-                                      checker->document->file, document_line(item), name));
-            break;
-        }
+    if (spelling_has_invisible(name)) {
+        warnings_add(checker->warnings, checker->arena,
+                     arena_printf(checker->arena, "%s:%d: \"%.80s\" holds an invisible character",
+                                  checker->document->file, document_line(item), name));
     }
     const char *fault = validate_pattern(name);
     return fault ? FAIL(checker, item, "cannot use \"%.80s\": %s", name, fault) : 0;
@@ -189,7 +170,8 @@ static int check_reason(const struct checker *checker, const cJSON *item) {
         characters += ((unsigned char)*at & 0xC0) != 0x80;
     }
     return expect(checker, item,
-                  cJSON_IsString(item) && characters <= MAX_REASON_CHARACTERS && is_utf8(item->valuestring),
+                  cJSON_IsString(item) && characters <= MAX_REASON_CHARACTERS &&
+                      text_is_utf8(item->valuestring),
                   "UTF-8 text of at most 500 characters");
 }
 

@@ -124,7 +124,7 @@ def test_an_invalid_file_names_place_and_cause(world, name, text, message):
 @pytest.mark.parametrize("name, text, message", [
     (GLOBAL, '{"theme": 1}', 'the unknown key "theme" is ignored'),
     (GLOBAL, '{"permission": {"bash": {"git\xa0push": "deny"}}}', "invisible character"),
-    (AGENT, "\n---\npermission:\n  read: deny\n---\n", "--- is not the first line"),
+    (AGENT, "\n---\npermission:\n  read: allow\n---\n", "--- is not the first line"),
 ])
 def test_warnings(world, name, text, message):
     world.write(name, text)

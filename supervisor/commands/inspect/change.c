@@ -3,12 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "policy/advice/lint.h"
 #include "policy/base/file.h"
 #include "policy/base/path.h"
 #include "policy/base/table.h"
 #include "policy/config/loaded.h"
+#include "policy/config/spelling.h"
 #include "policy/config/trust.h"
+#include "policy/decide/judge.h"
 #include "policy/rules/host.h"
 #include "policy/rules/wildcard.h"
 #include "supervisor/commands/inspect/actions.h"
