@@ -53,6 +53,26 @@ int file_read_fd(struct arena *arena, int fd, size_t limit, char **ret_text, siz
     return result;
 }
 
+int file_read_line(FILE *stream, struct text *line, struct error *error) {
+    text_clear(line);
+    int byte = 0;
+    while (byte != '\n' && byte != EOF) {
+        char chunk[8192];
+        size_t size = 0;
+        while (size < sizeof chunk && (byte = getc_unlocked(stream)) != EOF && byte != '\n') {
+            chunk[size++] = (char)byte;
+        }
+        if (line->length + size > LINE_LIMIT) {
+            return error_set(error, -EMSGSIZE, "a line of input is longer than %d MiB", LINE_LIMIT >> 20);
+        }
+        text_add_bytes(line, chunk, size);
+    }
+    if (ferror(stream)) {
+        return error_set(error, -EIO, "cannot read the input: %m");
+    }
+    return byte == '\n' || line->length > 0;
+}
+
 int file_write_all(int fd, const void *bytes, size_t length) {
     for (size_t done = 0; done < length;) {
         ssize_t size = TEMP_FAILURE_RETRY(write(fd, (const char *)bytes + done, length - done));

@@ -2,9 +2,12 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdio.h>
 #include <sys/types.h>
 
 #include "policy/base/arena.h"
+#include "policy/base/error.h"
+#include "policy/base/text.h"
 
 /* Closes *fd if it is open, keeping errno. */
 void close_fd(int *fd);
@@ -20,6 +23,14 @@ static inline int take_fd(int *fd) {
 int file_read(struct arena *arena, const char *path, size_t limit, char **ret_text, size_t *ret_length);
 /* The same, for what is left of an open file. */
 int file_read_fd(struct arena *arena, int fd, size_t limit, char **ret_text, size_t *ret_length);
+/* The longest line that is taken from another program. */
+enum { LINE_LIMIT = 64 << 20 };
+
+/*
+ * Replaces `line` with the stream's next one, less its newline. Returns 1, or 0 at the end of the stream, or
+ * fails with the cause described, as it does for a line longer than LINE_LIMIT.
+ */
+int file_read_line(FILE *stream, struct text *line, struct error *error);
 int file_write_all(int fd, const void *bytes, size_t length);
 /* Replaces a file in one step, through any symlink and keeping its mode. Makes its folder if need be. */
 int file_replace(const char *path, const void *bytes, size_t length, mode_t new_mode);

@@ -131,7 +131,7 @@ char *path_resolve_from(struct arena *arena, const char *real_base, const char *
 
 char *path_resolve(struct arena *arena, const char *path) {
     char cwd[PATH_MAX];
-    return path_resolve_from(arena, path[0] != '/' && getcwd(cwd, sizeof cwd) ? cwd : "/", path, NULL);
+    return path_resolve_from(arena, path[0] != '/' && path_working_directory(cwd) ? cwd : "/", path, NULL);
 }
 
 static bool is_program(const char *file) {
@@ -148,4 +148,18 @@ const char *path_find_program(struct arena *arena, const char *cwd, const char *
         }
     }
     return NULL;
+}
+
+bool path_working_directory(char name[PATH_MAX]) {
+    static const char mark[] = " (deleted)";
+    if (getcwd(name, PATH_MAX)) {
+        return true;
+    }
+    ssize_t length = errno == ENOENT ? readlink("/proc/self/cwd", name, PATH_MAX) : -1;
+    ssize_t end = length - (ssize_t)strlen(mark);
+    if (end <= 0 || length == PATH_MAX || name[0] != '/' || memcmp(name + end, mark, strlen(mark)) != 0) {
+        return false;
+    }
+    name[end] = '\0';
+    return true;
 }

@@ -1,6 +1,7 @@
 /* Path names. Only resolving and finding look at the disk. */
 #pragma once
 
+#include <limits.h>
 #include <stdbool.h>
 
 #include "policy/base/arena.h"
@@ -34,3 +35,5 @@ __attribute__((returns_nonnull)) char *path_trace(struct arena *arena, const cha
                                                   const char *path, struct path_links *links);
 /* The absolute name of the file that a shell in `cwd` would run for `name`, or NULL. */
 const char *path_find_program(struct arena *arena, const char *cwd, const char *name);
+/* getcwd, but a directory that has been removed gives the name that it had. Sets errno if it fails. */
+bool path_working_directory(char name[PATH_MAX]);

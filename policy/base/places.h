@@ -26,7 +26,7 @@ struct places {
     const char *project_cache; /* in cache_dir: stands in for the caches of the tools that the project runs */
     const char *temp_dir;      /* the project's private TMPDIR */
     const char *link_dir;      /* beside it: names for the shim that LD_PRELOAD can hold */
-    const char *rename_locks;  /* in link_dir: the file by which the renames of several runs take turns */
+    const char *rename_locks;  /* in state_dir: the file by which the renames of several runs take turns */
     const char *asker;         /* --asker, with its symlinks kept; or NULL */
     const char *watch_asker;   /* likewise, that of a running `permwrap watch` */
     const char *log_file;

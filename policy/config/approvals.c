@@ -7,6 +7,7 @@
 #include "policy/base/file.h"
 #include "policy/base/json.h"
 #include "policy/base/path.h"
+#include "policy/base/text.h"
 #include "policy/config/document.h"
 #include "policy/rules/wildcard.h"
 
@@ -22,7 +23,9 @@ static int read_grants(struct approvals *approvals, struct arena *arena, const s
     const cJSON *list = cJSON_GetObjectItemCaseSensitive(document->root, "approvals");
     const char *owner = json_text(document->root, "project");
     if (cJSON_GetNumberValue(version) != VERSION || !cJSON_IsArray(list)) {
-        return document_fail(document, 0, error, "these are not saved approvals of version %d", VERSION);
+        return document_fail(document, 0, error,
+                             "these are not saved approvals of version %d; remove the file to start again",
+                             VERSION);
     }
     if (!owner || strcmp(owner, project) != 0) {
         return document_fail(document, 0, error, "these approvals were saved for another project");
@@ -50,8 +53,12 @@ int approvals_load(struct approvals *approvals, struct arena *arena, const struc
     if (result < 0) {
         return result == -ENOENT ? 0 : result;
     }
+    /* Emptying the file, or leaving {} in it, is how people clear it. */
+    if (!trimmed(arena, document.text)) {
+        return 0;
+    }
     result = jsonc_parse(&document, arena, error);
-    if (result == 0) {
+    if (result == 0 && document.root->child) {
         result = read_grants(approvals, arena, &document, places->project, error);
     }
     cJSON_Delete(document.root);

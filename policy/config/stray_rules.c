@@ -11,6 +11,9 @@
     "name title description mode model agent role type category color approval approvals default "           \
     "permissionmode permission_mode permission-mode"
 
+/* Markdown takes lines that are indented this far for code. */
+enum { CODE_INDENT = 4 };
+
 enum strictest { NO_ACTION, ONLY_ALLOWS, RESTRICTS };
 
 /* A line read as its author probably meant it, whatever quotes, dashes, case and spaces it has. */
@@ -61,7 +64,7 @@ static struct loose_line read_loosely(struct text *plain, const char *text) {
     line.action = strictest_action(plain->data);
     char *key = plain->data + strspn(plain->data, " -{[");
     char *end = key + strcspn(key, ":=");
-    line.value = *end ? end + 1 + strspn(end + 1, " ") : NULL;
+    line.value = *end ? end + strspn(end, " :=") : NULL;
     while (end > key && strchr(" ];", end[-1])) {
         end--;
     }
@@ -178,19 +181,23 @@ int stray_rules_check(struct stray_finder *finder, const char *text, int line, s
     }
     const struct loose_line loose = read_loosely(&finder->plain, text);
     bool in_frontmatter = finder->region == STRAY_FRONTMATTER;
+    bool is_example = !in_frontmatter && finder->saw_prose && indent >= CODE_INDENT;
     bool is_heading = spelling_is_near(loose.key, "permission") &&
-                      (!loose.value || !*loose.value || *loose.value == '{') &&
-                      (finder->region != STRAY_PROSE || top_level);
+                      (!loose.value || !*loose.value || *loose.value == '{') && !is_example;
     if (is_heading && top_level && in_frontmatter) {
         return document_fail(
             finder->document, line, finder->error,
             "write this line as `permission:`, with a plain colon and nothing before the word");
     }
-    finder->saw_heading |= is_heading && top_level && (loose.value || islower((unsigned char)*text));
+    finder->saw_heading |= is_heading && (loose.value || islower((unsigned char)*text));
     if (top_level && loose.key[0]) {
+        finder->saw_prose |= !in_frontmatter && (!loose.value || strchr(loose.key, ' '));
         finder->parent_opens_map = loose.value && !*loose.value;
         finder->region =
-            finder->region == STRAY_AFTER_FRONTMATTER && !loose.value ? STRAY_PROSE : finder->region;
+            finder->region == STRAY_AFTER_FRONTMATTER && finder->saw_prose ? STRAY_PROSE : finder->region;
+    }
+    if (finder->block == BLOCK_RULES && !loose.value && ends_with(loose.key, " deny")) {
+        return report_rule(finder, RESTRICTS, line);
     }
     if (finder->block == BLOCK_NONE) {
         start_block(finder, &loose, is_heading, line, indent);

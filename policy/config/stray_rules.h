@@ -24,7 +24,8 @@ struct stray_finder {
     bool follows_block; /* the caller sets this when a line was part of the `permission` block */
     struct text plain;
     bool saw_text;
-    bool saw_heading; /* a misplaced `permission:` at the left edge */
+    bool saw_prose;
+    bool saw_heading; /* a misplaced `permission:` */
     bool in_code_fence;
     bool parent_opens_map; /* the last top-level key had no value on its line */
     /* A block is the lines that are indented further than the one that starts it. */

@@ -42,17 +42,19 @@ static int expect(const struct checker *checker, const cJSON *item, bool holds, 
     return holds ? 0 : FAIL(checker, item, "\"%.200s\" must be %s", item->string, wanted);
 }
 
-const char *validate_pattern(const char *pattern) {
+const char *validate_pattern_bytes(const char *pattern) {
     if (!pattern[0]) {
         return "it is empty";
     }
     if (strlen(pattern) > MAX_PATTERN_BYTES) {
         return "it is longer than 4096 bytes";
     }
-    if (!text_is_utf8(pattern)) {
-        return "it is not valid UTF-8; save the file as UTF-8";
-    }
     return wildcard_is_cheap(pattern) ? NULL : "it has a ? among more than 256 bytes between two *";
+}
+
+const char *validate_pattern(const char *pattern) {
+    return text_is_utf8(pattern) ? validate_pattern_bytes(pattern)
+                                 : "it is not valid UTF-8; save the file as UTF-8";
 }
 
 static int check_name(const struct checker *checker, const cJSON *item, const char *name) {

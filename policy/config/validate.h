@@ -16,7 +16,9 @@ void warnings_add(struct warnings *warnings, struct arena *arena, const char *te
 /* `own` admits permwrap's own keys. Unknown top-level keys are added to `warnings`. */
 int validate_config(const struct document *document, bool own, struct arena *arena, struct warnings *warnings,
                     struct error *error);
-/* Why a pattern cannot be used, or NULL. */
+/* Why a pattern cannot be used, or NULL. An approval may hold any bytes, as a file's name may. */
+const char *validate_pattern_bytes(const char *pattern);
+/* The same for a config file, which must be UTF-8. */
 const char *validate_pattern(const char *pattern);
 /* Whether a value is "allow", "ask" or "deny". */
 bool validate_action(const cJSON *item);

@@ -6,8 +6,8 @@
 
 #include "policy/base/path.h"
 #include "policy/base/text.h"
+#include "policy/knowledge/agents.h"
 #include "policy/shell/literal.h"
-#include "supervisor/agents/agent.h"
 
 static bool skip(const char **at, const char *expected) {
     bool found = starts_with(*at, expected);

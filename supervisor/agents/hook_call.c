@@ -23,7 +23,7 @@ static const char *cwd_of(const struct hook_call *call) {
 }
 
 /* Claude keeps plans, notes and long output outside the project, and uses its file tools on them. */
-static const char *const *own_paths(const struct hook_call *call, const char *tool) {
+static const char *const *own_paths(const struct hook_call *call, enum tool_kind kind) {
     if (call->agent->id != AGENT_CLAUDE) {
         return NULL;
     }
@@ -35,22 +35,21 @@ static const char *const *own_paths(const struct hook_call *call, const char *to
     paths[0] = path_join(arena, folder, "plans");
     if (strcmp(path_parent(arena, records), path_join(arena, folder, "projects")) == 0) {
         paths[1] = path_join(arena, claude_temp_folder(arena), path_basename(records));
-        paths[2] = word_in(tool, "write edit") ? path_join(arena, records, "memory") : records;
+        paths[2] = POLICY_TOOLS[kind].access & ACCESS_WRITE ? path_join(arena, records, "memory") : records;
     }
     return paths;
 }
 
-static void judge_subject(struct hook_call *call, const char *tool, const char *subject,
+static void judge_subject(struct hook_call *call, enum tool_kind kind, const char *subject,
                           const char *glob_key) {
     cJSON *input = cJSON_CreateObject();
     if (subject) {
-        cJSON_AddStringToObject(input, strcmp(tool, "skill") == 0 ? "name" : "path", subject);
+        cJSON_AddStringToObject(input, POLICY_TOOLS[kind].subject, subject);
     }
     json_add_text(input, "glob", glob_key ? json_text(input_of(call), glob_key) : NULL);
-    const struct tool_call mapped = {tool, input, cwd_of(call), own_paths(call, tool)};
+    const struct tool_call mapped = {POLICY_TOOLS[kind].name, input, cwd_of(call), own_paths(call, kind)};
     tool_gate_judge(call->judge, &mapped, &call->ruling);
-    /* Gemini may search with programs that know no exclusions. */
-    struct search_verdict search = search_gate_judge(call->judge, &mapped, call->agent->id != AGENT_GEMINI);
+    struct search_verdict search = search_gate_judge(call->judge, &mapped, call->agent->takes_exclusions);
     call->protected_file = search.protected_file;
     if (search.glob) {
         call->changed_key = glob_key;
@@ -59,16 +58,18 @@ static void judge_subject(struct hook_call *call, const char *tool, const char *
     cJSON_Delete(input);
 }
 
-/* Agents trim the lines of a patch, of any Unicode space, so a header counts wherever one could be taken for
- * one. */
+/*
+ * Judges each file that a patch names. Agents trim any Unicode space from its lines, so a header counts
+ * after anything that is not visible ASCII.
+ */
 static void judge_patch(struct hook_call *call, const char *patch) {
     static const struct {
         const char *header;
-        const char *tool;
-    } headers[] = {{"*** Add File:", "write"},
-                   {"*** Update File:", "edit"},
-                   {"*** Delete File:", "edit"},
-                   {"*** Move to:", "write"}};
+        enum tool_kind kind;
+    } headers[] = {{"*** Add File:", TOOL_WRITE},
+                   {"*** Update File:", TOOL_EDIT},
+                   {"*** Delete File:", TOOL_EDIT},
+                   {"*** Move to:", TOOL_WRITE}};
     for (const char *line = patch; *line; line += strspn(line, "\n")) {
         const char *end = strchrnul(line, '\n');
         while (line < end && !isgraph((unsigned char)*line)) {
@@ -79,7 +80,7 @@ static void judge_patch(struct hook_call *call, const char *patch) {
                 const char *name = line + strlen(headers[i].header);
                 name += *name == ' ';
                 name = arena_strndup(call->judge->arena, name, (size_t)(end - name));
-                judge_subject(call, headers[i].tool, name, NULL);
+                judge_subject(call, headers[i].kind, name, NULL);
                 call->summary = arena_printf(call->judge->arena, "%.300s %s", call->summary, name);
             }
         }
@@ -95,12 +96,14 @@ static bool shell_is_wrapped(const struct hook_call *call) {
                : call->agent->id == AGENT_OPENCODE && json_flag(call->request, "wrapped");
 }
 
-/* A deny is given here. Asks are left to the run, so that they are asked once. */
+/*
+ * The hook refuses a denied command itself. It leaves asks to the run that the command becomes, or the user
+ * would be asked twice.
+ */
 static void judge_command(struct hook_call *call, const char *key, const char *command) {
     const struct places *places = policy_places(call->judge->policy);
     struct ruling gate = RULING_EMPTY;
-    const char *elsewhere =
-        json_text(input_of(call), call->agent->id == AGENT_GEMINI ? "dir_path" : "workdir");
+    const char *elsewhere = json_text(input_of(call), call->agent->workdir_member);
     judge_shell(call->judge, command,
                 path_join(call->judge->arena, cwd_of(call), elsewhere ? elsewhere : "."), &gate);
     if (gate.deciding.action == ACTION_DENY) {
@@ -113,8 +116,10 @@ static void judge_command(struct hook_call *call, const char *key, const char *c
     }
 }
 
-/* An agent's other tools keep its notes or reach the web. Where the policy only has its default of ask, the
- * agent decides. */
+/*
+ * For a tool that has no mapping, such as one for notes or the web. Rules that name it apply. If the policy
+ * would ask only by default, the agent's own settings decide.
+ */
 static void judge_other(struct hook_call *call, const char *name) {
     const struct tool_call other = {.tool = name, .input = input_of(call), .cwd = cwd_of(call)};
     struct ruling found = RULING_EMPTY;
@@ -136,7 +141,10 @@ static bool gemini_alters(const char *path) {
     return alters;
 }
 
-/* For a file to edit that is not where it was told, Gemini would look through the project. */
+/*
+ * If a relative path to edit does not exist, Gemini searches the project for a file of that name, which was
+ * not judged. An absolute path stops that.
+ */
 static int pin_gemini_path(struct hook_call *call, const struct tool_mapping *mapping, const char *path,
                            struct error *error) {
     if (gemini_alters(path)) {
@@ -144,7 +152,7 @@ static int pin_gemini_path(struct hook_call *call, const struct tool_mapping *ma
                          path);
     }
     const char *absolute = path_join(call->judge->arena, cwd_of(call), path);
-    if (strcmp(mapping->tool, "edit") == 0 && path[0] != '/' && !call->judge->lookups->exists(absolute)) {
+    if (mapping->kind == TOOL_EDIT && path[0] != '/' && !call->judge->lookups->exists(absolute)) {
         call->changed_key = mapping->subject;
         call->changed_value = absolute;
     }
@@ -153,27 +161,26 @@ static int pin_gemini_path(struct hook_call *call, const struct tool_mapping *ma
 
 static int judge_mapped(struct hook_call *call, const char *name, const struct tool_mapping *mapping,
                         struct error *error) {
-    if (!mapping->tool) {
+    if (mapping->kind == TOOL_UNCHECKABLE) {
         return error_set(error, -EPERM, "%s cannot be checked; use the bash or file tools instead", name);
     }
     const char *subject = json_text(input_of(call), mapping->subject);
     const cJSON *member = cJSON_GetObjectItemCaseSensitive(input_of(call), mapping->subject);
-    if (!subject && !(word_in(mapping->tool, "grep find ls") && (!member || cJSON_IsNull(member)))) {
+    if (!subject && !(POLICY_TOOLS[mapping->kind].path_optional && (!member || cJSON_IsNull(member)))) {
         return error_set(error, -EINVAL, "a call of %s needs text in \"%s\"", name, mapping->subject);
     }
-    bool is_patch = strcmp(mapping->tool, "patch") == 0;
+    bool is_patch = mapping->kind == TOOL_PATCH;
     call->summary = arena_printf(call->judge->arena, "tool %s:%s%s", name, is_patch ? "" : " ",
                                  is_patch  ? ""
                                  : subject ? subject
                                            : ".");
     if (subject && is_patch) {
         judge_patch(call, subject);
-    } else if (subject && strcmp(mapping->tool, "bash") == 0) {
+    } else if (subject && mapping->kind == TOOL_BASH) {
         judge_command(call, mapping->subject, subject);
     } else {
-        judge_subject(call, mapping->tool, subject, mapping->glob);
-        return subject && call->agent->id == AGENT_GEMINI ? pin_gemini_path(call, mapping, subject, error)
-                                                          : 0;
+        judge_subject(call, mapping->kind, subject, mapping->glob);
+        return subject && call->agent->rewrites_paths ? pin_gemini_path(call, mapping, subject, error) : 0;
     }
     return 0;
 }

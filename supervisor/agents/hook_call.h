@@ -3,7 +3,7 @@
 
 #include "policy/base/json.h"
 #include "policy/decide/judge.h"
-#include "supervisor/agents/agent.h"
+#include "policy/knowledge/agents.h"
 #include "supervisor/context/options.h"
 
 struct hook_call {

@@ -39,7 +39,7 @@ static void want_hook(struct arena *arena, struct plan *plan) {
     const char *group = arena_printf(
         arena,
         "{\"matcher\": \".*\", \"hooks\": [{\"type\": \"command\", \"command\": %s, \"timeout\": %d}]}",
-        as_json(arena, text_string(&command)), HOOK_SECONDS * (plan->agent->id == AGENT_GEMINI ? 1000 : 1));
+        as_json(arena, text_string(&command)), HOOK_SECONDS * (plan->agent->hook_timeout_in_ms ? 1000 : 1));
     text_free(&command);
     want(arena, plan, "hooks", plan->agent->hook_event, group);
 }

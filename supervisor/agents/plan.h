@@ -2,7 +2,7 @@
 #pragma once
 
 #include "policy/base/places.h"
-#include "supervisor/agents/agent.h"
+#include "policy/knowledge/agents.h"
 #include "supervisor/agents/edit.h"
 
 /* A member of the agent's settings. */

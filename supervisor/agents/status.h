@@ -3,7 +3,7 @@
 
 #include "policy/base/places.h"
 #include "policy/base/text.h"
-#include "supervisor/agents/agent.h"
+#include "policy/knowledge/agents.h"
 
 enum wrapping {
     WRAPPING_ABSENT,     /* the agent was never used here */

@@ -95,7 +95,8 @@ static int parse(struct request *request, int argc, char **argv, struct error *e
 static int choose_runs(struct request *request, struct error *error) {
     struct filter *filter = &request->query.filter;
     if (!request->all) {
-        filter->project = request->places.has_project ? request->places.project : "";
+        filter->project =
+            request->places.has_project ? filter_as_logged(&request->arena, request->places.project) : "";
         filter->enclosing = !request->options.project;
     }
     if (same_text(request->last, "all")) {
@@ -200,7 +201,7 @@ static int show(struct request *request, struct error *error) {
         const struct run_tree *runs = build_trees(request);
         found = runs != NULL;
         if (!request->html) {
-            terminal_print_trees(runs, request->places.cwd);
+            terminal_print_trees(runs, filter_as_logged(&request->arena, request->places.cwd));
         } else if (write_page(request, runs, error) < 0) {
             return -EIO;
         }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "policy/base/file.h"
 #include "policy/base/json.h"
 #include "policy/base/path.h"
 #include "policy/config/document.h"
@@ -76,18 +77,23 @@ static void answer_line(const struct judge *judge, const char *line, size_t leng
 
 static int check_batch(const struct judge *judge) {
     struct text out = {0};
-    char *line = NULL;
-    size_t capacity = 0;
+    struct text line = {0};
+    struct error error;
     int status = 0;
-    for (ssize_t length; status == 0 && (length = getline(&line, &capacity, stdin)) >= 0;) {
-        size_t mark = starts_with(line, "\xEF\xBB\xBF") ? 3 : 0;
-        if (mark + strspn(line + mark, " \t\r\n") < (size_t)length) {
-            answer_line(judge, line + mark, (size_t)length - mark, &out);
+    int result = 0;
+    while (status == 0 && (result = file_read_line(stdin, &line, &error)) > 0) {
+        size_t mark = starts_with(line.data, "\xEF\xBB\xBF") ? 3 : 0;
+        if (mark + strspn(line.data + mark, " \t\r") < line.length) {
+            answer_line(judge, line.data + mark, line.length - mark, &out);
             status = output_flush(&out) ? 0 : INSPECT_ERROR;
             arena_reset(judge->arena);
         }
     }
-    free(line);
+    if (result < 0) {
+        report("%s", error.text);
+        status = INSPECT_ERROR;
+    }
+    text_free(&line);
     text_free(&out);
     return status;
 }

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "policy/base/file.h"
@@ -25,10 +26,9 @@ static const char USAGE[] =
 /* Agents let a tool run when its hook fails in any other way, or is late. */
 enum { STATUS_BLOCK = 2, MARGIN_MS = 5000 };
 
-/* Claude shows its own prompt for "ask", in the modes where it prompts at all. */
 static bool agent_can_ask(const struct hook_call *call) {
     const char *mode = json_text(call->request, "permission_mode");
-    return call->agent->id == AGENT_CLAUDE && mode && word_in(mode, "default acceptEdits plan");
+    return call->agent->asking_modes && mode && word_in(mode, call->agent->asking_modes);
 }
 
 static void add_changed_input(cJSON *output, const char *key, const struct hook_call *call) {
@@ -42,7 +42,7 @@ static void add_changed_input(cJSON *output, const char *key, const struct hook_
 static cJSON *format_answer(const struct hook_call *call, const char *decision, const char *reason) {
     bool changed = call->changed_key && !same_text(decision, "deny");
     cJSON *answer = cJSON_CreateObject();
-    if (call->agent->id == AGENT_GEMINI || call->agent->id == AGENT_OPENCODE) {
+    if (call->agent->answer_is_flat) {
         json_add_text(answer, "decision", decision);
         json_add_text(answer, "reason", reason);
         if (changed) {
@@ -51,9 +51,8 @@ static cJSON *format_answer(const struct hook_call *call, const char *decision, 
     } else if (decision || changed) {
         cJSON *output = cJSON_AddObjectToObject(answer, "hookSpecificOutput");
         json_add_text(output, "hookEventName", call->agent->hook_event);
-        /* Codex takes a changed input only along with "allow". */
         json_add_text(output, "permissionDecision",
-                      changed && call->agent->id == AGENT_CODEX ? "allow" : decision);
+                      changed && call->agent->change_needs_allow ? "allow" : decision);
         json_add_text(output, "permissionDecisionReason", reason);
         if (changed) {
             add_changed_input(output, "updatedInput", call);
@@ -94,9 +93,11 @@ static int answer_call(const struct hook_call *call, long deadline_ms, struct er
 static int read_request(struct arena *arena, cJSON **ret_request, struct error *error) {
     char *text = NULL;
     int result = file_read_fd(arena, STDIN_FILENO, LINE_LIMIT, &text, NULL);
+    if (result == -EFBIG) {
+        return error_set(error, result, "the tool call is longer than %d MiB", LINE_LIMIT >> 20);
+    }
     if (result < 0) {
-        errno = -result;
-        return error_set(error, -EIO, "cannot read the tool call (the limit is %d MB): %m", LINE_LIMIT >> 20);
+        return error_set(error, result, "cannot read the tool call: %s", strerror(-result));
     }
     *ret_request = tool_gate_parse(text);
     return 0;

@@ -215,13 +215,14 @@ static void handle_event(struct server *server, cJSON *message) {
     }
 }
 
-static void read_lines(struct server *server) {
-    char *line = NULL;
-    for (size_t size = 0; getline(&line, &size, stdin) >= 0;) {
-        if (!line[strspn(line, " \t\r\n")]) {
+static int read_lines(struct server *server, struct error *error) {
+    struct text line = {0};
+    int result = 0;
+    while ((result = file_read_line(stdin, &line, error)) > 0) {
+        if (strspn(line.data, " \t\r") == line.length) {
             continue;
         }
-        cJSON *message = tool_gate_parse(line);
+        cJSON *message = strlen(line.data) == line.length ? tool_gate_parse(line.data) : NULL;
         const char *type = json_text(message, "type");
         if (same_text(type, "answer")) {
             serve_client_take_answer(&server->client, message);
@@ -233,7 +234,8 @@ static void read_lines(struct server *server) {
         }
         cJSON_Delete(message);
     }
-    free(line);
+    text_free(&line);
+    return result;
 }
 
 static int serve(struct server *server, struct arena *arena, struct error *error) {
@@ -245,12 +247,12 @@ static int serve(struct server *server, struct arena *arena, struct error *error
     /* Tool calls ask through the session, like any run. */
     session_variables_export(&server->places, &server->options, server->session.socket);
     signal(SIGPIPE, SIG_IGN);
-    read_lines(server);
+    int result = read_lines(server, error);
     cancel(server, NULL);
     thread_group_join(&server->threads);
     session_close(&server->session);
     arena_free(&server->state.arena);
-    return 0;
+    return result;
 }
 
 int command_serve(int argc, char **argv) {

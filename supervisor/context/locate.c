@@ -12,6 +12,8 @@
 #include "policy/base/path.h"
 #include "policy/base/table.h"
 #include "policy/base/text.h"
+#include "policy/knowledge/agents.h"
+#include "supervisor/context/file_url.h"
 #include "supervisor/context/repository.h"
 
 static const char *absolute_variable(const char *name) {
@@ -34,7 +36,19 @@ static bool is_directory(const char *path) {
     return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
 }
 
-/* The name is short because programs make Unix sockets below it. Anyone could have taken it first. */
+void locate_temp_in(struct places *places, struct arena *arena, const char *folder) {
+    places->temp_dir = path_join(arena, folder, places->project_key);
+    places->link_dir = path_join(arena, folder, "links");
+}
+
+const char *locate_spare_temp(const struct places *places, struct arena *arena) {
+    return path_join(arena, places->cache_dir, "tmp");
+}
+
+/*
+ * The name in /tmp is short because programs make Unix sockets below it. Another user could have made that
+ * folder first, so one that exists is used only if it is ours alone.
+ */
 static void locate_temp(struct places *places, struct arena *arena) {
     const char *shared = path_resolve(arena, "/tmp");
     const char *own = arena_printf(arena, "%s/permwrap-%u", shared, geteuid());
@@ -42,22 +56,31 @@ static void locate_temp(struct places *places, struct arena *arena) {
     bool usable = lstat(own, &info) == 0 ? S_ISDIR(info.st_mode) && info.st_uid == geteuid() &&
                                                !(info.st_mode & (S_IWGRP | S_IWOTH))
                                          : access(shared, W_OK) == 0;
-    own = usable ? own : path_join(arena, places->cache_dir, "tmp");
-    places->temp_dir = path_join(arena, own, places->project_key);
-    places->link_dir = path_join(arena, own, "links");
-    places->rename_locks = path_join(arena, places->link_dir, "renames");
+    locate_temp_in(places, arena, usable ? own : locate_spare_temp(places, arena));
+}
+
+static const char *project_from_environment(struct arena *arena) {
+    const char *given = getenv(PROJECT_VARIABLE);
+    given = given ? file_url_decode(arena, given) : NULL;
+    given = given && given[0] == '/' ? given : NULL;
+    for (size_t i = 0; !given && i < AGENT_COUNT; i++) {
+        given = AGENTS[i].project_variable ? absolute_variable(AGENTS[i].project_variable) : NULL;
+    }
+    return given;
 }
 
 static int locate_project(struct places *places, struct arena *arena, const char *option,
                           struct error *error) {
-    static const char *const variables[] = {"PERMWRAP_PROJECT", "CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR"};
-    const char *given = option;
-    for (size_t i = 0; !given && i < COUNT(variables); i++) {
-        given = absolute_variable(variables[i]);
-    }
-    places->project = given ? path_resolve(arena, given) : places->cwd;
+    const char *inherited = project_from_environment(arena);
+    const char *given = option ? file_url_decode(arena, option) : inherited;
+    places->project = given ? path_resolve_from(arena, places->cwd, given, NULL) : places->cwd;
     if (given && !is_directory(places->project)) {
-        return error_set(error, -ENOTDIR, "the project %s is not a directory", given);
+        /* An agent's project may be removed while it runs. Its commands go on, as they would in a shell. */
+        bool was_removed = access(places->project, F_OK) < 0 && errno == ENOENT &&
+                           (same_text(given, inherited) || same_text(places->project, places->cwd));
+        if (!was_removed) {
+            return error_set(error, -ENOTDIR, "the project %s is not a directory", given);
+        }
     }
     places->has_project = option || !path_below(places->home, places->project);
     if (places->has_project) {
@@ -87,6 +110,7 @@ static int locate_home(struct places *places, struct arena *arena, struct error 
     places->config_home = base_dir(places, arena, "XDG_CONFIG_HOME", ".config");
     places->config_dir = own_dir(places, arena, places->config_home);
     places->state_dir = own_dir(places, arena, base_dir(places, arena, "XDG_STATE_HOME", ".local/state"));
+    places->rename_locks = path_join(arena, places->state_dir, "renames");
     places->cache_dir = own_dir(places, arena, base_dir(places, arena, "XDG_CACHE_HOME", ".cache"));
     places->runtime_dir = absolute_variable("XDG_RUNTIME_DIR")
                               ? own_dir(places, arena, base_dir(places, arena, "XDG_RUNTIME_DIR", ""))
@@ -100,8 +124,8 @@ static int locate_askers(struct places *places, struct arena *arena, const char 
     ssize_t length = readlink(path_join(arena, places->runtime_dir, WATCH_ASKER_LINK), target, sizeof target);
     places->watch_asker = length > 0 ? arena_strndup(arena, target, (size_t)length) : NULL;
     if (name) {
-        places->asker =
-            strchr(name, '/') ? path_join(arena, places->cwd, name) : path_find_program(arena, places->cwd, name);
+        places->asker = strchr(name, '/') ? path_join(arena, places->cwd, name)
+                                          : path_find_program(arena, places->cwd, name);
     }
     return name && !places->asker ? error_set(error, -ENOENT, "the asker %s is not on PATH", name) : 0;
 }
@@ -110,7 +134,7 @@ int locate_places(struct places *places, struct arena *arena, const struct optio
                   struct error *error) {
     *places = (struct places){0};
     char name[PATH_MAX];
-    if (!getcwd(name, sizeof name)) {
+    if (!path_working_directory(name)) {
         return error_set(error, -ENOENT, "cannot find the working directory: %m");
     }
     places->cwd = arena_strdup(arena, name);
@@ -131,13 +155,9 @@ int locate_places(struct places *places, struct arena *arena, const struct optio
     return locate_project(places, arena, options->project, error);
 }
 
-int locate_policy(struct arena *arena, const struct options *options, struct policy **ret_policy,
-                  struct error *error) {
-    struct places *places = arena_alloc(arena, sizeof *places);
-    int result = locate_places(places, arena, options, error);
-    if (result == 0) {
-        result = policy_load(places, &options->sources, ret_policy, error);
-    }
+int locate_policy_at(const struct places *places, const struct options *options, struct policy **ret_policy,
+                     struct error *error) {
+    int result = policy_load(places, &options->sources, ret_policy, error);
     if (result < 0) {
         return result;
     }
@@ -145,4 +165,11 @@ int locate_policy(struct arena *arena, const struct options *options, struct pol
         report("warning: %s", *warning);
     }
     return 0;
+}
+
+int locate_policy(struct arena *arena, const struct options *options, struct policy **ret_policy,
+                  struct error *error) {
+    struct places *places = arena_alloc(arena, sizeof *places);
+    int result = locate_places(places, arena, options, error);
+    return result < 0 ? result : locate_policy_at(places, options, ret_policy, error);
 }

@@ -88,13 +88,11 @@ static int prepare(struct run *run, struct error *error) {
     struct policy *policy = NULL;
     struct host host;
     inherited_list(&plan->inherited, &run->arena);
-    if (locate_policy(&run->arena, run->options, &policy, error) < 0 ||
+    struct places *places = arena_alloc(&run->arena, sizeof *places);
+    if (locate_places(places, &run->arena, run->options, error) < 0 ||
+        scratch_prepare(&run->arena, places, run->options, &run->shim, error) < 0 ||
+        locate_policy_at(places, run->options, &policy, error) < 0 ||
         host_examine(&host, run->options->engine, error) < 0 || audit_open(policy, &plan->audit, error) < 0) {
-        return -EINVAL;
-    }
-    const struct places *places = policy_places(policy);
-    if (scratch_prepare(&run->arena, places, error) < 0 ||
-        !(run->shim = scratch_shim(&run->arena, places, error))) {
         return -EINVAL;
     }
     handle_examine_disk(places->project);

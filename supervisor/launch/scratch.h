@@ -4,8 +4,11 @@
 #include "policy/base/arena.h"
 #include "policy/base/error.h"
 #include "policy/base/places.h"
+#include "supervisor/context/options.h"
 
-/* Makes the private TMPDIR and the cache. */
-int scratch_prepare(struct arena *arena, const struct places *places, struct error *error);
-/* A name for the shim that LD_PRELOAD can hold, or NULL with the cause described. */
-const char *scratch_shim(struct arena *arena, const struct places *places, struct error *error);
+/*
+ * Makes the private TMPDIR and the cache. If /tmp is full or read-only it moves the TMPDIR in `places`, so
+ * call it before the policy is loaded. `*ret_shim` is a name for the shim that LD_PRELOAD can hold.
+ */
+int scratch_prepare(struct arena *arena, struct places *places, const struct options *options,
+                    const char **ret_shim, struct error *error);

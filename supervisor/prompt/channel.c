@@ -108,6 +108,30 @@ static void apply_covered(struct prompt *prompt, const cJSON *covered) {
     }
 }
 
+static void set_bytes(cJSON *object, const char *key, const char *bytes) {
+    if (bytes) {
+        cJSON_ReplaceItemInObjectCaseSensitive(object, key, cJSON_CreateString(bytes));
+    }
+}
+
+/*
+ * prompt_to_json writes a byte that is not UTF-8 as \xHH, which another name can spell out. The session
+ * compares these members to share answers, so it gets them as the bytes that they are.
+ */
+static cJSON *exact_json(const struct prompt *prompt) {
+    cJSON *json = prompt_to_json(prompt);
+    set_bytes(json, "project", prompt->project);
+    set_bytes(json, "cwd", prompt->cwd);
+    set_bytes(json, "command", prompt->command);
+    size_t index = 0;
+    for (cJSON *item = cJSON_GetObjectItemCaseSensitive(json, "asks")->child; item; item = item->next) {
+        const struct ask *ask = prompt_next_open(prompt, &index);
+        set_bytes(item, "value", ask->decision.value);
+        set_bytes(item, "suggest", ask->grant.pattern);
+    }
+    return json;
+}
+
 struct reply channel_ask(const char *path, struct prompt *prompt, bool skip_cache,
                          const struct deadline *deadline) {
     AUTO_FD int fd = channel_connect(path);
@@ -117,7 +141,7 @@ struct reply channel_ask(const char *path, struct prompt *prompt, bool skip_cach
     if (fd < 0) {
         return reply_failure("cannot reach the session at %s: %s", path, strerror(-fd));
     }
-    cJSON *request = prompt_to_json(prompt);
+    cJSON *request = exact_json(prompt);
     cJSON_AddBoolToObject(request, "passing", skip_cache);
     if (deadline->at_ms) {
         cJSON_AddNumberToObject(request, "timeoutMs", (double)(deadline->at_ms - now_ms()));
@@ -160,7 +184,10 @@ void channel_answer(int fd, int shutdown_fd, struct prompt_queue *queue, const s
     /* The run sends nothing more, so a readable socket means that it has gone. */
     struct pending_prompt pending = {.prompt = &prompt,
                                      .deadline = {.gone_fd = fd, .shutdown_fd = shutdown_fd}};
-    if (receive_message(fd, &transfer, &request) < 0 || prompt_from_json(&arena, request, &prompt) < 0) {
+    int result = receive_message(fd, &transfer, &request);
+    if (result == -EMSGSIZE) {
+        pending.reply = reply_from_error(result, "the run");
+    } else if (result < 0 || prompt_from_json(&arena, request, &prompt) < 0) {
         pending.reply = reply_failure("the session did not understand the request; restart it");
     } else {
         long timeout = json_count(request, "timeoutMs");

@@ -1,11 +1,8 @@
 /* Waiting on a descriptor, with a time limit and with ways for another thread to cancel the wait. */
 #pragma once
 
-#include "policy/base/text.h"
+#include "policy/base/file.h"
 #include "supervisor/kernel/clock.h"
-
-/* The longest line that is taken from another program. */
-enum { LINE_LIMIT = 64 << 20 };
 
 struct deadline {
     long at_ms;      /* on the clock of now_ms; 0 for none */

@@ -194,6 +194,9 @@ struct reply reply_from_error(int error, const char *who) {
     if (error == -ENODATA || error == -EPIPE || error == -ECONNRESET) {
         return reply_failure("%s ended without an answer", who);
     }
+    if (error == -EMSGSIZE) {
+        return reply_failure("%s sent a line longer than %d MiB", who, LINE_LIMIT >> 20);
+    }
     return reply_failure("%s failed: %s", who, strerror(-error));
 }
 

@@ -10,6 +10,7 @@
 #include "policy/base/text.h"
 #include "policy/decide/file.h"
 #include "policy/decide/offer.h"
+#include "policy/knowledge/agents.h"
 #include "supervisor/prompt/prompt.h"
 
 enum { MOST_ENTRIES = 500000, MOST_NAMES = 200 };
@@ -136,7 +137,7 @@ static void walk(struct search *search, char *root) {
 
 struct search_verdict search_gate_judge(const struct judge *judge, const struct tool_call *call,
                                         bool takes_exclusions) {
-    if (strcmp(call->tool, "grep") != 0) {
+    if (tool_kind_of(call->tool) != TOOL_GREP) {
         return (struct search_verdict){0};
     }
     const char *glob = json_text(call->input, "glob");

@@ -8,16 +8,10 @@
 #include "policy/base/text.h"
 #include "policy/decide/file.h"
 #include "policy/decide/tool_path.h"
+#include "policy/knowledge/agents.h"
 #include "supervisor/session/variables.h"
 
 enum { ESCAPE_LENGTH = sizeof "\\u0000" - 1 };
-
-static unsigned access_of(const char *tool) {
-    return word_in(tool, "read grep find ls") ? ACCESS_READ
-           : strcmp(tool, "write") == 0       ? ACCESS_WRITE
-           : strcmp(tool, "edit") == 0        ? ACCESS_READ | ACCESS_WRITE
-                                              : 0;
-}
 
 /*
  * The input's path, or NULL. The policy resolves a relative path from our working directory, so one that the
@@ -72,10 +66,10 @@ void tool_gate_judge(const struct judge *judge, const struct tool_call *call, st
     struct judge for_agent = *judge;
     for_agent.agent_paths = call->own_paths;
     judge_tool(&for_agent, call->tool, input, &found);
-    const char *unseen = access_of(call->tool) ? unseen_path(judge, call) : NULL;
+    const unsigned access = POLICY_TOOLS[tool_kind_of(call->tool)].access;
+    const char *unseen = access ? unseen_path(judge, call) : NULL;
     if (unseen) {
-        decide_file(&for_agent, &(struct file_facts){.route = ROUTE_TOOL, .real = unseen},
-                    access_of(call->tool), &found);
+        decide_file(&for_agent, &(struct file_facts){.route = ROUTE_TOOL, .real = unseen}, access, &found);
     }
     /* The values point into `input`, so the ruling gets copies. */
     for (size_t i = 0; i < found.all_count; i++) {

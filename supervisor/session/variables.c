@@ -4,6 +4,8 @@
 #include <stdlib.h>
 
 #include "policy/base/path.h"
+#include "supervisor/context/file_url.h"
+#include "supervisor/context/locate.h"
 #include "supervisor/prompt/channel.h"
 
 static const char OPTIONS_VARIABLE[] = "PERMWRAP_OPTIONS";
@@ -26,7 +28,7 @@ static cJSON *list_options(const struct places *places, const struct options *op
     cJSON *words = cJSON_CreateArray();
     add_option(words, "--agent", options->sources.agent);
     add_option(words, "--config", config ? path_join(&arena, places->cwd, config) : NULL);
-    add_option(words, "--project", options->project ? places->project : NULL);
+    add_option(words, "--project", options->project ? file_url_if_needed(&arena, places->project) : NULL);
     add_option(words, "--asker", places->asker);
     add_option(words, "--log", options->log ? places->log_file : NULL);
     add_option(words, "--ask", options->ask == ASK_AUTO ? NULL : options->ask == ASK_DENY ? "deny" : "allow");
@@ -47,8 +49,10 @@ cJSON *session_variables(const struct places *places, const struct options *opti
     cJSON *variables = cJSON_CreateObject();
     cJSON_AddStringToObject(variables, SESSION_VARIABLE, socket);
     /* HOME stands for "no project", and keeps a run from taking its working directory for one. */
-    cJSON_AddStringToObject(variables, "PERMWRAP_PROJECT",
-                            places->has_project ? places->project : places->home);
+    struct arena arena = {0};
+    cJSON_AddStringToObject(variables, PROJECT_VARIABLE,
+                            file_url_if_needed(&arena, places->has_project ? places->project : places->home));
+    arena_free(&arena);
     cJSON_AddStringToObject(variables, OPTIONS_VARIABLE, listed);
     if (places->asker) {
         cJSON_AddStringToObject(variables, SESSION_ASKER_VARIABLE, places->asker);

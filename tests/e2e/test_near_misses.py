@@ -95,6 +95,7 @@ def test_ordinary_files_hold_and_stay_quiet(world, text):
 
 def test_a_file_of_prose_is_quiet_and_rules_among_prose_warn(world):
     assert check(world, f"# Helper\n\nWrite it so:\n\n```yaml\n{RULES}```\n").stderr == ""
+    assert check(world, "Write it so:\n\n    permission:\n      bash: deny\n").stderr == ""
     result = check(world, fenced("name: a") + RULES)
     assert result.returncode == 0 and f"{AGENT}:5: these rules have no effect" in result.stderr
 

@@ -28,11 +28,12 @@ static bool peek_own_layout(struct log_entry *entry) {
     const char *end = entry->line.text + entry->line.length;
     const char *at = peek_field(entry->line.text, end, "{\"time\":\"", entry->time, sizeof entry->time);
     at = peek_field(at, end, ",\"run\":\"", entry->run, sizeof entry->run);
-    at = peek_field(at, end, ",\"event\":\"", entry->event, sizeof entry->event);
+    at = peek_field(at, end, ",\"event\":\"", entry->event_name, sizeof entry->event_name);
     if (!at || end[-1] != '}') {
         return false;
     }
-    entry->names_project = entry_is(entry, "run") || (end - at > 4 && memcmp(at, ",\"ve", 4) == 0);
+    entry->event = audit_event_from_name(entry->event_name);
+    entry->names_project = entry->event == EVENT_RUN || (end - at > 4 && memcmp(at, ",\"ve", 4) == 0);
     return !entry->names_project ||
            peek_field(at, end, ",\"version\":1,\"project\":\"", entry->project, sizeof entry->project);
 }
@@ -49,12 +50,13 @@ bool entry_peek(struct log_entry *entry, const struct line *line) {
     }
     if (!entry_load(entry) || !copy_field(entry->time, sizeof entry->time, json_text(entry->json, "time")) ||
         !copy_field(entry->run, sizeof entry->run, json_text(entry->json, "run")) ||
-        !copy_field(entry->event, sizeof entry->event, json_text(entry->json, "event"))) {
+        !copy_field(entry->event_name, sizeof entry->event_name, json_text(entry->json, "event"))) {
         entry_release(entry);
         return false;
     }
+    entry->event = audit_event_from_name(entry->event_name);
     const char *project = json_text(entry->json, "project");
-    project = !project && entry_is(entry, "run") ? json_text(entry->json, "cwd") : project;
+    project = !project && entry->event == EVENT_RUN ? json_text(entry->json, "cwd") : project;
     entry->names_project = copy_field(entry->project, sizeof entry->project, project);
     return true;
 }
@@ -67,7 +69,7 @@ static long peek_number(const struct line *line, const char *key) {
 /* A quote inside a string is escaped, so these keys cannot occur in logged text. */
 bool entry_peek_plain_exec(const struct log_entry *entry, long *ret_pid, long *ret_ppid) {
     static const char *const remarks[] = {"\"action\":\"ask\"", "\"action\":\"deny\"", "\"lost\":"};
-    if (entry->json || !entry_is(entry, "exec")) {
+    if (entry->json || entry->event != EVENT_EXEC) {
         return false;
     }
     for (size_t i = 0; i < COUNT(remarks); i++) {
@@ -80,6 +82,28 @@ bool entry_peek_plain_exec(const struct log_entry *entry, long *ret_pid, long *r
     return *ret_pid > 0;
 }
 
+enum logged_action logged_action_from_name(const char *name) {
+    return same_text(name, action_name(ACTION_ALLOW))  ? LOGGED_ALLOW
+           : same_text(name, action_name(ACTION_ASK))  ? LOGGED_ASK
+           : same_text(name, action_name(ACTION_DENY)) ? LOGGED_DENY
+                                                       : LOGGED_NO_ACTION;
+}
+
+static enum logged_answer answer_from_name(const char *name) {
+    static const struct {
+        const char *names;
+        enum logged_answer answer;
+    } known[] = {{"allow session always remembered auto", LOGGED_APPROVED},
+                 {"deny", LOGGED_REFUSED_BY_USER},
+                 {"quiet", LOGGED_REFUSED_QUIETLY}};
+    for (size_t i = 0; name && i < COUNT(known); i++) {
+        if (word_in(name, known[i].names)) {
+            return known[i].answer;
+        }
+    }
+    return name ? LOGGED_UNANSWERED : LOGGED_NO_ANSWER;
+}
+
 bool entry_load(struct log_entry *entry) {
     if (entry->json) {
         return true;
@@ -88,8 +112,9 @@ bool entry_load(struct log_entry *entry) {
     entry->json = cJSON_ParseWithLength(entry->line.text, entry->line.length);
     const char *value = json_text(entry->json, "value");
     entry->value = value ? value : "";
-    entry->action = json_text(entry->json, "action");
-    entry->answer = json_text(entry->json, "answer");
+    entry->action = logged_action_from_name(json_text(entry->json, "action"));
+    entry->answer_text = json_text(entry->json, "answer");
+    entry->answer = answer_from_name(entry->answer_text);
     return entry->json != NULL;
 }
 
@@ -98,27 +123,28 @@ void entry_release(struct log_entry *entry) {
     entry->json = NULL;
 }
 
-bool entry_is(const struct log_entry *entry, const char *event) {
-    return strcmp(entry->event, event) == 0;
+bool entry_is_about_command(const struct log_entry *entry) {
+    return entry->event == EVENT_RUN || entry->event == EVENT_COMMAND || entry->event == EVENT_EXEC;
 }
 
 bool entry_is_ask(const struct log_entry *entry) {
-    return same_text(entry->action, "ask");
+    return entry->action == LOGGED_ASK;
 }
 
 bool entry_is_refusal(const struct log_entry *entry) {
     if (entry_is_ask(entry)) {
-        return entry->answer && !word_in(entry->answer, "allow session always remembered auto");
+        return entry->answer != LOGGED_NO_ANSWER && entry->answer != LOGGED_APPROVED;
     }
-    return same_text(entry->action, "deny");
+    return entry->action == LOGGED_DENY;
 }
 
 bool entry_is_external(const struct log_entry *entry) {
-    if (!entry_is(entry, "file")) {
+    if (entry->event != EVENT_FILE) {
         return false;
     }
     const char *surface = json_text(entry->json, "surface");
-    return same_text(surface, "external_directory") || (!entry_is_ask(entry) && !entry_is_refusal(entry));
+    return (surface && surface_kind(surface) == KIND_EXTERNAL) ||
+           (!entry_is_ask(entry) && !entry_is_refusal(entry));
 }
 
 int64_t entry_time_ms(const struct log_entry *entry) {
@@ -133,7 +159,7 @@ int64_t entry_time_ms(const struct log_entry *entry) {
 
 void entry_add_command(struct text *text, const struct log_entry *entry) {
     const cJSON *argv = cJSON_GetObjectItemCaseSensitive(entry->json, "argv");
-    if (!cJSON_IsArray(argv) || !argv->child || (!entry_is(entry, "exec") && entry->value[0])) {
+    if (!cJSON_IsArray(argv) || !argv->child || (entry->event != EVENT_EXEC && entry->value[0])) {
         text_add(text, entry->value);
         return;
     }

@@ -6,33 +6,52 @@
 #include <stdint.h>
 
 #include "supervisor/audit/read/lines.h"
+#include "supervisor/audit/write/audit.h"
+
+enum logged_action { LOGGED_NO_ACTION, LOGGED_ALLOW, LOGGED_ASK, LOGGED_DENY };
+
+/* What became of an ask. */
+enum logged_answer {
+    LOGGED_NO_ANSWER,
+    LOGGED_APPROVED,
+    LOGGED_REFUSED_BY_USER,
+    LOGGED_REFUSED_QUIETLY, /* a routine probe, which nobody is asked about */
+    LOGGED_UNANSWERED,      /* refused, because the prompt expired, failed or reached nobody */
+};
 
 struct log_entry {
     /* Set by entry_peek. */
     struct line line;
     char time[40];
     char run[64];
-    char event[24];
+    enum audit_event event;
+    char event_name[24];
     bool names_project;
     char project[PATH_MAX];
 
     /* Set by entry_load. Strings are NULL when absent, except `value`, which is then empty. */
     cJSON *json;
     const char *value;
-    const char *action;
-    const char *answer;
+    enum logged_action action;
+    enum logged_answer answer;
+    const char *answer_text;
 };
 
-/* Reads what decides whether a record is wanted, which is far cheaper than parsing. False if it is none. */
-bool entry_peek(struct log_entry *entry, const struct line *line);
-/* Whether this is the start of a program with nothing to remark on, as most records are. As cheap as a peek.
+/*
+ * Reads only the fields that decide whether a record is wanted, which is far cheaper than parsing it. False
+ * if the line is not a record.
  */
+bool entry_peek(struct log_entry *entry, const struct line *line);
+/* Whether this records a program's start with no ask, deny or loss, as most records do. It does not parse. */
 bool entry_peek_plain_exec(const struct log_entry *entry, long *ret_pid, long *ret_ppid);
 /* Parses the rest. False if the line is not a record after all. */
 bool entry_load(struct log_entry *entry);
 void entry_release(struct log_entry *entry);
 
-bool entry_is(const struct log_entry *entry, const char *event);
+/* LOGGED_NO_ACTION for NULL or an unknown name. */
+enum logged_action logged_action_from_name(const char *name);
+/* A run, command or exec record. */
+bool entry_is_about_command(const struct log_entry *entry);
 bool entry_is_ask(const struct log_entry *entry);
 /* A deny, or an ask that was not approved. */
 bool entry_is_refusal(const struct log_entry *entry);

@@ -64,8 +64,21 @@ static int compile_time(const char **field, const char *option, struct arena *ar
     return 0;
 }
 
+const char *filter_as_logged(struct arena *arena, const char *text) {
+    if (!text || text_is_utf8(text)) {
+        return text;
+    }
+    struct text escaped = {0};
+    text_add_utf8(&escaped, text);
+    const char *kept = arena_strdup(arena, text_string(&escaped));
+    text_free(&escaped);
+    return kept;
+}
+
 int filter_compile(struct filter *filter, struct arena *arena, time_t now, struct error *error) {
-    if (filter->action && !word_in(filter->action, "allow ask deny refused")) {
+    filter->wanted_action = logged_action_from_name(filter->action);
+    filter->wants_refusals = same_text(filter->action, "refused");
+    if (filter->action && filter->wanted_action == LOGGED_NO_ACTION && !filter->wants_refusals) {
         return error_set(error, -EINVAL, "--action takes allow, ask, deny or refused, not \"%s\"",
                          filter->action);
     }
@@ -74,6 +87,8 @@ int filter_compile(struct filter *filter, struct arena *arena, time_t now, struc
     if (path && (starts_with(path, "./") || starts_with(path, "../") || word_in(path, ". .."))) {
         filter->path = path_resolve(arena, path);
     }
+    filter->path = filter_as_logged(arena, filter->path);
+    filter->command = filter_as_logged(arena, filter->command);
     int result = compile_time(&filter->since, "--since", arena, now, error);
     return result < 0 ? result : compile_time(&filter->until, "--until", arena, now, error);
 }
@@ -112,11 +127,12 @@ static bool path_matches(const char *wanted, const struct log_entry *entry) {
             return true;
         }
     }
-    return word_in(entry->event, "file exec prompt") && text_matches(wanted, entry->value);
+    return (entry->event == EVENT_FILE || entry->event == EVENT_EXEC || entry->event == EVENT_PROMPT) &&
+           text_matches(wanted, entry->value);
 }
 
 static bool command_matches(const char *wanted, const struct log_entry *entry) {
-    if (!word_in(entry->event, "run command exec")) {
+    if (!entry_is_about_command(entry)) {
         return false;
     }
     struct text command = {0};
@@ -126,12 +142,12 @@ static bool command_matches(const char *wanted, const struct log_entry *entry) {
     return matches;
 }
 
-static bool action_matches(const char *wanted, const struct log_entry *entry) {
-    return strcmp(wanted, "refused") == 0 ? entry_is_refusal(entry) : same_text(entry->action, wanted);
+static bool action_matches(const struct filter *filter, const struct log_entry *entry) {
+    return filter->wants_refusals ? entry_is_refusal(entry) : entry->action == filter->wanted_action;
 }
 
 bool filter_matches(const struct filter *filter, const struct log_entry *entry) {
-    return filter_in_period(filter, entry) && (!filter->action || action_matches(filter->action, entry)) &&
+    return filter_in_period(filter, entry) && (!filter->action || action_matches(filter, entry)) &&
            (!filter->path || path_matches(filter->path, entry)) &&
            (!filter->command || command_matches(filter->command, entry));
 }

@@ -18,9 +18,15 @@ struct filter {
     const char *action;
     const char *path;
     const char *command;
+
+    /* Set by filter_compile, from `action`. */
+    enum logged_action wanted_action;
+    bool wants_refusals;
 };
 
-/* Checks the last five fields, which hold what the user typed, and turns them into what is compared. */
+/* Text as the log has it, where a byte that is not UTF-8 is written \xHH. NULL stays NULL. */
+const char *filter_as_logged(struct arena *arena, const char *text);
+/* Checks `since` to `command`, which hold what the user typed, and turns them into what is compared. */
 int filter_compile(struct filter *filter, struct arena *arena, time_t now, struct error *error);
 bool filter_picks_records(const struct filter *filter);
 

@@ -75,7 +75,7 @@ static bool search_line(const struct line *line, void *context) {
         return true;
     }
     set_add(&search->seen, entry.run);
-    if (entry_is(&entry, "run")) {
+    if (entry.event == EVENT_RUN) {
         set_add(&query->runs, entry.run);
     }
     search->oldest = *line;

@@ -7,7 +7,7 @@
 #include "policy/base/path.h"
 
 enum tone label_tone(const struct log_entry *entry) {
-    if (entry_is(entry, "prompt")) {
+    if (entry->event == EVENT_PROMPT) {
         return TONE_ASKED;
     }
     if (entry_is_refusal(entry) || json_count(entry->json, "lost")) {
@@ -19,12 +19,12 @@ enum tone label_tone(const struct log_entry *entry) {
     if (entry_is_ask(entry)) {
         return TONE_ASKED;
     }
-    return entry_is(entry, "command") && !entry->action ? TONE_PARSED : TONE_PLAIN;
+    return entry->event == EVENT_COMMAND && entry->action == LOGGED_NO_ACTION ? TONE_PARSED : TONE_PLAIN;
 }
 
 static const char *tag_of(const struct log_entry *entry, enum tone tone) {
     static const char *const tags[TONES] = {"", "parsed", "external", "asked", "refused"};
-    if (entry_is(entry, "prompt")) {
+    if (entry->event == EVENT_PROMPT) {
         return "prompt";
     }
     return tone == TONE_REFUSED && !entry_is_refusal(entry) ? "gap" : tags[tone];
@@ -40,7 +40,7 @@ void label_add_clipped(struct text *text, const char *raw, size_t width) {
 
 static void add_subject(struct text *text, const struct log_entry *entry) {
     const char *access = json_text(entry->json, "access");
-    if (entry_is(entry, "exit")) {
+    if (entry->event == EVENT_EXIT) {
         long duration = json_count(entry->json, "duration_ms");
         text_addf(text, "exit %ld after ", json_count(entry->json, "status"));
         if (duration < 1000) {
@@ -50,10 +50,10 @@ static void add_subject(struct text *text, const struct log_entry *entry) {
         } else {
             text_addf(text, "%ld min %ld s", duration / 60000, duration / 1000 % 60);
         }
-    } else if (word_in(entry->event, "run command exec")) {
+    } else if (entry_is_about_command(entry)) {
         entry_add_command(text, entry);
     } else {
-        text_addf(text, "%s %s", access ? access : entry->event, entry->value);
+        text_addf(text, "%s %s", access ? access : entry->event_name, entry->value);
     }
 }
 
@@ -66,7 +66,7 @@ static struct text *next_part(struct text *note) {
 static void add_real_file(struct text *note, const struct log_entry *entry) {
     const cJSON *argv = cJSON_GetObjectItemCaseSensitive(entry->json, "argv");
     const char *called = cJSON_GetStringValue(cJSON_GetArrayItem(argv, 0));
-    if (entry_is(entry, "exec") && called && entry->value[0] == '/' &&
+    if (entry->event == EVENT_EXEC && called && entry->value[0] == '/' &&
         strcmp(path_basename(called), path_basename(entry->value)) != 0) {
         text_add(next_part(note), entry->value);
     }
@@ -84,8 +84,8 @@ static void add_note(struct text *note, const struct log_entry *entry, enum tone
         text_addf(next_part(note), pattern ? "%s \"%s\"" : "%s %s", surface, pattern ? pattern : "default");
         text_addf(note, "%s%s", origin ? ", " : "", origin ? origin : "");
     }
-    if (entry->answer) {
-        text_addf(next_part(note), "answer: %s", entry->answer);
+    if (entry->answer_text) {
+        text_addf(next_part(note), "answer: %s", entry->answer_text);
     }
     if (reason) {
         text_add(next_part(note), reason);

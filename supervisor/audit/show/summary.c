@@ -93,7 +93,7 @@ static void count(struct summary *summary, int which) {
 
 static void add_request(struct text *key, const struct log_entry *entry) {
     const char *access = json_text(entry->json, "access");
-    if (word_in(entry->event, "exec command")) {
+    if (entry->event == EVENT_EXEC || entry->event == EVENT_COMMAND) {
         entry_add_command(key, entry);
         return;
     }
@@ -107,17 +107,17 @@ static void add_request(struct text *key, const struct log_entry *entry) {
 static void add_entry(const struct log_entry *entry, void *context) {
     struct summary *summary = context;
     summary->records++;
-    summary->runs += entry_is(entry, "run");
-    summary->failed += entry_is(entry, "exit") && json_count(entry->json, "status");
+    summary->runs += entry->event == EVENT_RUN;
+    summary->failed += entry->event == EVENT_EXIT && json_count(entry->json, "status");
     summary->lost += (size_t)json_count(entry->json, "lost");
-    if (entry_is(entry, "prompt")) {
+    if (entry->event == EVENT_PROMPT) {
         add_request(&summary->key, entry);
-        text_addf(&summary->key, "  (%s)", entry->answer ? entry->answer : "no answer");
+        text_addf(&summary->key, "  (%s)", entry->answer_text ? entry->answer_text : "no answer");
         count(summary, PROMPTS);
     } else if (entry_is_refusal(entry)) {
         add_request(&summary->key, entry);
         count(summary, REFUSALS);
-    } else if (entry_is(entry, "exec")) {
+    } else if (entry->event == EVENT_EXEC) {
         const cJSON *argv = cJSON_GetObjectItemCaseSensitive(entry->json, "argv");
         const char *called = cJSON_GetStringValue(cJSON_GetArrayItem(argv, 0));
         text_add(&summary->key, path_basename(called ? called : entry->value));

@@ -78,7 +78,7 @@ void terminal_print_entry(const struct log_entry *entry, void *unused) {
     const struct label label = label_of(&arena, entry, SIZE_MAX);
     text_add_visible(&run, entry->run);
     print_styled(DIM, label_time(&arena, label.time_ms, false), " ", text_string(&run));
-    fputs(entry_is(entry, "run") ? " $ " : "   ", stdout);
+    fputs(entry->event == EVENT_RUN ? " $ " : "   ", stdout);
     print_label(&label);
     text_free(&run);
     arena_free(&arena);

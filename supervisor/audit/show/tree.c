@@ -59,7 +59,7 @@ static struct table_entry *program_slot(struct builder *builder, const struct ru
 }
 
 static bool starts_program(const struct log_entry *entry) {
-    return entry_is(entry, "exec") && !entry_is_refusal(entry) && json_count(entry->json, "pid");
+    return entry->event == EVENT_EXEC && !entry_is_refusal(entry) && json_count(entry->json, "pid");
 }
 
 static void attach(struct builder *builder, struct run_tree *run, const struct log_entry *entry, int depth);
@@ -104,7 +104,7 @@ static struct tree_node *parent_of(struct builder *builder, struct run_tree *run
                                    const struct log_entry *entry, int depth) {
     const long ppid = json_count(entry->json, "ppid");
     struct tree_node *same = node_of(builder, run, json_count(entry->json, "pid"), depth);
-    bool reused_pid = same && entry_is(entry, "exec") && same->ppid != ppid;
+    bool reused_pid = same && entry->event == EVENT_EXEC && same->ppid != ppid;
     struct tree_node *parent = same && !reused_pid ? same : node_of(builder, run, ppid, depth);
     return !parent ? &run->root : parent->depth < MAX_DEPTH ? parent : parent->parent;
 }
@@ -129,12 +129,12 @@ static void add_entry(const struct log_entry *entry, void *context) {
     const bool matches = filter_matches(&builder->query->filter, entry);
     const enum tone tone = label_tone(entry);
     run->wanted = run->wanted || matches;
-    if (entry_is(entry, "run")) {
+    if (entry->event == EVENT_RUN) {
         run->root.label = label_of(builder->arena, entry, builder->limits->width);
         run->cwd = visible(builder, json_text(entry->json, "cwd"));
         return;
     }
-    if (entry_is(entry, "exit")) {
+    if (entry->event == EVENT_EXIT) {
         const struct label label = label_of(builder->arena, entry, builder->limits->width);
         run->outcome =
             arena_printf(builder->arena, "%s%s%s", label.text, label.note[0] ? "; " : "", label.note);

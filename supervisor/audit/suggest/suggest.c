@@ -52,7 +52,7 @@ static enum objection objection_to(const struct suggester *suggester, const stru
     if (origin == ORIGIN_GUARD || (target->access && guards_find(suggester->guards, value, target->access))) {
         return GUARDED;
     }
-    if (same_text(entry->answer, "deny")) {
+    if (entry->answer == LOGGED_REFUSED_BY_USER) {
         return REFUSED;
     }
     if (!value[0] || strpbrk(value, "*?") || (target->access && strstr(value, "\\x")) ||
@@ -67,7 +67,8 @@ static void add_entry(const struct log_entry *entry, void *context) {
     struct suggester *suggester = context;
     const char *surface = json_text(entry->json, "surface");
     /* Nobody was asked about a routine probe, and the program did without. */
-    if (!entry_is_ask(entry) || !surface || entry_is(entry, "prompt") || same_text(entry->answer, "quiet")) {
+    if (!entry_is_ask(entry) || !surface || entry->event == EVENT_PROMPT ||
+        entry->answer == LOGGED_REFUSED_QUIETLY) {
         return;
     }
     const unsigned access = access_from_name(json_text(entry->json, "access"));

@@ -154,6 +154,14 @@ static const char *const EVENT_NAMES[] = {
     [EVENT_NETWORK] = "network", [EVENT_PROMPT] = "prompt",   [EVENT_EXIT] = "exit",
 };
 
+enum audit_event audit_event_from_name(const char *name) {
+    enum audit_event event = 0;
+    while (event < EVENT_UNKNOWN && !same_text(name, EVENT_NAMES[event])) {
+        event++;
+    }
+    return event;
+}
+
 enum audit_event audit_event_of(const struct decision *decision) {
     if (decision->access == ACCESS_CONNECT) {
         return EVENT_NETWORK;
@@ -193,7 +201,8 @@ static void add_outcome(struct audit *audit, struct draft *draft, const struct a
         add_text(draft, "surface", decision->surface, AUDIT_MAX_FIELD);
         /* An approval's pattern is made from a command, secrets and all. */
         if (decision->pattern) {
-            bool is_command = surface_kind(decision->surface) == KIND_BASH || same_text(decision->surface, OUTSIDE_SURFACE);
+            bool is_command =
+                surface_kind(decision->surface) == KIND_BASH || same_text(decision->surface, OUTSIDE_SURFACE);
             add_text(draft, "pattern",
                      (is_command ? mask_text : mask_name)(&audit->masker, draft->arena, decision->pattern),
                      AUDIT_MAX_FIELD);

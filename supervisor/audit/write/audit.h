@@ -22,8 +22,11 @@ enum audit_event {
     EVENT_FILE,
     EVENT_NETWORK,
     EVENT_PROMPT,
-    EVENT_EXIT
+    EVENT_EXIT,
+    EVENT_UNKNOWN, /* only read, from a log that a later version wrote */
 };
+
+enum audit_event audit_event_from_name(const char *name);
 
 /* The event under which a decision is logged, if it is not that of an exec. */
 enum audit_event audit_event_of(const struct decision *decision);

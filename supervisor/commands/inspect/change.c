@@ -145,7 +145,7 @@ int policy_allow_command(const struct policy_request *request) {
         return error_set(request->error, -EINVAL,
                          "name one surface, such as bash or external_directory_read");
     }
-    const char *fault = request->exact && pattern[0] ? NULL : validate_pattern(pattern);
+    const char *fault = request->exact && pattern[0] ? NULL : validate_pattern_bytes(pattern);
     if (fault) {
         return error_set(request->error, -EINVAL, "cannot use that pattern: %s", fault);
     }

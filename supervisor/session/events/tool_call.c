@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "policy/base/path.h"
+#include "policy/knowledge/agents.h"
 #include "supervisor/session/events/events.h"
 #include "supervisor/session/search_gate.h"
 
@@ -48,12 +49,12 @@ int on_tool_call(struct event *event, struct error *error) {
     if (result < 0) {
         return result;
     }
-    if (strcmp(call.tool, "bash") == 0) {
+    if (tool_kind_of(call.tool) == TOOL_BASH) {
         return leave_to_wrapper(event, error);
     }
     call.cwd = policy_places(event->judge.policy)->cwd;
     event->ruling.keep_all = true;
-    if (strcmp(call.tool, "read") == 0) {
+    if (tool_kind_of(call.tool) == TOOL_READ) {
         call.own_paths = json_list(event->arena, event->request, "outputs");
         for (const char *const *real = tool_gate_paths(&event->judge, &call); *real; real++) {
             judge_skill_read(event, *real);

@@ -58,7 +58,7 @@ def test_a_stopped_run_holds_up_only_renames_of_its_own_names_and_not_for_ever(w
 
 def test_a_command_cannot_take_the_lock_on_renames(world):
     world.write(USER, {"permission": {"external_directory": "allow"}})
-    world.write("home/project/t.sh", 'touch a; mv a b; cat "$TMPDIR/../links/renames"')
+    world.write("home/project/t.sh", 'touch a; mv a b; cat "$HOME/.local/state/permwrap/renames"')
     result = world.pw("-c", "sh t.sh")
     assert result.returncode == 1 and "would hold up the renames" in result.stderr
 
