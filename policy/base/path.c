@@ -151,7 +151,7 @@ const char *path_find_program(struct arena *arena, const char *cwd, const char *
 }
 
 bool path_working_directory(char name[PATH_MAX]) {
-    static const char mark[] = " (deleted)";
+    static const char mark[] = PATH_REMOVED_MARK;
     if (getcwd(name, PATH_MAX)) {
         return true;
     }

@@ -35,5 +35,8 @@ __attribute__((returns_nonnull)) char *path_trace(struct arena *arena, const cha
                                                   const char *path, struct path_links *links);
 /* The absolute name of the file that a shell in `cwd` would run for `name`, or NULL. */
 const char *path_find_program(struct arena *arena, const char *cwd, const char *name);
+/* What /proc adds to the name of a file that has been removed. */
+#define PATH_REMOVED_MARK " (deleted)"
+
 /* getcwd, but a directory that has been removed gives the name that it had. Sets errno if it fails. */
 bool path_working_directory(char name[PATH_MAX]);

@@ -5,8 +5,9 @@
 #include "policy/base/places.h"
 
 /*
- * Claude Code gets a `permwrap-bash` of its own, in this folder below lib_dir. Under other agents the model
- * writes the whole text, so only a call by that name shows that the text around the command is Claude's.
+ * Claude Code gets a `permwrap-bash` of its own, in this folder below lib_dir. Being started by that name
+ * shows that Claude Code wrote the text around the command. Under other agents the model writes all of it,
+ * and could imitate that text.
  */
 #define CLAUDE_SHELL "claude/permwrap-bash"
 #define CLAUDE_SHELL_VARIABLE "CLAUDE_CODE_SHELL"
@@ -19,8 +20,10 @@ struct claude_text {
 
 /* False if `text` is not SETUP && eval 'COMMAND' && pwd -P >| FILE. */
 bool claude_unwrap(struct arena *arena, const char *text, struct claude_text *ret_text);
-/* Whether the text is one with which Claude records the user's shell at start. It holds nothing of the
- * model's. */
+/*
+ * Whether this is a script that Claude Code runs at start to record the user's shell set-up. The model
+ * writes no part of those.
+ */
 bool claude_is_probe(const char *text);
 /* $CLAUDE_CONFIG_DIR, or ~/.claude. */
 const char *claude_folder(struct arena *arena, const struct places *places);

@@ -18,7 +18,7 @@ struct item {
     const char *comma_before; /* or NULL */
 };
 
-/* The text was checked when it was read, so these only need to find their way in it. */
+/* The text is known to be valid JSON, so the functions that scan it check nothing. */
 static const char *skip_space(const char *at) {
     for (;;) {
         if (isspace((unsigned char)*at) || (unsigned char)*at >= 0x80) {

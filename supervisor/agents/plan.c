@@ -94,7 +94,10 @@ int plan_plugin_text(struct arena *arena, const struct plan *plan, const char **
     return 0;
 }
 
-/* A group in which the user has put other hooks is the user's. */
+/*
+ * A hook group counts as ours only while our hook is its only one. If the user has added others, it is left
+ * alone.
+ */
 static bool is_our_hook(const char *element, const void *context) {
     const struct agent *agent = context;
     cJSON *group = cJSON_Parse(element);

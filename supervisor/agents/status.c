@@ -67,8 +67,8 @@ static const char *find_trust(struct arena *arena, const struct plan *plan, cons
     return table ? arena_strndup(arena, table, strcspn(table, "[")) : NULL;
 }
 
-static const char *find_codex_obstacle(struct arena *arena, const struct plan *plan,
-                                       const struct settings_file *file) {
+static const char *find_codex_problem(struct arena *arena, const struct plan *plan,
+                                      const struct settings_file *file) {
     const char *path = path_join(arena, plan->folder, "config.toml");
     char *toml = NULL;
     const char *trust =
@@ -86,15 +86,15 @@ static const char *find_codex_obstacle(struct arena *arena, const struct plan *p
 }
 
 /* Returns the first part of the plan that is not met, or NULL. */
-static const char *find_gap(struct arena *arena, const struct plan *plan, const struct settings_file *file,
-                            bool *ret_touched) {
-    const char *gap = NULL;
+static const char *find_unmet_part(struct arena *arena, const struct plan *plan,
+                                   const struct settings_file *file, bool *ret_touched) {
+    const char *problem = NULL;
     for (size_t i = 0; i < plan->wanted_count; i++) {
         const char *current = plan_current(plan, file, &plan->wanted[i]);
         *ret_touched |= current && strstr(current, "permwrap");
         if (!plan_is_met(&plan->wanted[i], current)) {
-            gap = arena_printf(arena, "%s in %s does not lead to this permwrap", plan->wanted[i].name,
-                               file->path);
+            problem = arena_printf(arena, "%s in %s does not lead to this permwrap", plan->wanted[i].name,
+                                   file->path);
         }
     }
     char *copy = NULL;
@@ -102,10 +102,11 @@ static const char *find_gap(struct arena *arena, const struct plan *plan, const 
     if (plan->plugin) {
         *ret_touched |= file_read(arena, plan->plugin, FILE_LIMIT, &copy, NULL) == 0;
         plan_plugin_text(arena, plan, &wanted, &(struct error){""});
-        gap = copy && same_text(copy, wanted) ? gap
-                                              : arena_printf(arena, "%s is missing or stale", plan->plugin);
+        problem = copy && same_text(copy, wanted)
+                      ? problem
+                      : arena_printf(arena, "%s is missing or stale", plan->plugin);
     }
-    return gap;
+    return problem;
 }
 
 static enum wrapping examine(struct arena *arena, const struct places *places, const struct agent *agent,
@@ -122,16 +123,16 @@ static enum wrapping examine(struct arena *arena, const struct places *places, c
         return WRAPPING_BROKEN;
     }
     bool touched = false;
-    const char *gap = find_gap(arena, &plan, &file, &touched);
-    if (gap) {
-        text_addf(detail, "not wrapped%s%s; run `permwrap setup %s`", touched ? ": " : "", touched ? gap : "",
-                  agent->name);
+    const char *problem = find_unmet_part(arena, &plan, &file, &touched);
+    if (problem) {
+        text_addf(detail, "not wrapped%s%s; run `permwrap setup %s`", touched ? ": " : "",
+                  touched ? problem : "", agent->name);
         return touched ? WRAPPING_BROKEN : WRAPPING_NOT_SET_UP;
     }
-    gap = agent->id == AGENT_CODEX ? find_codex_obstacle(arena, &plan, &file)
-                                   : find_switch(arena, &plan, places);
-    text_addf(detail, "%swrapped%s%s", gap ? "not " : "", gap ? ": " : "", gap ? gap : "");
-    return gap ? WRAPPING_BROKEN : WRAPPING_WHOLE;
+    problem = agent->id == AGENT_CODEX ? find_codex_problem(arena, &plan, &file)
+                                       : find_switch(arena, &plan, places);
+    text_addf(detail, "%swrapped%s%s", problem ? "not " : "", problem ? ": " : "", problem ? problem : "");
+    return problem ? WRAPPING_BROKEN : WRAPPING_WHOLE;
 }
 
 enum wrapping agent_status(const struct places *places, const struct agent *agent, struct text *detail) {

@@ -48,7 +48,7 @@ static void export_session(struct arena *arena, const struct session *session,
     setenv(CLAUDE_SHELL_VARIABLE, path_join(arena, session->places->lib_dir, CLAUDE_SHELL), 1);
 }
 
-/* Several agents ignore SHELL, and none runs its file tools through it. */
+/* A session alone is not enough: several agents ignore SHELL, and no agent's file tools go through it. */
 static void warn_unless_wrapped(const struct places *places, const char *program) {
     const struct agent *agent = agent_named(path_basename(program));
     struct text detail = {0};

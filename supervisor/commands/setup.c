@@ -53,7 +53,7 @@ static int apply_wanted(struct setup *setup, const struct wanted *wanted, struct
     if (plan_is_met(wanted, current)) {
         return 0;
     }
-    /* The value of an earlier set-up, by a copy that has since moved, is not one to go back to. */
+    /* If the current value was written by a permwrap that has since moved, --undo must not restore it. */
     if (!is_ours(current)) {
         size_t depth = edit_depth(&setup->settings, wanted->keys);
         const char *previous = current ? arena_printf(setup->arena, ", \"previous\": %s", current) : "";

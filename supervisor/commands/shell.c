@@ -9,6 +9,7 @@
 
 #include "policy/base/path.h"
 #include "policy/base/text.h"
+#include "policy/knowledge/agents.h"
 #include "supervisor/agents/claude.h"
 #include "supervisor/commands/commands.h"
 #include "supervisor/context/locate.h"
@@ -95,14 +96,25 @@ static int read_timeout(struct run_request *request, struct error *error) {
     return 0;
 }
 
-/* The model moves its shell about with `cd`, but not Claude, whose working directory is the project. */
+/*
+ * The model can `cd` anywhere, so our working directory is not the project. That of our parent, Claude Code,
+ * is.
+ */
 static void take_project_from_parent(struct arena *arena) {
-    if (!getenv("CLAUDE_PROJECT_DIR")) {
-        setenv("PERMWRAP_PROJECT", path_resolve(arena, arena_printf(arena, "/proc/%d/cwd", getppid())), 0);
+    if (!getenv(AGENTS[AGENT_CLAUDE].project_variable)) {
+        const char *cwd = path_resolve(arena, arena_printf(arena, "/proc/%d/cwd", getppid()));
+        if (ends_with(cwd, PATH_REMOVED_MARK) && access(cwd, F_OK) < 0) {
+            cwd = arena_strndup(arena, cwd, strlen(cwd) - strlen(PATH_REMOVED_MARK));
+        }
+        setenv(PROJECT_VARIABLE, cwd, 0);
     }
 }
 
-/* The gate then judges the model's command. No path that is added here comes from that command. */
+/*
+ * Takes the model's command out of the text that Claude Code wraps it in, so that only the command is
+ * judged, and allows the files that the wrapping text uses. None of those paths comes from the model's
+ * command.
+ */
 static int unwrap_claude(struct arena *arena, const struct options *options, bool from_claude,
                          struct run_request *request, struct error *error) {
     struct claude_text wrapped;
@@ -119,7 +131,7 @@ static int unwrap_claude(struct arena *arena, const struct options *options, boo
     const char **writes = arena_alloc(arena, 3 * sizeof *writes);
     reads[0] = path_resolve(arena, path_join(arena, claude_folder(arena, &places), "shell-snapshots"));
     if (from_claude) {
-        /* Its `grep`, `find` and `rg` are its own program under other names. */
+        /* Claude Code's `grep`, `find` and `rg` are its own executable under other names. */
         const char *program = getenv("CLAUDE_CODE_EXECPATH");
         reads[1] = program && program[0] == '/' ? path_resolve(arena, program) : NULL;
         writes[0] = path_join(arena, path_resolve(arena, path_parent(arena, wrapped.cwd_file)),

@@ -33,7 +33,7 @@ static struct reply ask_here(void *context, struct prompt *prompt, const struct 
 }
 
 /* Returns the descriptor that makes this the only watch, or -errno. */
-static int claim(struct arena *arena, const struct places *places, struct error *error) {
+static int take_lock(struct arena *arena, const struct places *places, struct error *error) {
     file_make_dirs(places->runtime_dir);
     const char *path = path_join(arena, places->runtime_dir, "watch.lock");
     AUTO_FD int fd = open(path, O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
@@ -63,7 +63,7 @@ static int watch_until_stopped(struct arena *arena, const struct options *option
     pthread_sigmask(SIG_BLOCK, &stops, NULL);
 
     struct watch watch = {.session = {.places = &places, .human = {ask_here, &watch}}};
-    AUTO_FD int lock = claim(arena, &places, error);
+    AUTO_FD int lock = take_lock(arena, &places, error);
     if (lock < 0) {
         return lock;
     }

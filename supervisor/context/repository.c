@@ -37,8 +37,11 @@ static const char *linked_repository(struct arena *arena, const char *git_dir, c
     return is_linked ? common : NULL;
 }
 
-/* The project can write `.git`, so a target outside the project counts only if it points back. */
-static void follow(struct places *places, struct arena *arena, const char *git_dir) {
+/*
+ * Takes the git directory that a `.git` file names. A command can write that file, so a directory outside
+ * the project counts only if it names this work tree in return.
+ */
+static void follow_git_file(struct places *places, struct arena *arena, const char *git_dir) {
     bool is_inside = path_below(git_dir, places->project);
     const char *common = linked_repository(arena, git_dir, places->work_tree);
     if (common && (!is_inside || path_below(common, places->project))) {
@@ -65,7 +68,7 @@ void locate_repository(struct places *places, struct arena *arena) {
         }
         const char *target = git_dir_named(arena, tree);
         if (target) {
-            follow(places, arena, target);
+            follow_git_file(places, arena, target);
         }
         return;
     }

@@ -108,7 +108,10 @@ bool entry_load(struct log_entry *entry) {
     if (entry->json) {
         return true;
     }
-    /* Text after the object is a record glued to one that lacked its newline, and was written again. */
+    /*
+     * Text after the object is ignored. It is a record that was appended to a line without a newline, and
+     * its writer has noticed that and written it again.
+     */
     entry->json = cJSON_ParseWithLength(entry->line.text, entry->line.length);
     const char *value = json_text(entry->json, "value");
     entry->value = value ? value : "";

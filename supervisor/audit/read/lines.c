@@ -13,10 +13,13 @@
 
 enum { SMALL_WINDOW = 128 * 1024, LARGE_WINDOW = 2 * 1024 * 1024 };
 
-/* A rotation under way leaves one generation empty, and so does a user who deletes a file. */
+/*
+ * How many missing generations in a row end the search. One may be missing because a rotation is under way,
+ * or because the user deleted it.
+ */
 enum { MAX_GAP = 8 };
 
-static int adopt(struct lines *lines, size_t place, const char *name, struct error *error) {
+static int open_file(struct lines *lines, size_t place, const char *name, struct error *error) {
     AUTO_FD int fd = open(name, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
     struct stat info;
     if (fd < 0 && errno == ENOENT) {
@@ -39,13 +42,16 @@ static int adopt(struct lines *lines, size_t place, const char *name, struct err
     return 0;
 }
 
-/* Newest first: rotation moves files the same way, so one can be met twice but not missed. */
-static int adopt_new_files(struct lines *lines, struct error *error) {
+/*
+ * Opens the files newest first. Rotation renames each file to the next older name, so in this order a file
+ * can be met twice but never missed.
+ */
+static int open_new_files(struct lines *lines, struct error *error) {
     const size_t known = lines->count;
     struct text name = {0};
     int result = 0;
     for (long generation = 0, gap = 0; gap < MAX_GAP && (result == 0 || result == -ENOENT); generation++) {
-        result = adopt(lines, known, logfile_name(&name, lines->path, generation), error);
+        result = open_file(lines, known, logfile_name(&name, lines->path, generation), error);
         gap = result == -ENOENT ? gap + 1 : 0;
     }
     text_free(&name);
@@ -59,12 +65,12 @@ int lines_open(struct lines *lines, const char *path, struct error *error) {
         setrlimit(RLIMIT_NOFILE, &limit);
     }
     *lines = (struct lines){.path = path, .window = must_realloc(NULL, LARGE_WINDOW)};
-    return adopt_new_files(lines, error);
+    return open_new_files(lines, error);
 }
 
 int lines_refresh(struct lines *lines, struct error *error) {
     /* New files first: a run's line in a new file must not be seen without its line in the old one. */
-    int result = adopt_new_files(lines, error);
+    int result = open_new_files(lines, error);
     size_t kept = 0;
     for (size_t i = 0; i < lines->count; i++) {
         struct log_source source = lines->files[i];

@@ -65,13 +65,13 @@ static bool search_line(const struct line *line, void *context) {
         search->skipped_before_oldest += !is_blank(line);
         return true;
     }
-    bool picky = filter_picks_records(filter);
-    if (picky && filter_in_period(filter, &entry) && !set_has(&search->matching, entry.run) &&
+    bool filters_records = filter_picks_records(filter);
+    if (filters_records && filter_in_period(filter, &entry) && !set_has(&search->matching, entry.run) &&
         entry_load(&entry) && filter_matches(filter, &entry)) {
         set_add(&search->matching, entry.run);
     }
     entry_release(&entry);
-    if (!filter_admits_run(filter, &entry) || (picky && !set_has(&search->matching, entry.run))) {
+    if (!filter_admits_run(filter, &entry) || (filters_records && !set_has(&search->matching, entry.run))) {
         return true;
     }
     set_add(&search->seen, entry.run);
@@ -91,7 +91,10 @@ void query_pick_newest(struct log_query *query) {
         lines_seek(&query->lines, search.oldest.file, search.oldest.offset);
         query->skipped += search.skipped_before_oldest;
         query->closed = true;
-        /* At the start of the log, a run whose own start has not come lost it to rotation. */
+        /*
+         * If the search reached the start of the log, also keep the runs whose first record was rotated
+         * away.
+         */
         set_free(query->cut_short ? &search.seen : &query->runs);
         query->runs = query->cut_short ? query->runs : search.seen;
         set_free(&search.matching);
@@ -100,7 +103,7 @@ void query_pick_newest(struct log_query *query) {
 
 struct walk {
     struct log_query *query;
-    entry_skimmer *skim; /* set for a walk of whole runs */
+    entry_peeker *peek; /* set for a walk of whole runs */
     entry_visitor *visit;
     void *context;
 };
@@ -125,10 +128,10 @@ static bool walk_line(const struct line *line, void *context) {
         return true;
     }
     if (is_wanted_run(query, &entry) && walk->visit &&
-        (walk->skim ? !walk->skim(&entry, walk->context) : filter_in_period(&query->filter, &entry))) {
+        (walk->peek ? !walk->peek(&entry, walk->context) : filter_in_period(&query->filter, &entry))) {
         if (!entry_load(&entry)) {
             query->skipped++;
-        } else if (walk->skim || filter_matches(&query->filter, &entry)) {
+        } else if (walk->peek || filter_matches(&query->filter, &entry)) {
             walk->visit(&entry, walk->context);
         }
     }
@@ -140,8 +143,8 @@ void query_walk(struct log_query *query, entry_visitor *visit, void *context) {
     lines_forward(&query->lines, walk_line, &(struct walk){query, NULL, visit, context});
 }
 
-void query_walk_runs(struct log_query *query, entry_skimmer *skim, entry_visitor *visit, void *context) {
-    lines_forward(&query->lines, walk_line, &(struct walk){query, skim, visit, context});
+void query_walk_runs(struct log_query *query, entry_peeker *peek, entry_visitor *visit, void *context) {
+    lines_forward(&query->lines, walk_line, &(struct walk){query, peek, visit, context});
 }
 
 void query_start_following(struct log_query *query) {

@@ -21,14 +21,14 @@ struct log_query {
 
 typedef void entry_visitor(const struct log_entry *entry, void *context);
 /* Gets a record that is only peeked at. Returns whether that was enough. */
-typedef bool entry_skimmer(const struct log_entry *entry, void *context);
+typedef bool entry_peeker(const struct log_entry *entry, void *context);
 
 /* Applies `filter.last`, reading back from the end only as far as it must. */
 void query_pick_newest(struct log_query *query);
 /* Visits the records that match, from where the last walk ended. */
 void query_walk(struct log_query *query, entry_visitor *visit, void *context);
-/* The same, but with the other records of the wanted runs too. Those that `skim` takes are not parsed. */
-void query_walk_runs(struct log_query *query, entry_skimmer *skim, entry_visitor *visit, void *context);
+/* The same, but with the other records of the wanted runs too. Those that `peek` takes are not parsed. */
+void query_walk_runs(struct log_query *query, entry_peeker *peek, entry_visitor *visit, void *context);
 /* Makes the next walk, after lines_refresh, visit what is new in any wanted run, however old the run. */
 void query_start_following(struct log_query *query);
 void query_close(struct log_query *query);

@@ -65,7 +65,7 @@ static void increase(struct tally *tally, const char *key, size_t by) {
     *(size_t *)entry->value += by;
 }
 
-static void thin_out(struct tally *tally) {
+static void drop_rare_keys(struct tally *tally) {
     struct tally old = *tally;
     *tally = (struct tally){.total = old.total, .thinned = true};
     rank(&old.counts);
@@ -84,7 +84,7 @@ static void count(struct summary *summary, int which) {
         text_add(key, "…");
     }
     if (tally->counts.count == MAX_KEYS) {
-        thin_out(tally);
+        drop_rare_keys(tally);
     }
     tally->total++;
     increase(tally, text_string(key), 1);
@@ -97,7 +97,7 @@ static void add_request(struct text *key, const struct log_entry *entry) {
         entry_add_command(key, entry);
         return;
     }
-    /* ps tries every process, which would crowd out all else. */
+    /* `ps` opens files of every process in /proc, which would crowd out all other paths. */
     const char *in_proc = path_below(entry->value, "/proc");
     size_t digits = in_proc ? strspn(in_proc, "0123456789") : 0;
     text_addf(key, "%s%s%s%s", access ? access : "", access ? " " : "", digits ? "/proc/PID" : "",

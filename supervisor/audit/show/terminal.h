@@ -3,7 +3,7 @@
 
 #include "supervisor/audit/show/tree.h"
 
-/* `show_cwd_unless` is the folder that goes without saying. */
+/* A run's working directory is shown unless it is `show_cwd_unless`. */
 void terminal_print_trees(const struct run_tree *runs, const char *show_cwd_unless);
 /* An entry_visitor that prints one line. */
 void terminal_print_entry(const struct log_entry *entry, void *unused);

@@ -9,8 +9,11 @@
 
 enum { MAX_DEPTH = 40, UNSHOWN_SLOTS = 1 << 14 };
 
-/* A process that is not in the tree, but is read again if something it does turns out to belong there. */
-struct unshown {
+/*
+ * A process that is left out of the tree. Its record is read again if it turns out to be an ancestor of one
+ * that is shown.
+ */
+struct hidden_process {
     const struct run_tree *run;
     long pid;
     long ppid;
@@ -24,8 +27,8 @@ struct builder {
     const struct tree_limits *limits;
     struct run_tree **end;
     struct table runs;
-    struct table programs;   /* "run pid" to the node of the program that the process now runs */
-    struct unshown *unshown; /* by pid; a newer process takes the slot */
+    struct table programs;         /* "run pid" to the node of the program that the process now runs */
+    struct hidden_process *hidden; /* by pid; a newer process takes the slot */
 };
 
 static const char *visible(struct builder *builder, const char *raw) {
@@ -76,30 +79,30 @@ static void attach_again(struct builder *builder, struct run_tree *run, struct l
     free(buffer);
 }
 
-static void put_aside(struct builder *builder, const struct run_tree *run, struct line line, long pid,
-                      long ppid) {
-    struct unshown *unshown = &builder->unshown[pid % UNSHOWN_SLOTS];
-    if (unshown->run != run || unshown->pid != pid || unshown->ppid != ppid) {
-        *unshown = (struct unshown){.run = run, .pid = pid, .ppid = ppid};
+static void remember_hidden(struct builder *builder, const struct run_tree *run, struct line line, long pid,
+                            long ppid) {
+    struct hidden_process *hidden = &builder->hidden[pid % UNSHOWN_SLOTS];
+    if (hidden->run != run || hidden->pid != pid || hidden->ppid != ppid) {
+        *hidden = (struct hidden_process){.run = run, .pid = pid, .ppid = ppid};
     }
-    unshown->count += unshown->count < COUNT(unshown->execs);
-    unshown->execs[unshown->count - 1] = line;
+    hidden->count += hidden->count < COUNT(hidden->execs);
+    hidden->execs[hidden->count - 1] = line;
 }
 
 /* The node of a process, or NULL. `depth` counts the descendants that wait for it. */
 static struct tree_node *node_of(struct builder *builder, struct run_tree *run, long pid, int depth) {
-    struct unshown *unshown = &builder->unshown[pid % UNSHOWN_SLOTS];
-    if (unshown->run == run && unshown->pid == pid && depth < MAX_DEPTH) {
-        unshown->run = NULL;
-        for (size_t i = 0; i < unshown->count; i++) {
-            attach_again(builder, run, unshown->execs[i], depth + 1);
+    struct hidden_process *hidden = &builder->hidden[pid % UNSHOWN_SLOTS];
+    if (hidden->run == run && hidden->pid == pid && depth < MAX_DEPTH) {
+        hidden->run = NULL;
+        for (size_t i = 0; i < hidden->count; i++) {
+            attach_again(builder, run, hidden->execs[i], depth + 1);
         }
     }
     const struct table_entry *slot = program_slot(builder, run, pid, false);
     return slot ? slot->value : NULL;
 }
 
-/* A process that execs again hangs below the program that it ran before. */
+/* When a process execs again, the new program is shown as a child of the one before. */
 static struct tree_node *parent_of(struct builder *builder, struct run_tree *run,
                                    const struct log_entry *entry, int depth) {
     const long ppid = json_count(entry->json, "ppid");
@@ -150,12 +153,13 @@ static void add_entry(const struct log_entry *entry, void *context) {
         run->left_out++;
     }
     if (starts_program(entry)) {
-        put_aside(builder, run, entry->line, json_count(entry->json, "pid"), json_count(entry->json, "ppid"));
+        remember_hidden(builder, run, entry->line, json_count(entry->json, "pid"),
+                        json_count(entry->json, "ppid"));
     }
 }
 
 /* Past the limit, the programs of a long build only need counting. */
-static bool skim_entry(const struct log_entry *entry, void *context) {
+static bool peek_entry(const struct log_entry *entry, void *context) {
     struct builder *builder = context;
     const struct table_entry *slot = table_find(&builder->runs, entry->run);
     struct run_tree *run = slot ? slot->value : NULL;
@@ -167,15 +171,15 @@ static bool skim_entry(const struct log_entry *entry, void *context) {
     }
     run->matches[TONE_PLAIN]++;
     run->left_out++;
-    put_aside(builder, run, entry->line, pid, ppid);
+    remember_hidden(builder, run, entry->line, pid, ppid);
     return true;
 }
 
 struct run_tree *trees_build(struct arena *arena, struct log_query *query, const struct tree_limits *limits) {
     struct run_tree *first = NULL;
     struct builder builder = {arena, query, limits, &first,
-                              .unshown = arena_alloc(arena, UNSHOWN_SLOTS * sizeof(struct unshown))};
-    query_walk_runs(query, skim_entry, add_entry, &builder);
+                              .hidden = arena_alloc(arena, UNSHOWN_SLOTS * sizeof(struct hidden_process))};
+    query_walk_runs(query, peek_entry, add_entry, &builder);
     for (struct run_tree **link = &first; *link;) {
         if ((*link)->wanted) {
             link = &(*link)->next;

@@ -37,7 +37,7 @@ static bool is_all_used(struct cover *cover, const char *path);
 static bool has_only_used_entries(struct cover *cover, const char *path) {
     DIR *directory = opendir(path);
     if (!directory) {
-        /* A folder that has gone held files that we cannot know of. */
+        /* A folder that no longer exists may have held files that were not used. */
         return false;
     }
     bool all = true;

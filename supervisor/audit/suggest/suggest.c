@@ -11,12 +11,12 @@
 
 enum { MAX_NOTES = 20, NOTE_WIDTH = 200 };
 
-enum objection { NONE, INEXACT, UNPLACED, FLOOR, GUARDED, REFUSED };
+enum exclusion { NONE, INEXACT, RELATIVE, ALWAYS_ASKS, GUARDED, REFUSED };
 
-static const char *const OBJECTIONS[] = {
+static const char *const EXCLUSIONS[] = {
     [INEXACT] = "no rule can name it exactly",
-    [UNPLACED] = "its folder is not known",
-    [FLOOR] = "it asks whatever the rules say, until `permwrap policy allow` approves it",
+    [RELATIVE] = "its folder is not known",
+    [ALWAYS_ASKS] = "it asks whatever the rules say, until `permwrap policy allow` approves it",
     [GUARDED] = "it is guarded",
     [REFUSED] = "you refused it",
 };
@@ -38,16 +38,16 @@ static const struct target {
 struct suggester {
     struct arena arena;
     struct guards *guards;
-    /* Each value asked about, pointing to its objection. */
+    /* Each value asked about, pointing to its exclusion. */
     struct table asked[COUNT(TARGETS)];
     size_t notes;
 };
 
-static enum objection objection_to(const struct suggester *suggester, const struct target *target,
-                                   const struct log_entry *entry, const char *value) {
+static enum exclusion find_exclusion(const struct suggester *suggester, const struct target *target,
+                                     const struct log_entry *entry, const char *value) {
     enum origin origin = origin_from_name(json_text(entry->json, "origin"));
     if (target->access && value[0] != '/') {
-        return UNPLACED;
+        return RELATIVE;
     }
     if (origin == ORIGIN_GUARD || (target->access && guards_find(suggester->guards, value, target->access))) {
         return GUARDED;
@@ -60,7 +60,7 @@ static enum objection objection_to(const struct suggester *suggester, const stru
         return INEXACT;
     }
     const char *pattern = json_text(entry->json, "pattern");
-    return pattern && pattern[0] == '<' && origin == ORIGIN_BUILTIN ? FLOOR : NONE;
+    return pattern && pattern[0] == '<' && origin == ORIGIN_BUILTIN ? ALWAYS_ASKS : NONE;
 }
 
 static void add_entry(const struct log_entry *entry, void *context) {
@@ -80,18 +80,18 @@ static void add_entry(const struct log_entry *entry, void *context) {
             continue;
         }
         struct table_entry *slot = table_put(&suggester->asked[i], &suggester->arena, value);
-        enum objection *kept = slot->value =
+        enum exclusion *kept = slot->value =
             slot->value ? slot->value : arena_alloc(&suggester->arena, sizeof *kept);
-        const enum objection objection = objection_to(suggester, target, entry, value);
-        /* A refusal stands until the user answers otherwise. */
-        if (objection != NONE || !entry_is_refusal(entry)) {
-            *kept = objection;
+        const enum exclusion exclusion = find_exclusion(suggester, target, entry, value);
+        /* An earlier refusal by the user is kept until a later record shows an approval. */
+        if (exclusion != NONE || !entry_is_refusal(entry)) {
+            *kept = exclusion;
         }
     }
 }
 
-static enum objection objection_of(const struct table_entry *ask) {
-    return *(const enum objection *)ask->value;
+static enum exclusion exclusion_of(const struct table_entry *ask) {
+    return *(const enum exclusion *)ask->value;
 }
 
 static void note_left_out(struct suggester *suggester, const struct target *target,
@@ -99,7 +99,7 @@ static void note_left_out(struct suggester *suggester, const struct target *targ
     if (suggester->notes++ < MAX_NOTES) {
         struct text value = {0};
         label_add_clipped(&value, ask->key, NOTE_WIDTH);
-        report("no %s rule for %s: %s", target->key, text_string(&value), OBJECTIONS[objection_of(ask)]);
+        report("no %s rule for %s: %s", target->key, text_string(&value), EXCLUSIONS[exclusion_of(ask)]);
         text_free(&value);
     }
 }
@@ -107,14 +107,14 @@ static void note_left_out(struct suggester *suggester, const struct target *targ
 struct limits {
     struct guards *guards;
     const struct target *target;
-    const struct table *barred; /* the folders above what is guarded or was refused */
+    const struct table *excluded; /* the folders above what is guarded or was refused */
 };
 
 static bool may_cover(const char *folder, const void *context) {
     const struct limits *limits = context;
     const struct places *places = guards_places(limits->guards);
     return strchr(folder + 1, '/') && !path_below(places->home, folder) &&
-           !path_below(places->project, folder) && !table_find(limits->barred, folder) &&
+           !path_below(places->project, folder) && !table_find(limits->excluded, folder) &&
            !guards_lie_below(limits->guards, folder, limits->target->access);
 }
 
@@ -123,13 +123,13 @@ static int by_text(const void *left, const void *right) {
 }
 
 static void sort_asks(struct arena *arena, const struct table *asked, struct table *used,
-                      struct table *barred) {
+                      struct table *excluded) {
     for (size_t i = 0; i < asked->capacity; i++) {
         const struct table_entry *ask = &asked->slots[i];
-        if (ask->key && objection_of(ask) == NONE) {
+        if (ask->key && exclusion_of(ask) == NONE) {
             table_add(used, arena, ask->key);
-        } else if (ask->key && objection_of(ask) >= GUARDED) {
-            for (const char *path = ask->key; path[0] == '/' && table_add(barred, arena, path);) {
+        } else if (ask->key && exclusion_of(ask) >= GUARDED) {
+            for (const char *path = ask->key; path[0] == '/' && table_add(excluded, arena, path);) {
                 path = path_parent(arena, path);
             }
         }
@@ -141,10 +141,10 @@ static void add_rules(struct suggester *suggester, size_t index, cJSON *append) 
     const struct table *asked = &suggester->asked[index];
     struct arena *arena = &suggester->arena;
     struct table used = {0};
-    struct table barred = {0};
-    sort_asks(arena, asked, &used, &barred);
+    struct table excluded = {0};
+    sort_asks(arena, asked, &used, &excluded);
     struct cover cover = target->folders ? cover_new(arena, &used) : (struct cover){0};
-    const struct limits limits = {suggester->guards, target, &barred};
+    const struct limits limits = {suggester->guards, target, &excluded};
     const char **patterns = arena_alloc(arena, asked->count * sizeof *patterns);
     size_t count = 0;
     for (const struct table_entry *ask = asked->slots; ask && ask < asked->slots + asked->capacity; ask++) {
@@ -152,9 +152,9 @@ static void add_rules(struct suggester *suggester, size_t index, cJSON *append) 
             continue;
         }
         /* A folder's rule also answers a typed glob in it. */
-        const bool coverable = target->folders && objection_of(ask) <= INEXACT;
+        const bool coverable = target->folders && exclusion_of(ask) <= INEXACT;
         const char *folder = coverable ? cover_folder(&cover, ask->key, may_cover, &limits) : NULL;
-        if (folder || objection_of(ask) == NONE) {
+        if (folder || exclusion_of(ask) == NONE) {
             patterns[count++] = folder ? arena_printf(arena, "%s/*", folder) : ask->key;
         } else {
             note_left_out(suggester, target, ask);

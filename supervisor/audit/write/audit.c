@@ -220,7 +220,10 @@ static void add_outcome(struct audit *audit, struct draft *draft, const struct a
     }
 }
 
-/* A secret with a slash in it looks like a path, and only its command tells that it is none. */
+/*
+ * The words of the script's commands that are masked as secrets. One with a slash in it would otherwise be
+ * logged as a path.
+ */
 static struct table secret_words(struct audit *audit, const struct shell_script *script) {
     struct table words = {0};
     for (size_t i = 0; script->path_count > 0 && i < script->command_count; i++) {
@@ -262,7 +265,10 @@ static char *compose(struct audit *audit, const struct audit_record *record,
     add_time(draft.json);
     cJSON_AddStringToObject(draft.json, "run", audit->run);
     cJSON_AddStringToObject(draft.json, "event", EVENT_NAMES[record->event]);
-    /* Said again in each new file, which outlives the one that has the `run` record. */
+    /*
+     * The version and project are repeated in a run's first record in each log file, since the file with its
+     * `run` record may be rotated away.
+     */
     if (record->event == EVENT_RUN || (audit->log.regular && audit->log.own_end == 0)) {
         add_number(draft.json, "version", AUDIT_VERSION);
         json_add_text(draft.json, "project", audit->project);

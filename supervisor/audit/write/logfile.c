@@ -123,8 +123,9 @@ int logfile_prepare(struct logfile *log) {
 }
 
 /*
- * A writer that was killed or ran out of space leaves half a line, and the next one is glued to it. Only
- * after our own append is the byte before it settled, so that is when we look.
+ * Whether our line, just written, starts at the beginning of a line. A writer that was killed or ran out of
+ * space leaves half a line, and the next is appended to that. The byte before our line is known only after
+ * the append, so that is when to look.
  */
 static bool began_a_line(struct logfile *log, size_t length) {
     off_t known = log->own_end;
