@@ -15,7 +15,8 @@
 
 static void forward_signal(int signals, int supervisor) {
     struct signalfd_siginfo info;
-    if (read(signals, &info, sizeof info) == sizeof info && signals_is_for_command((int)info.ssi_signo, info.ssi_code)) {
+    if (read(signals, &info, sizeof info) == sizeof info &&
+        signals_is_for_command((int)info.ssi_signo, info.ssi_code)) {
         int number = (int)info.ssi_signo;
         send(supervisor, &number, sizeof number, MSG_NOSIGNAL);
     }

@@ -41,7 +41,7 @@ static void use_config(struct scope *scope, struct arena *arena) {
 static void fuzz_reader(int (*parse)(struct document *, struct arena *, struct error *), const uint8_t *data,
                         size_t size) {
     struct arena arena = {0};
-    struct scope scope = {.source = {"user", "file", "/h/p/q"}, .document.file = "file"};
+    struct scope scope = {.source = {ORIGIN_USER, "file", "/h/p/q"}, .document.file = "file"};
     struct error error = {""};
     /* An allocation of its own, so that a read past its end is seen. */
     char *bytes = must_realloc(NULL, size + 1);

@@ -82,8 +82,8 @@ static void by_handle(void) {
 }
 
 /*
- * Opens a name whose meaning something else keeps changing. On a busy machine that other party may not run for
- * a while, so go on until the outcome has changed often enough to show that there was a race.
+ * Opens a name whose meaning something else keeps changing. On a busy machine that other party may not run
+ * for a while, so go on until the outcome has changed often enough to show that there was a race.
  */
 static void repeat(int folder, const char *name) {
     time_t deadline = time(NULL) + LIMIT_SECONDS;

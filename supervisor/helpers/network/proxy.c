@@ -27,7 +27,7 @@ struct connection {
 };
 
 static void tell_supervisor(int channel, enum proxy_want want, struct endpoint endpoint) {
-    struct proxy_target target = {.want = want, .port = (uint16_t)endpoint.port};
+    struct proxy_target target = {.want = (uint16_t)want, .port = (uint16_t)endpoint.port};
     (void)snprintf(target.host, sizeof target.host, "%s", endpoint.host ? endpoint.host : "");
     file_write_all(channel, &target, sizeof target);
 }
