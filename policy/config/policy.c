@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "policy/base/path.h"
+#include "policy/config/setting_scripts.h"
 #include "policy/discover/discover.h"
 #include "policy/knowledge/standard_guards.h"
 #include "policy/rules/anchors.h"
@@ -133,6 +134,14 @@ static void load_servers(struct policy *policy, const struct policy_sources *sou
                          warnings);
 }
 
+static void find_write_guards(struct guards *guards) {
+    struct arena arena = {0};
+    struct listings listings = {.arena = &arena};
+    discover_guards(guards, &listings);
+    setting_scripts_guard(guards, &listings);
+    arena_free(&arena);
+}
+
 int policy_load(const struct places *places, const struct policy_sources *sources, struct policy **ret_policy,
                 struct error *error) {
     struct policy *policy = must_realloc(NULL, sizeof *policy);
@@ -153,7 +162,7 @@ int policy_load(const struct places *places, const struct policy_sources *source
     load_servers(policy, sources);
     policy->guards = guards_new(places);
     standard_guards_add(policy->guards, policy->scopes.files, &anchors);
-    guards_defer(policy->guards, discover_guards);
+    guards_defer(policy->guards, find_write_guards);
     ARENA_PUSH(arena, policy->scopes.warnings.items, policy->scopes.warnings.count, NULL);
     *ret_policy = policy;
     return 0;

@@ -6,6 +6,7 @@
 #include "policy/config/loaded.h"
 #include "policy/decide/file_rules.h"
 #include "policy/decide/folding.h"
+#include "policy/decide/guard_relief.h"
 #include "policy/knowledge/baseline.h"
 #include "policy/knowledge/programs.h"
 
@@ -163,6 +164,26 @@ static bool is_spared(struct inquiry *inquiry, enum baseline_class class, const 
     return is_shared;
 }
 
+/* Whether a guard's ask about a write is left out of the answer. If not, it may become a checkout's. */
+static bool is_relieved(struct inquiry *inquiry, enum baseline_class class, struct decision *decision) {
+    if (decision->origin != ORIGIN_GUARD || decision->action != ACTION_ASK || inquiry->access != ACCESS_WRITE) {
+        return false;
+    }
+    const struct guard *guard = guards_find(inquiry->judge->policy->guards, inquiry->facts->real, ACCESS_WRITE);
+    if (guard_lets_pass(guard, inquiry->facts)) {
+        return true;
+    }
+    if (!guard_is_on_project_code(guard)) {
+        return false;
+    }
+    /* Nothing starts in what the run has made in /tmp, and moving it out is judged anew. */
+    if (class == CLASS_FULL && guard->path[0] != '/' && (inquiry->facts->holds & FACT_MADE_BY_RUN)) {
+        return true;
+    }
+    holds(inquiry, FACT_CALLER);
+    return guard_lets_git_pass(inquiry->judge, guard, inquiry->facts, decision);
+}
+
 /* A `commands` scope can replace whatever the written rules do not allow, before yolo or an approval does. */
 static bool depends_on_scopes(const struct inquiry *inquiry, const struct decision *decision) {
     return inquiry->judge->policy->command_count > 0 &&
@@ -186,11 +207,11 @@ static void decide_access(struct inquiry *inquiry, struct ruling *ruling) {
             class != CLASS_FULL && class != CLASS_SHARED && file_is_external(inquiry->places, facts);
         struct file_decisions decisions;
         file_rules_consult(inquiry->judge, facts, inquiry->access, answer->in_baseline, &decisions);
-        for (const struct decision *at = decisions.items; at < decisions.items + decisions.count; at++) {
+        for (struct decision *at = decisions.items; at < decisions.items + decisions.count; at++) {
             if (depends_on_scopes(inquiry, at)) {
                 holds(inquiry, FACT_CALLER);
             }
-            if (!is_spared(inquiry, class, at)) {
+            if (!is_spared(inquiry, class, at) && !is_relieved(inquiry, class, at)) {
                 ruling_add(ruling, arena, at);
             }
         }

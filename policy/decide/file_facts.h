@@ -2,6 +2,7 @@
 #pragma once
 
 #include "policy/decide/judge.h"
+#include "policy/knowledge/file_change.h"
 
 /* Who wants the file. */
 enum file_route {
@@ -45,6 +46,7 @@ struct file_facts {
      * decide. Without it, a rule on `called` can only make the answer stricter.
      */
     const char *typed;
+    enum file_change change;
     unsigned holds;   /* the facts that are true */
     unsigned unknown; /* those that are costly to find out, and have not been yet. All others are false. */
 };

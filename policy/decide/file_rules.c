@@ -4,6 +4,7 @@
 
 #include "policy/base/text.h"
 #include "policy/config/loaded.h"
+#include "policy/knowledge/guard_match.h"
 
 bool file_is_external(const struct places *places, const struct file_facts *facts) {
     if (!facts->real) {
@@ -39,24 +40,14 @@ struct subject file_subject(struct arena *arena, const struct file_facts *facts,
                             .running = !facts->typed};
 }
 
-/* How much of a path a rule must spell out to name what the guard protects. */
-static size_t guarded_length(const struct guard *guard, const char *real) {
-    size_t length = guard->length;
-    for (const char *at = real; guard->path[0] != '/' && (at = strstr(at + 1, guard->path));) {
-        if (at[-1] == '/' && (at[guard->length] == '/' || !at[guard->length])) {
-            length = (size_t)(at - real) + guard->length;
-        }
-    }
-    return length;
-}
-
 /* A guard that asks gives way to an allow rule of the user's that names the guarded path. */
 static bool yields(const struct judge *judge, const struct guard *guard, const char *real, unsigned access) {
     static const char *const surfaces[] = {PATH_SURFACE, EXTERNAL_SURFACE};
+    const struct guard_query query = guard_query_for(judge->policy->places, real);
     for (size_t i = 0; guard->action == ACTION_ASK && i < COUNT(surfaces); i++) {
         const struct subject subject = {
             .surface = surfaces[i], .access = access, .value = real, .reach = REACH_NAMED, .running = true};
-        if (surface_allows_by_name(judge, &subject, guarded_length(guard, real))) {
+        if (surface_allows_by_name(judge, &subject, guard_match(guard, &query))) {
             return true;
         }
     }

@@ -119,6 +119,7 @@ static void judge_path(const struct judge *judge, const struct shell_path *path,
                                      .path = path->expanded == path->typed ? NULL : path->expanded,
                                      .base = path->base};
     struct file_facts facts = file_facts_of_typed(judge, ROUTE_COMMAND, &typed);
+    facts.change = path->change;
     facts.holds |= (path->mentioned ? FACT_ONLY_MENTIONED : 0U) |
                    (path->write_guessed ? FACT_WRITE_GUESSED : 0U) |
                    (path->shape == SHAPE_PATH ? 0U : FACT_MAY_BE_NO_PATH);
@@ -138,7 +139,7 @@ static bool is_repeated(const struct shell_script *script, size_t index) {
     const struct shell_path *path = &script->paths[index];
     for (size_t i = index > RECENT_PATHS ? index - RECENT_PATHS : 0; i < index; i++) {
         const struct shell_path *other = &script->paths[i];
-        if (other->base == path->base && other->access == path->access && other->shape == path->shape &&
+        if (other->base == path->base && other->access == path->access && other->shape == path->shape && other->change == path->change &&
             other->write_guessed == path->write_guessed && other->mentioned == path->mentioned &&
             strcmp(other->expanded, path->expanded) == 0) {
             return true;

@@ -1,13 +1,10 @@
 #include "policy/discover/discover.h"
 
-#include "policy/base/text.h"
-#include "policy/knowledge/guarded_names.h"
+#include "policy/knowledge/service_sockets.h"
+#include "policy/knowledge/user_files.h"
 
-void discover_guards(struct guards *guards) {
-    struct arena arena = {0};
-    /* A setting that is a symlink is guarded where it leads, too. */
-    for (const char *names = AGENT_SETTINGS, *name; (name = next_word(&arena, &names));) {
-        guards_add_resolved(guards, GUARD_SETTING, GUARD_TREE, guards_places(guards)->project, name);
-    }
-    arena_free(&arena);
+void discover_guards(struct guards *guards, struct listings *listings) {
+    user_files_guard_start_up(guards);
+    service_sockets_guard(guards);
+    settings_guard_names(guards, listings);
 }

@@ -1,7 +1,6 @@
-/* The guards that only reading the project's settings can tell. */
+/* The guards against writes that cost look-ups to find, and so wait for the first write. */
 #pragma once
 
-#include "policy/knowledge/guards.h"
+#include "policy/discover/settings.h"
 
-/* A finder for guards_defer. */
-void discover_guards(struct guards *guards);
+void discover_guards(struct guards *guards, struct listings *listings);

@@ -209,3 +209,17 @@ void guard_files_of_script(struct guards *guards, enum guard_kind kind, const ch
     read_script(&search, script);
     arena_free(&search.arena);
 }
+
+void guard_script_argument(struct guards *guards, enum guard_kind kind, const char *cwd, const char *word) {
+    struct search search = {.guards = guards, .places = guards_places(guards), .kind = kind, .cwd = cwd};
+    consider_word(&search, &(struct folders){{cwd}, 1}, word, false);
+    arena_free(&search.arena);
+}
+
+void guard_loaded_code(struct guards *guards, enum guard_kind kind, const char *path) {
+    const struct search search = {.guards = guards, .places = guards_places(guards)};
+    /* A project that is itself the plugin is there to be written. */
+    if (is_the_projects(&search, path) && !path_below(search.places->project, path)) {
+        guards_add_resolved(guards, kind, GUARD_TREE, "/", path);
+    }
+}

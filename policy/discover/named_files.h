@@ -16,6 +16,10 @@ void guard_files_of_command(struct guards *guards, enum guard_kind kind, const c
                             const char *command);
 /* The same for the text of a script at an absolute path, if it is shell. The script itself is not guarded. */
 void guard_files_of_script(struct guards *guards, enum guard_kind kind, const char *cwd, const char *script);
+/* The same for one word that some program is given. */
+void guard_script_argument(struct guards *guards, enum guard_kind kind, const char *cwd, const char *word);
+/* Guards a plugin's file or whole folder, at an absolute path, if it is a part of the project. */
+void guard_loaded_code(struct guards *guards, enum guard_kind kind, const char *path);
 /* The text of a script or a setting. NULL unless it is a regular file of a size that the shell parser takes.
  */
 const char *named_files_text(struct arena *arena, const char *path);

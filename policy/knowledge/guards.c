@@ -8,6 +8,7 @@
 #include "policy/base/path.h"
 #include "policy/base/table.h"
 #include "policy/base/text.h"
+#include "policy/knowledge/guard_match.h"
 
 enum { READ_WRITE = ACCESS_READ | ACCESS_WRITE };
 
@@ -24,14 +25,15 @@ static const struct {
     [GUARD_CREDENTIALS] = {ACTION_ASK, READ_WRITE, "it may hold credentials"},
     [GUARD_START_UP] = {ACTION_ASK, ACCESS_WRITE, "it can make code run later, outside the sandbox"},
     [GUARD_SETTING] = {ACTION_ASK, ACCESS_WRITE, "it can make code run later, outside the sandbox"},
+    [GUARD_AGENT_RULES] = {ACTION_ASK, ACCESS_WRITE, "it steers an agent, and can make code run later, outside the sandbox"},
+    [GUARD_SETTING_FOLDER] = {ACTION_ASK, ACCESS_WRITE, "it can hold settings that make code run later, outside the sandbox"},
+    [GUARD_SOCKET] = {ACTION_ASK, ACCESS_WRITE, "the service behind it starts programs outside the sandbox"},
     [GUARD_SCRIPT] = {ACTION_ASK, ACCESS_WRITE, "a hook or a setting runs it later, outside the sandbox"},
     [GUARD_GIT] = {ACTION_ASK, ACCESS_WRITE, "it can make git run code later, outside the sandbox"},
     [GUARD_KERNEL] = {ACTION_ASK, ACCESS_WRITE,
                       "it can make the kernel start or stop processes outside the sandbox"},
     [GUARD_RULE_ANCHOR] = {ACTION_ASK, ACCESS_WRITE, "a rule covers the files that this link leads to"},
 };
-
-static const char PACKAGE_FOLDERS[] = "node_modules site-packages vendor";
 
 struct guards {
     const struct places *places;
@@ -109,6 +111,18 @@ void guards_add_resolved(struct guards *guards, enum guard_kind kind, enum guard
     arena_free(&scratch);
 }
 
+void guards_add_list(struct guards *guards, enum guard_kind kind, const char *real_base, const char *names) {
+    struct arena scratch = {0};
+    for (const char *name; (name = next_word(&scratch, &names));) {
+        if (real_base) {
+            guards_add_resolved(guards, kind, GUARD_TREE, real_base, name);
+        } else {
+            guards_add(guards, kind, GUARD_TREE, name);
+        }
+    }
+    arena_free(&scratch);
+}
+
 void guards_defer(struct guards *guards, void (*finder)(struct guards *guards)) {
     guards->finder = finder;
     guards->is_complete = false;
@@ -133,68 +147,57 @@ const struct guard *guards_first(struct guards *guards, unsigned access) {
     return guards->first;
 }
 
-static const char *find_component(const char *path, const char *name, size_t length) {
-    for (const char *at = path; (at = memmem(at, strlen(at), name, length)); at += length) {
-        if ((at == path || at[-1] == '/') && (at[length] == '/' || at[length] == '\0')) {
-            return at;
-        }
-    }
-    return NULL;
-}
-
-/* Whether the part of a real path that ends at `end` lies where packages are unpacked. */
-static bool is_exempt_up_to(const struct places *places, const char *real, const char *end) {
-    const char *inside = path_below(real, places->project);
-    if (!inside && (path_below(real, places->temp_dir) || path_below(real, places->cache_dir))) {
-        return true;
-    }
-    for (const char *name = PACKAGE_FOLDERS; *name; name += strspn(name, " ")) {
-        size_t length = strcspn(name, " ");
-        const char *found = find_component(inside ? inside : real, name, length);
-        if (found && found < end) {
-            return true;
-        }
-        name += length;
-    }
-    return false;
-}
-
 bool guards_exempt(const struct guards *guards, const char *real) {
-    return is_exempt_up_to(guards->places, real, strchr(real, '\0'));
+    return guard_is_off_after(guards->places, real, strchr(real, '\0'));
 }
 
-static bool covers(const struct guards *guards, const struct guard *guard, const char *real, size_t length,
-                   const char *inside) {
-    if (guard->path[0] != '/') {
-        const char *found = find_component(inside ? inside : real, guard->path, guard->length);
-        return found && !is_exempt_up_to(guards->places, real, found);
+/* The same settings are checked out in an agent's work tree, where they name that tree's scripts. */
+static void repeat_scripts_in(struct guards *guards, const char *real, const char *root_end) {
+    struct arena scratch = {0};
+    const char *root = arena_strndup(&scratch, real, (size_t)(root_end - real));
+    pthread_mutex_lock(&guards->lock);
+    bool is_new_tree = guards->is_complete && table_add(&guards->added, &guards->arena, root);
+    for (const struct guard *guard = guards->first; is_new_tree && guard; guard = guard->next) {
+        const char *inside = guard->kind == GUARD_SCRIPT ? path_below(guard->path, guards->places->project) : NULL;
+        if (inside && !guard_after_agent_worktree(guards->places, guard->path)) {
+            guards_add(guards, guard->kind, guard->extent, path_join(&scratch, root, inside));
+        }
     }
-    if (length < guard->length) {
-        return false;
+    pthread_mutex_unlock(&guards->lock);
+    arena_free(&scratch);
+}
+
+static const struct guard *first_for(struct guards *guards, const char *real, unsigned access) {
+    /* `2>/dev/null` is no reason to read settings. */
+    if (!(access & ACCESS_WRITE) || strcmp(real, "/dev/null") == 0) {
+        return guards->first;
     }
-    char next = real[guard->length];
-    if ((next && (guard->extent == GUARD_ENTRY || next != (guard->extent == GUARD_ROTATED ? '.' : '/'))) ||
-        memcmp(real, guard->path, guard->length) != 0) {
-        return false;
+    const struct guard *first = guards_first(guards, access);
+    const char *root_end = guard_after_agent_worktree(guards->places, real);
+    if (root_end) {
+        repeat_scripts_in(guards, real, root_end);
     }
-    /* A project that lies in a settings folder, as an agent's work trees do, is there to be written. */
-    return !(inside && guard->kind == GUARD_START_UP && path_below(guards->places->project, guard->path));
+    return first;
 }
 
 const struct guard *guards_find(struct guards *guards, const char *real, unsigned access) {
-    size_t length = strlen(real);
-    const char *inside = path_below(real, guards->places->project);
-    /* `2>/dev/null` is no reason to read settings. */
-    const struct guard *guard = strcmp(real, "/dev/null") == 0 ? guards->first : guards_first(guards, access);
-    /* Those that deny come first, so the first match is the strictest. */
-    while (guard && !((guard->access & access) && covers(guards, guard, real, length, inside))) {
-        guard = guard->next;
+    const struct guard_query query = guard_query_for(guards->places, real);
+    const struct guard *weak = NULL;
+    /* Those that deny come first. Of those that ask, two kinds let more changes pass than the others. */
+    for (const struct guard *guard = first_for(guards, real, access); guard; guard = guard->next) {
+        if (!(guard->access & access) || !guard_match(guard, &query)) {
+            continue;
+        }
+        if (guard->kind != GUARD_SETTING && guard->kind != GUARD_SETTING_FOLDER) {
+            return guard;
+        }
+        weak = weak && (weak->kind == GUARD_SETTING || guard->kind != GUARD_SETTING) ? weak : guard;
     }
-    return guard;
+    return weak;
 }
 
 bool guards_lie_below(struct guards *guards, const char *folder, unsigned access) {
-    for (const struct guard *guard = guards_first(guards, access); guard; guard = guard->next) {
+    for (const struct guard *guard = first_for(guards, folder, access); guard; guard = guard->next) {
         if ((guard->access & access) && path_below(guard->path, folder)) {
             return true;
         }

@@ -12,8 +12,11 @@ enum guard_kind {
     GUARD_CREDENTIALS,
     GUARD_START_UP, /* the user's or the system's settings, which are read wherever a program starts */
     GUARD_SETTING,  /* a project's settings, which an editor, a shell or an agent runs by itself */
+    GUARD_AGENT_RULES, /* the same, but it can also restrict an agent, so that removing it loosens something */
+    GUARD_SETTING_FOLDER, /* a folder on the way to either, against a symlink or a folder that is moved there */
     GUARD_SCRIPT,   /* a script that such a setting names */
     GUARD_GIT,
+    GUARD_SOCKET,
     GUARD_KERNEL,
     GUARD_RULE_ANCHOR,
 };
@@ -27,7 +30,7 @@ enum guard_extent {
 struct guard {
     enum guard_kind kind;
     enum guard_extent extent;
-    const char *path; /* a real path, or a floating name such as ".envrc" */
+    const char *path; /* a real path, a floating shell pattern such as ".envrc", or "@" and an abstract name */
     size_t length;
     enum action action; /* deny always holds; ask yields to a user's rule that names the path */
     unsigned access;
@@ -50,6 +53,8 @@ void guards_add(struct guards *guards, enum guard_kind kind, enum guard_extent e
  */
 void guards_add_resolved(struct guards *guards, enum guard_kind kind, enum guard_extent extent,
                          const char *real_base, const char *name);
+/* For each of the space-separated names: the same from `real_base`, or guards_add if that is NULL. */
+void guards_add_list(struct guards *guards, enum guard_kind kind, const char *real_base, const char *names);
 /*
  * Puts off the guards that cost file reads to find. `finder` adds them, once, before the first question about
  * a write is answered, and so before a run has changed anything. Other threads wait for it.

@@ -5,25 +5,13 @@
 #include "policy/base/path.h"
 #include "policy/base/text.h"
 #include "policy/knowledge/git_guards.h"
-#include "policy/knowledge/guarded_names.h"
+#include "policy/knowledge/user_files.h"
 
 struct builder {
     struct guards *guards;
     const struct places *places;
     struct arena *arena;
 };
-
-/* Without a `base`, the names are taken as they are written. */
-static void add_list(const struct builder *builder, enum guard_kind kind, const char *base,
-                     const char *names) {
-    for (const char *name; (name = next_word(builder->arena, &names));) {
-        if (base) {
-            guards_add_resolved(builder->guards, kind, GUARD_TREE, base, name);
-        } else {
-            guards_add(builder->guards, kind, GUARD_TREE, name);
-        }
-    }
-}
 
 static void add_links(const struct builder *builder, enum guard_kind kind, const struct path_links *links) {
     for (size_t i = 0; i < links->count; i++) {
@@ -77,8 +65,8 @@ static void add_own_files(const struct builder *builder, const char *const *poli
                    path_join(builder->arena, places->program, "../permwrap-bash"));
         guards_add(guards, GUARD_OWN_FILES, GUARD_TREE, places->lib_dir);
     }
-    add_list(builder, GUARD_OWN_FILES, places->agent_dir, "extensions/pi-permission-system agents");
-    add_list(builder, GUARD_OWN_FILES, places->project, ".pi/extensions/pi-permission-system .pi/agents");
+    guards_add_list(guards, GUARD_OWN_FILES, places->agent_dir, "extensions/pi-permission-system agents");
+    guards_add_list(guards, GUARD_OWN_FILES, places->project, ".pi/extensions/pi-permission-system .pi/agents");
     for (; *policy_files; policy_files++) {
         const char *base = known_real_part(builder->arena, places, *policy_files);
         guards_add_resolved(guards, GUARD_OWN_FILES, GUARD_TREE, base, path_below(*policy_files, base));
@@ -92,16 +80,8 @@ void standard_guards_add(struct guards *guards, const char *const *policy_files,
     const struct builder builder = {guards, places, &arena};
     add_own_files(&builder, policy_files);
 
-    add_list(&builder, GUARD_CREDENTIALS, places->home, HOME_CREDENTIALS);
-    add_list(&builder, GUARD_CREDENTIALS, places->config_home, CONFIG_CREDENTIALS);
-    add_list(&builder, GUARD_CREDENTIALS, places->agent_dir, "auth.json");
-    add_list(&builder, GUARD_START_UP, places->home, HOME_START_UP);
-    add_list(&builder, GUARD_START_UP, places->config_home, CONFIG_START_UP);
-    add_list(&builder, GUARD_START_UP, NULL, SYSTEM_START_UP);
-    add_list(&builder, GUARD_KERNEL, NULL, KERNEL_SETTINGS);
-    guards_add(guards, GUARD_START_UP, GUARD_TREE, places->agent_dir);
+    user_files_guard_credentials(guards);
     git_guards_add(guards);
     add_links(&builder, GUARD_RULE_ANCHOR, anchors);
-    add_list(&builder, GUARD_SETTING, NULL, AGENT_SETTINGS);
     arena_free(&arena);
 }

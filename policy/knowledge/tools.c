@@ -161,10 +161,13 @@ static const struct tool TOOLS[] = {
         [OPTION_READ] = "--search-path --base-directory"}},
 
     /* Writers */
-    {"rm rmdir unlink mv tee shred", .operands = OPERANDS_CHANGED},
-    {"touch mkdir truncate", OPERANDS_CHANGED, .options = {
+    {"mv tee shred", .operands = OPERANDS_CHANGED},
+    {"rm unlink", OPERANDS_CHANGED, .change = CHANGE_REMOVAL},
+    {"mkdir rmdir", OPERANDS_CHANGED, .change = CHANGE_EMPTY_FOLDER, .options = {[OPTION_TEXT] = "-m --mode"}},
+    {"touch truncate", OPERANDS_CHANGED, .options = {
         [OPTION_TEXT] = "-d -t -s --date --size --mode", [OPTION_READ] = "-r --reference"}},
-    {"chmod chown chgrp", OPERANDS_CHANGED, .options = {[OPTION_READ] = "--reference"}},
+    {"chmod", OPERANDS_CHANGED, .change = CHANGE_NOTHING, .options = {[OPTION_READ] = "--reference"}},
+    {"chown chgrp", OPERANDS_CHANGED, .options = {[OPTION_READ] = "--reference"}},
     {"cp ln install", OPERANDS_LAST_CHANGED, .options = {[OPTION_WRITE] = "-t --target-directory"}},
     {"dd", OPERANDS_NAMED, .options = {[OPTION_READ] = "if", [OPTION_WRITE] = "of"}},
     {"sd", OPERANDS_CHANGED, TOOL_MENTIONS_NOTHING, 2, .options = {

@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "policy/knowledge/file_change.h"
+
 /* What an argument is. An option takes a value if its role is OPTION_TEXT or later. */
 enum role {
     OPTION_FLAG,        /* changes nothing here; only wrappers need theirs listed */
@@ -64,6 +66,7 @@ struct tool {
     unsigned short traits;
     unsigned short leading;            /* how many operands come first and are not paths, such as a pattern */
     const char *options[OPTION_ROLES]; /* space-separated */
+    enum file_change change; /* the least that it does to an operand that it changes */
     const char *foreign;               /* space-separated: what a shell reads differently from bash */
 };
 

@@ -98,6 +98,9 @@ static void note_argument(struct analysis *analysis, const struct invocation *ca
     struct shell_script *script = analysis->script;
     size_t index = script->path_count;
     note_path(analysis, argument->value, argument->word->flags, use);
+    for (size_t i = index; call->standard && i < script->path_count; i++) {
+        script->paths[i].change = call->tool->change;
+    }
     if (script->path_count > index && script->paths[index].typed == argument->word->value) {
         script->paths[index].word = (size_t)(argument->word - call->first);
     }

@@ -5,6 +5,7 @@
 #include <stddef.h>
 
 #include "policy/base/arena.h"
+#include "policy/knowledge/file_change.h"
 #include "policy/shell/parse/limits.h"
 
 /* Why a command is at least an ask, in pi-permission-system's words. */
@@ -37,6 +38,7 @@ struct shell_path {
     const char *expanded; /* with ~, $HOME and $PWD replaced, where they are known */
     const char *base;     /* the working directory at that point, or NULL if it is unknown */
     enum path_shape shape;
+    enum file_change change;
     bool mentioned;     /* it is only text to the program, as in `echo .env` */
     size_t word;        /* where it is in its command's argv; 0 unless it is a whole word */
     bool write_guessed; /* nothing is known of the program, so `access` assumes the most */

@@ -7,7 +7,7 @@
 #include "policy/base/path.h"
 #include "policy/base/text.h"
 #include "policy/config/path_rules.h"
-#include "policy/knowledge/guards.h"
+#include "policy/knowledge/project_settings.h"
 #include "preload/protocol/protocol.h"
 #include "supervisor/kernel/handle.h"
 
@@ -53,10 +53,17 @@ static void except_folders_above(struct lane *lane, const char *path, unsigned a
     }
 }
 
+/* Guards are added to an agent's work tree when a call first names it. */
+static void except_agent_worktrees(struct lane *lane) {
+    for (const char *names = AGENT_WORKTREE_FOLDERS, *name; (name = next_word(lane->arena, &names));) {
+        add(lane, LANE_EXCEPT, ACCESS_WRITE, path_join(lane->arena, lane->project, name), "*");
+    }
+}
+
 static void except_guards(struct lane *lane, unsigned access) {
     struct guards *guards = policy_guards(lane->policy);
     for (const struct guard *guard = guards_first(guards, access); guard; guard = guard->next) {
-        if (!(guard->access & access)) {
+        if (!(guard->access & access) || (guard->kind == GUARD_SOCKET && guard->path[0] != '/')) {
             continue;
         }
         if (guard->path[0] != '/') {
@@ -76,13 +83,24 @@ static bool is_on_plain_disk(const char *folder) {
            handle_filesystem(handle, &info) == FILESYSTEM_PLAIN;
 }
 
-const char *lane_describe(const struct policy *policy, struct arena *arena) {
+/* The guards against writes take a while to find. Without a lane for them, writes go to the supervisor. */
+static unsigned last_access(const struct shell_script *script) {
+    for (size_t i = 0; i < script->path_count; i++) {
+        if ((script->paths[i].access & ACCESS_WRITE) && !starts_with(script->paths[i].expanded, "/dev/")) {
+            return ACCESS_WRITE;
+        }
+    }
+    return ACCESS_READ;
+}
+
+const char *lane_describe(const struct policy *policy, const struct shell_script *script, struct arena *arena) {
     struct lane lane = {.policy = policy, .arena = arena, .project = policy_places(policy)->project};
-    for (unsigned access = ACCESS_READ; access <= ACCESS_WRITE; access++) {
+    for (unsigned access = ACCESS_READ; access <= last_access(script); access++) {
         add(&lane, LANE_TREE, access, lane.project, "");
         except_rules(&lane, access);
         except_guards(&lane, access);
     }
+    except_agent_worktrees(&lane);
     bool usable = is_on_plain_disk(lane.project) && !lane.unusable && lane.text.length <= MAX_BYTES;
     const char *text = usable ? arena_strdup(arena, lane.text.data) : NULL;
     text_free(&lane.text);

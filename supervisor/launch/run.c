@@ -141,7 +141,7 @@ static const char *lane_if_sealed(struct run *run, const struct shell_script *sc
                   (!request->text || is_plain_shell(request)) &&
                   sealed_fits(&run->arena, places, script, environment) &&
                   sealed_finds_system_program(&run->arena, places, request->argv[0], environment, &first);
-    return sealed ? lane_describe(policy, &run->arena) : NULL;
+    return sealed ? lane_describe(policy, script, &run->arena) : NULL;
 }
 
 static void plan_launch(struct run *run, const struct shell_script *script) {

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -48,10 +49,14 @@ static void end_command(struct supervisor *supervisor, int wait_status, bool sta
     supervisor->command = 0;
     wait_status = supervisor->timed_out ? W_EXITCODE(STATUS_TIMED_OUT, 0) : wait_status;
     int status = signals_exit_status(wait_status);
-    prompter_leave_terminal(plan->prompter);
     if (status > SIGNAL_STATUS) {
         prompter_shut_down(plan->prompter);
     }
+    if (!monitor_settle_drafts(supervisor->front) && status == 0) {
+        status = EXIT_FAILURE;
+        wait_status = W_EXITCODE(status, 0);
+    }
+    prompter_leave_terminal(plan->prompter);
     monitor_await_handovers();
     if (status != 0) {
         notices_command_failed(plan->notices);
@@ -198,6 +203,7 @@ _Noreturn void launch_supervise(const struct launch *launch, int front) {
             deliver_forwarded_signal(&supervisor);
         }
     }
+    monitor_settle_drafts(-1); /* those of background jobs */
     if (launch->socket_path) {
         unlink(launch->socket_path);
     }

@@ -10,6 +10,7 @@
 #include "supervisor/kernel/identity.h"
 #include "supervisor/monitor/call/repeats.h"
 #include "supervisor/monitor/call/wait.h"
+#include "supervisor/monitor/files/drafts.h"
 #include "supervisor/monitor/files/handlers.h"
 #include "supervisor/monitor/processes/handlers.h"
 #include "supervisor/monitor/sockets/calls/handlers.h"
@@ -156,6 +157,7 @@ static bool reply(struct call *call) {
 void dispatch(struct call *call) {
     call->row = filter_row(call->request->number, call->request->args);
     call->outcome.fd = -1;
+    drafts_settle_before(call);
     repeats_take_turn(call);
     long result = call->row ? call_decode(call) : -ENOSYS;
     if (result < 0 || !repeats_recognise(call)) {

@@ -9,6 +9,7 @@
 #include "supervisor/monitor/call/wait.h"
 #include "supervisor/monitor/dispatch.h"
 #include "supervisor/monitor/files/blocking_open.h"
+#include "supervisor/monitor/files/drafts.h"
 #include "supervisor/monitor/files/plain_read.h"
 #include "supervisor/monitor/paths/made.h"
 #include "supervisor/monitor/processes/waivers.h"
@@ -23,6 +24,7 @@ static struct {
     struct repeats repeats;
     struct plain_reads plain_reads;
     struct made made;
+    struct drafts drafts;
 } monitor;
 
 static void *work(void *unused) {
@@ -57,6 +59,7 @@ int monitor_init(const struct run_plan *plan) {
     shared->ids_differ = (plan->variant & RUN_PRELOAD) && (plan->variant & RUN_PRIVILEGED);
     shared->repeats = &monitor.repeats;
     shared->waits = &monitor.waits;
+    shared->drafts = &monitor.drafts;
     shared->made = &monitor.made;
     shared->plain_reads = &monitor.plain_reads;
     shared->blocking_opens = &monitor.blocking_opens;
@@ -71,4 +74,8 @@ void monitor_serve(struct channel channel) {
 
 void monitor_await_handovers(void) {
     locks_await_handovers(&monitor.shared.locks);
+}
+
+bool monitor_settle_drafts(int gone_fd) {
+    return drafts_settle(monitor.plan, &monitor.shared, gone_fd);
 }

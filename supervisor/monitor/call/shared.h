@@ -17,6 +17,7 @@ struct shared {
     struct repeats *repeats;
     struct waits *waits;
     struct made *made;
+    struct drafts *drafts;
     struct plain_reads *plain_reads;
     struct blocking_opens *blocking_opens;
     struct waivers *waivers;

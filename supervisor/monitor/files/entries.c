@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "supervisor/monitor/files/drafts.h"
 #include "supervisor/monitor/files/handlers.h"
 #include "supervisor/monitor/paths/made.h"
 #include "supervisor/monitor/paths/permit.h"
@@ -76,6 +77,7 @@ long handle_unlink(struct call *call) {
     if (result == 0 && entry.real && S_ISREG(entry.info.stx_mode) &&
         permit_weigh(call, &entry, ACCESS_READ).ruling.deciding.action == ACTION_ALLOW) {
         made_note_readable(call, &entry.info);
+        drafts_note_removal(call, &entry);
     }
     if (result == 0) {
         result = or_errno(unlinkat(entry.parent, entry.name, (int)call->args.flags));

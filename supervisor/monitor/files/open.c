@@ -11,6 +11,7 @@
 #include "supervisor/kernel/handle.h"
 #include "supervisor/kernel/process.h"
 #include "supervisor/monitor/files/blocking_open.h"
+#include "supervisor/monitor/files/drafts.h"
 #include "supervisor/monitor/files/handlers.h"
 #include "supervisor/monitor/files/plain_read.h"
 #include "supervisor/monitor/paths/made.h"
@@ -74,6 +75,10 @@ static long open_existing(struct opening *opening) {
                     "it gives access to every file on it", false);
         return -EACCES;
     }
+    int draft = result == 0 ? draft_open(call, &opening->target, opening->flags) : -1;
+    if (draft >= 0) {
+        return hand_over(opening, draft);
+    }
     if (result == 0) {
         result = permit(call, &opening->target, access_of(opening->flags));
     }
@@ -93,9 +98,14 @@ static long open_existing(struct opening *opening) {
 /* O_EXCL even if the caller did not ask: what was judged is a new file, not one that has just appeared. */
 static long create(struct opening *opening, const char *name, int more_flags) {
     struct call *call = opening->call;
-    int result = lacks_descriptor(opening)
-                     ? -EMFILE
-                     : permit(call, &opening->target, ACCESS_WRITE | access_of(opening->flags));
+    if (lacks_descriptor(opening)) {
+        return -EMFILE;
+    }
+    int draft = opening->flags & UNNAMED ? -1 : draft_create(call, &opening->target, opening->flags, opening->mode);
+    if (draft >= 0) {
+        return hand_over(opening, draft);
+    }
+    int result = permit(call, &opening->target, ACCESS_WRITE | access_of(opening->flags));
     int old_umask = result < 0 ? result : call_enter_umask(call);
     if (old_umask < 0) {
         return old_umask;

@@ -16,6 +16,19 @@ static bool only_uses(const struct call *call) {
            operation == OP_EXEC || (operation >= OP_CONNECT && operation <= OP_SENDMMSG);
 }
 
+static enum file_change change_of(const struct call *call, const struct target *target) {
+    enum operation operation = call->row->operation;
+    if (operation == OP_MKDIR || (operation == OP_UNLINK && (call->args.flags & AT_REMOVEDIR))) {
+        return CHANGE_EMPTY_FOLDER;
+    }
+    if (operation == OP_CHMOD) {
+        bool is_same = target->exists && (target->info.stx_mode & ALLPERMS) == (call->args.values[0] & ALLPERMS);
+        return is_same ? CHANGE_NOTHING : CHANGE_IN_PLACE;
+    }
+    bool is_in_place = only_uses(call) || operation == OP_CHOWN || operation == OP_SETXATTR;
+    return operation == OP_UNLINK ? CHANGE_REMOVAL : is_in_place ? CHANGE_IN_PLACE : CHANGE_ANY;
+}
+
 static bool is_nameless(const struct target *target) {
     return target->real[0] != '/' ||
            (target->exists && target->info.stx_nlink == 0 && starts_with(target->real, "/memfd:"));
@@ -57,6 +70,7 @@ struct file_facts facts_at_hand(struct call *call, const struct target *target, 
         .route = ROUTE_SYSCALL,
         .real = target->real,
         .called = target->called,
+        .change = change_of(call, target),
         .holds = (is_nameless(target) ? FACT_NAMELESS : 0U) | (is_inherited ? FACT_INHERITED : 0U) |
                  (is_lost(call, target) ? FACT_LOST : 0U) |
                  (target->may_ignore_case ? FACT_MAY_IGNORE_CASE : 0U) |

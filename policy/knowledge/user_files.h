@@ -1,0 +1,9 @@
+/* The user's and the system's credentials and start-up files, wherever variables move them. */
+#pragma once
+
+#include "policy/knowledge/guards.h"
+
+void user_files_guard_credentials(struct guards *guards);
+void user_files_guard_start_up(struct guards *guards);
+/* The folders that hold agents' own settings, real or not, and NULL after the last. */
+const char *const *user_files_agent_folders(struct arena *arena, const struct places *places);
