@@ -4,10 +4,12 @@ import { spawn } from "node:child_process";
 import { lstatSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import {
   createBashToolDefinition,
   createLocalBashOperations,
+  ExtensionSelectorComponent,
   type BashOperations,
   type ExtensionAPI,
   type ExtensionContext,
@@ -15,7 +17,10 @@ import {
 
 const PERMWRAP = "@PERMWRAP@";
 const PROTOCOL_VERSION = 1;
-const DIALOG_FRAME_ROWS = 12;
+const DIALOG_FRAME_ROWS = 8;
+const TYPING_PAUSE_MS = 1000;
+const LONGEST_DELAY_MS = 15000;
+const NO_CHOICE = "(choose with the arrow keys)";
 const MORE = "Show the rest";
 const TMPDIR_ADVICE = "Keep temporary files in $TMPDIR, which lasts between commands. Naming /tmp may need approval.";
 
@@ -50,14 +55,42 @@ function refusal(cause: string): Reply {
 }
 
 /** Pi cuts off a dialog that is taller than the screen, and nothing may be approved unseen. */
-function paginate(text: string): string[] {
+function paginate(text: string, choiceCount: number): string[] {
   const { columns, rows } = process.stdout;
-  const room = Math.max(rows - DIALOG_FRAME_ROWS, 3);
+  const room = Math.max(rows - DIALOG_FRAME_ROWS - choiceCount, 3);
   // A character from U+1100 on may be two cells wide.
   const width = (line: string): number => Math.max(Math.floor((columns - 2) / (/[^ -\u10ff]/.test(line) ? 2 : 1)), 1);
   const lines = text.split("\n").flatMap((line) => line.match(new RegExp(`.{1,${String(width(line))}}`, "gsu")) ?? [""]);
   const starts = Array.from({ length: Math.ceil(lines.length / room) }, (_, page) => page * room);
   return starts.map((start) => lines.slice(Math.min(start, Math.max(lines.length - room, 0)), start + room).join("\n"));
+}
+
+/**
+ * A list on Pi's screen that no typing can answer. Pi's own starts on the first choice and moves on "j", so a
+ * message meant for the editor would pick one. Here only the arrow keys leave a first row that picks nothing.
+ */
+function choose(ctx: ExtensionContext, title: string, labels: string[], signal: AbortSignal): Promise<string | undefined> {
+  return ctx.ui.custom<string | undefined>(
+    (_tui, _theme, keys, done) => {
+      const cancel = (): void => done(undefined);
+      const pick = (label: string): void => (label === NO_CHOICE ? undefined : done(label));
+      const start = (): ExtensionSelectorComponent => new ExtensionSelectorComponent(title, [NO_CHOICE, ...labels], pick, cancel);
+      let list = start();
+      if (signal.aborted) cancel();
+      signal.addEventListener("abort", cancel);
+      return {
+        render: (width) => list.render(width),
+        invalidate: () => list.invalidate(),
+        dispose: () => signal.removeEventListener("abort", cancel),
+        handleInput: (key) => {
+          const isMove = key.startsWith("\x1b") && (keys.matches(key, "tui.select.up") || keys.matches(key, "tui.select.down"));
+          if (isMove || keys.matches(key, "tui.select.confirm") || keys.matches(key, "tui.select.cancel")) list.handleInput(key);
+          else list = start();
+        },
+      };
+    },
+    { blocked: { kind: "permission", message: title.split("\n")[0] ?? "" } },
+  );
 }
 
 /** One `permwrap serve`. Once it is gone, every request is refused. */
@@ -66,9 +99,12 @@ class Server {
   private readonly waiting = new Map<number, (reply: Reply) => void>();
   private dialog = new AbortController();
   private lastId = 0;
+  private lastKeyAt = -Infinity;
+  private readonly stopListening;
   private failure?: Reply;
 
   constructor(private readonly ctx: ExtensionContext) {
+    this.stopListening = ctx.ui.onTerminalInput(() => void (this.lastKeyAt = performance.now()));
     // Its own process group keeps the terminal's Ctrl-C from it. It ends when its stdin does.
     this.child = spawn(PERMWRAP, ["serve"], { cwd: ctx.cwd, detached: true });
     let pending = "";
@@ -98,6 +134,7 @@ class Server {
   }
 
   stop(): void {
+    this.stopListening();
     this.child.stdin.end();
   }
 
@@ -125,16 +162,33 @@ class Server {
     }
   }
 
+  /** A dialog takes the editor's place, so it waits for the end of what is being typed there. */
+  private async awaitPause(signal: AbortSignal): Promise<void> {
+    const latest = performance.now() + LONGEST_DELAY_MS;
+    for (let left; (left = Math.min(this.lastKeyAt + TYPING_PAUSE_MS, latest) - performance.now()) > 0; ) {
+      await sleep(left, undefined, { signal });
+    }
+  }
+
+  private async pickOnScreen(prompt: Prompt, signal: AbortSignal): Promise<string | undefined> {
+    await this.awaitPause(signal);
+    const pages = paginate(prompt.text, prompt.choices.length);
+    let picked: string | undefined = MORE;
+    for (let page; picked === MORE && (page = pages.shift()) !== undefined; ) {
+      picked = await choose(this.ctx, page, pages.length ? [MORE, "Deny"] : prompt.choices.map(({ label }) => label), signal);
+    }
+    this.lastKeyAt = -Infinity;
+    return picked;
+  }
+
   private async show(prompt: Prompt): Promise<string> {
     this.dialog = new AbortController();
     const options = { signal: this.dialog.signal, blockedKind: "permission" as const };
-    const labels = prompt.choices.map(({ label }) => label);
-    const pages = this.ctx.mode === "tui" ? paginate(prompt.text) : [prompt.text];
-    const last = pages.pop() ?? "";
-    for (const page of pages) {
-      if ((await this.ctx.ui.select(page, [MORE, "Deny"], options)) !== MORE) return "deny";
-    }
-    const picked = await this.ctx.ui.select(last, labels, options);
+    // Another program draws the dialog in RPC mode, and may start on the first choice.
+    const denyFirst = prompt.choices.toSorted((a, b) => Number(b.answer === "deny") - Number(a.answer === "deny"));
+    const picked = await (this.ctx.mode === "tui"
+      ? this.pickOnScreen(prompt, options.signal)
+      : this.ctx.ui.select(prompt.text, denyFirst.map(({ label }) => label), options));
     const choice = prompt.choices.find(({ label }) => label === picked);
     if (!choice?.wantsReason) return choice?.answer ?? "deny";
     return `${choice.answer} ${(await this.ctx.ui.input("Why not? The model reads this.", "", options)) ?? ""}`;
@@ -142,11 +196,13 @@ class Server {
 }
 
 /** Runs commands under permwrap-bash, which also keeps the clock, since Pi's would run during a prompt. */
-function wrappedShell(variables: () => Variables): BashOperations {
+function wrappedShell(prefix: string | undefined, variables: () => Variables): BashOperations {
   const local = createLocalBashOperations({ shellPath: resolve(PERMWRAP, "../permwrap-bash") });
+  // `permwrap outside` counts only as the whole text.
+  const text = (command: string): string => (prefix && !/^\s*permwrap +outside /.test(command) ? `${prefix}\n${command}` : command);
   return {
     exec: (command, cwd, { timeout, env, ...rest }) =>
-      local.exec(command, cwd, { ...rest, env: { ...env, ...variables(), PERMWRAP_TIMEOUT: String(timeout ?? "") } }),
+      local.exec(text(command), cwd, { ...rest, env: { ...env, ...variables(), PERMWRAP_TIMEOUT: String(timeout ?? "") } }),
   };
 }
 
@@ -190,8 +246,8 @@ export default function permwrap(pi: ExtensionAPI): void {
   /** Our own bash tool ignores `shellPath`, which a project could change. */
   function replaceBash(cwd: string): void {
     const active = pi.getActiveTools();
-    const commandPrefix = pi.getSettings().shellCommandPrefix;
-    const bash = createBashToolDefinition(cwd, { commandPrefix, operations: wrappedShell(() => variables) });
+    const operations = wrappedShell(pi.getSettings().shellCommandPrefix, () => variables);
+    const bash = createBashToolDefinition(cwd, { operations });
     const parameters = { ...bash.parameters };
     bashParameters = parameters;
     pi.registerTool({ ...bash, parameters, promptGuidelines: [...(bash.promptGuidelines ?? []), TMPDIR_ADVICE] });

@@ -12,8 +12,12 @@
 #include "supervisor/prompt/describe.h"
 
 enum { KEY_INTERRUPT = 3, KEY_END = 4, KEY_ESCAPE = 27, KEY_DELETE = 127 };
-/* Keys that arrive this soon after a prompt were meant for something else. */
-enum { TYPE_AHEAD_MS = 300, SEQUENCE_MS = 50, LONGEST_ENTRY = 500 };
+enum {
+    TYPE_AHEAD_MS = 400,    /* keys that arrive this soon after a prompt were meant for something else */
+    TYPING_PAUSE_MS = 1000, /* and so are all that follow them, up to a pause this long */
+    SEQUENCE_MS = 50,
+    LONGEST_ENTRY = 500,
+};
 
 struct dialog {
     int fd;
@@ -37,11 +41,15 @@ static int read_byte(int fd, const struct deadline *deadline) {
     return size == 1 ? byte : -ENODATA;
 }
 
+static bool has_input(const struct dialog *dialog) {
+    return poll(&(struct pollfd){dialog->fd, POLLIN, 0}, 1, 0) > 0;
+}
+
 /* Drops input until there is a gap in it, so that no tail of a terminal's report is taken for keys. */
 static int drop_burst(const struct dialog *dialog) {
     for (;;) {
         int result = deadline_sleep(dialog->deadline, SEQUENCE_MS);
-        if (result < 0 || poll(&(struct pollfd){dialog->fd, POLLIN, 0}, 1, 0) <= 0) {
+        if (result < 0 || !has_input(dialog)) {
             return result;
         }
         if (tcflush(dialog->fd, TCIFLUSH) < 0) {
@@ -68,13 +76,37 @@ static int read_sequence(const struct dialog *dialog) {
     /*
      * A control string may hold text of the command's choice, even a false terminator, and an old-style
      * mouse report ("M") is followed by raw bytes. Neither can be parsed to its end, so drop all that
-     * arrives with it.
+     * arrives with it. The same goes for pasted text ("200~"), in which a line may be one letter.
      */
-    if (byte < 0 || strcmp(body, "M") == 0) {
+    if (byte < 0 || word_in(body, "M 200~")) {
         return drop_burst(dialog);
     }
     /* Ctrl-C in the kitty and xterm keyboard protocols. */
     return word_in(body, "99;5u 99;5:1u 27;5;99~") ? KEY_INTERRUPT : 0;
+}
+
+static int read_key(const struct dialog *dialog) {
+    int key = read_byte(dialog->fd, dialog->deadline);
+    return key == KEY_ESCAPE ? read_sequence(dialog) : key;
+}
+
+/*
+ * Drops keys until the user has stopped typing, so that the last letter of a message to the agent and its
+ * Enter are not taken for an answer. Returns 0, -EINTR for Ctrl-C, or why the wait ended.
+ */
+static int await_pause(const struct dialog *dialog) {
+    for (long until = now_ms() + TYPE_AHEAD_MS;;) {
+        const struct deadline pause = deadline_within(dialog->deadline, until - now_ms());
+        int result = deadline_wait(&pause, dialog->fd, POLLIN);
+        if (result < 0 && (result != -ETIMEDOUT || !has_input(dialog))) {
+            return result == -ETIMEDOUT ? 0 : result;
+        }
+        int key = read_key(dialog);
+        if (key < 0 || key == KEY_INTERRUPT) {
+            return key < 0 ? key : -EINTR;
+        }
+        until = key ? now_ms() + TYPING_PAUSE_MS : until; /* a mouse that moves is not typing */
+    }
 }
 
 static void erase_character(const struct dialog *dialog, struct text *entry) {
@@ -90,8 +122,7 @@ static void erase_character(const struct dialog *dialog, struct text *entry) {
 static int read_entry(const struct dialog *dialog, struct text *entry) {
     text_clear(entry);
     for (;;) {
-        int key = read_byte(dialog->fd, dialog->deadline);
-        key = key == KEY_ESCAPE ? read_sequence(dialog) : key;
+        int key = read_key(dialog);
         if (key < 0 || key == KEY_INTERRUPT || key == KEY_END || key == '\r' || key == '\n') {
             show(dialog, "\n");
             return key < 0 ? key : key == KEY_INTERRUPT ? -EINTR : key == KEY_END ? -ENODATA : 0;
@@ -135,13 +166,13 @@ static void show_prompt(const struct dialog *dialog, const struct prompt *prompt
 }
 
 static int read_reply(const struct dialog *dialog, struct text *entry, struct reply *reply) {
-    int result = deadline_sleep(dialog->deadline, TYPE_AHEAD_MS);
-    result = result < 0 ? result : drop_burst(dialog);
+    int result = await_pause(dialog);
     const struct choice *choice = NULL;
     while (result == 0 && !choice) {
         show(dialog, "Type a letter, then Enter: ");
         result = read_entry(dialog, entry);
         choice = find_choice(text_string(entry));
+        result = result == 0 && !choice ? await_pause(dialog) : result;
     }
     if (result != 0) {
         return result;

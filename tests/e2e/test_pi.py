@@ -2,11 +2,12 @@
 
 import json
 import os
+import time
 from contextlib import contextmanager
 
 import pytest
 
-from asking import SECRET, furnish
+from asking import SECRET, eventually, furnish
 from model import Model
 from screen import Screen
 
@@ -51,6 +52,7 @@ def on_screen(world, calls):
         with Screen(world) as screen:
             screen.run(*argv)
             screen.wait_for("permwrap.ts")
+            screen.model = model
             yield screen
 
 
@@ -135,8 +137,42 @@ def test_the_dialog_in_pis_own_screen_survives_a_reload(pi):
         screen.keys("go", "Enter")
         screen.wait_for("Deny with a reason")
         assert f"Wants to read {pi.root}/outside/file" in screen.text()
-        screen.keys("Enter")
+        screen.keys("Down", "Enter")
         screen.wait_for(SECRET)
+
+
+def test_a_dialog_waits_for_the_typist_and_no_typing_answers_it(pi):
+    message = "just keep going, ok"
+    with on_screen(pi, [bash("touch asking; bash r.sh file")]) as screen:
+        screen.keys("go", "Enter")
+        while not (pi.project / "asking").exists():
+            screen.keys("x", "BSpace")
+        for letter in message:
+            screen.keys(letter)
+            time.sleep(0.05)
+        screen.wait_for("Deny with a reason")
+        screen.keys("Enter", "Enter", "j", "Enter", "y", "Enter", "1", "Enter", "Up", "Enter", "Down", "more", "Enter", "C-j")
+        screen.keys("Down", "Down", "Up")
+        screen.wait_for("\u2192 Allow once")
+        screen.keys("Escape")
+        assert "the user refused" in eventually(lambda: screen.model.told)[0]
+        screen.wait_for(message)
+
+
+def test_a_withdrawn_prompt_leaves_the_screen(pi):
+    furnish(pi, {"promptTimeoutMs": 4000})
+    with on_screen(pi, [bash("bash r.sh file")]) as screen:
+        screen.keys("go", "Enter")
+        screen.wait_for("Deny with a reason")
+        assert "not answered in time" in eventually(lambda: screen.model.told)[0]
+        eventually(lambda: "Deny with a reason" not in screen.tmux("capture-pane", "-p"))
+
+
+def test_a_command_prefix_does_not_stand_in_the_way_of_outside(pi):
+    settings = pi.root / "home/.pi/agent/settings.json"
+    pi.write(settings, {**json.loads(settings.read_text()), "shellCommandPrefix": "greeting=hello"})
+    model, titles = drive(pi, [bash("echo $greeting"), bash("permwrap outside -- grep NoNewPrivs /proc/self/status")], ["Allow once"])
+    assert [told.split() for told in model.told] == [["hello"], ["NoNewPrivs:", "0"]] and "OUTSIDE THE SANDBOX" in titles[0]
 
 
 def test_a_prompt_taller_than_the_screen_is_seen_whole_before_it_is_allowed(pi):
@@ -146,6 +182,6 @@ def test_a_prompt_taller_than_the_screen_is_seen_whole_before_it_is_allowed(pi):
         screen.wait_for("Show the rest")
         seen = screen.text()
         assert "Allow once" not in seen
-        screen.keys("Enter")
+        screen.keys("Down", "Enter")
         screen.wait_for("Deny with a reason")
         assert all(f"Wants to read {pi.root}/{name}" in seen + screen.text() for name in names)

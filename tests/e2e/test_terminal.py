@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from asking import SECRET, furnish, shell_of
+from asking import SECRET, eventually, furnish, shell_of
 from screen import Screen
 
 pytestmark = pytest.mark.skipif(not shutil.which("tmux"), reason="needs tmux")
@@ -57,14 +57,33 @@ def test_type_ahead_and_stray_words_answer_nothing(world, screen):
     screen.run(world.permwrap, "-c", "sleep 0.5; bash r.sh file")
     screen.keys("y", "Enter")
     screen.wait_for(READY)
-    screen.keys("yes and then", "Enter", "Enter")
+    screen.keys("yes and then", "Enter", "y", "Enter")
+    screen.wait_for(READY, 2)
+    screen.keys("Enter")
     screen.wait_for(READY, 3)
     screen.keys("r", "Enter", "use the copy", "Enter")
     screen.wait_for("the user refused: use the copy")
     assert SECRET not in screen.text()
 
 
-@pytest.mark.parametrize("report", ["\x1b]l\\y\r\x1b\\", "\x1b]l\ay\r", "\x1b[M\x7f\x7fy\r"])
+@pytest.mark.parametrize("command", ["session", "watch"])
+def test_a_message_that_is_being_typed_as_the_prompt_appears_answers_nothing(world, screen, command):
+    asking = [shell_of(world), "-c", "until [ -e typing ]; do sleep .05; done; bash r.sh file"]
+    if command == "watch":
+        screen.run(world.permwrap, "watch")
+        screen.wait_for("Waiting for prompts")
+        world.start(asking)
+    else:
+        screen.run(world.permwrap, "session", "--", *asking)
+    # One tmux client types it all, so that a busy machine makes no long pause.
+    keys = [word for _ in range(8) for key in ("y", "Enter") for word in ("send-keys", key, ";", "run-shell", "-d", "0.12", ";")]
+    screen.tmux("run-shell", f"touch {world.project}/typing", ";", *keys[:-1])
+    screen.wait_for(READY)
+    screen.keys("n", "Enter")
+    eventually(lambda: [record["answer"] for record in world.audit() if record["event"] == "prompt"] == ["deny"])
+
+
+@pytest.mark.parametrize("report", ["\x1b]l\\y\r\x1b\\", "\x1b]l\ay\r", "\x1b[M\x7f\x7fy\r", "\x1b[200~y\r\x1b[201~"])
 def test_what_the_terminal_reports_is_no_answer(world, screen, report):
     screen.run(world.permwrap, "-c", "bash r.sh file")
     screen.wait_for(READY)
