@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <limits.h>
+#include <llhttp.h>
 #include <string.h>
 #include <strings.h>
 
@@ -20,6 +21,7 @@ struct header {
 
 /* What the parser's callbacks collect. They get the whole head at once, so each part comes in one piece. */
 struct reading {
+    llhttp_t parser;
     struct arena *arena;
     const char *method;
     const char *target;
@@ -117,12 +119,12 @@ static const char *run_parser(struct reading *reading, const char *head, struct 
     request->is_tunnel = strcasecmp(reading->method, "CONNECT") == 0;
     const char *shown =
         arena_printf(reading->arena, "%s%s", request->is_tunnel ? "CONNECT" : "GET", head + method_length);
-    llhttp_init(&request->parser, HTTP_REQUEST, &CALLBACKS);
-    request->parser.data = reading;
-    llhttp_errno_t error = llhttp_execute(&request->parser, shown, strlen(shown));
+    llhttp_init(&reading->parser, HTTP_REQUEST, &CALLBACKS);
+    reading->parser.data = reading;
+    llhttp_errno_t error = llhttp_execute(&reading->parser, shown, strlen(shown));
     if (error != HPE_OK && error != HPE_PAUSED && error != HPE_PAUSED_UPGRADE) {
         return arena_printf(reading->arena, "the request is malformed: %s",
-                            llhttp_get_error_reason(&request->parser));
+                            llhttp_get_error_reason(&reading->parser));
     }
     bool is_valid = method_length > 0 && reading->head_complete && reading->target &&
                     !strchr(reading->target, '\t') &&
@@ -162,7 +164,7 @@ static const char *check_headers(const struct reading *reading, struct proxy_req
         if (strcmp(header->key, "transfer-encoding") == 0) {
             const char *coding = trimmed(reading->arena, header->value);
             if (!coding || strcasecmp(coding, "chunked") != 0 || request->body == BODY_CHUNKED ||
-                reading->has_length || reading->minor_version == 0 || !(request->parser.flags & F_CHUNKED)) {
+                reading->has_length || reading->minor_version == 0 || !(reading->parser.flags & F_CHUNKED)) {
                 return unclear;
             }
             request->body = BODY_CHUNKED;
@@ -230,6 +232,7 @@ const char *request_read_head(struct arena *arena, const char *head, size_t leng
     }
     struct reading *reading = arena_alloc(arena, sizeof *reading);
     reading->arena = arena;
+    ret_request->reading = reading;
     const char *problem = run_parser(reading, arena_strndup(arena, head, length), ret_request);
     problem = problem ? problem : read_target(reading, ret_request);
     problem = problem ? problem : check_headers(reading, ret_request);
@@ -241,10 +244,10 @@ const char *request_read_head(struct arena *arena, const char *head, size_t leng
 
 enum chunks_state request_read_chunks(struct proxy_request *request, const char *bytes, size_t length,
                                       struct text *output) {
-    struct reading *reading = request->parser.data;
+    struct reading *reading = request->reading;
     reading->chunks = output;
-    llhttp_errno_t error = llhttp_execute(&request->parser, bytes, length);
-    if (error == HPE_PAUSED && llhttp_get_error_pos(&request->parser) == bytes + length) {
+    llhttp_errno_t error = llhttp_execute(&reading->parser, bytes, length);
+    if (error == HPE_PAUSED && llhttp_get_error_pos(&reading->parser) == bytes + length) {
         text_add(output, "0\r\n\r\n");
         return CHUNKS_COMPLETE;
     }

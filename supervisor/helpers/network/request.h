@@ -1,8 +1,6 @@
 /* Reads a request to an HTTP proxy with llhttp, and writes it anew for the next hop. It is pure. */
 #pragma once
 
-#include <llhttp.h>
-
 #include "policy/base/text.h"
 #include "policy/rules/host.h"
 
@@ -15,7 +13,7 @@ struct proxy_request {
     /* Heads that name the target just as it was judged, and ask for no more than one exchange. */
     const char *for_server;
     const char *for_proxy;
-    llhttp_t parser; /* goes on with a chunked body */
+    struct reading *reading; /* the parser, which goes on with a chunked body */
 };
 
 /* `head` ends with its empty line. Returns NULL, or what is wrong with it. */

@@ -259,7 +259,8 @@ def test_installed_files_cannot_be_changed(world):
     for part in ("bin", "lib"):
         shutil.copytree(Path(world.permwrap).resolve().parents[1] / part, world.root / "outside/copy" / part, symlinks=True)
     attempts = ("cd $OUT/copy; touch other && echo ran; for f in bin/permwrap bin/permwrap-bash lib/permwrap/libpermwrap.so lib bin; "
-                "do mv $f moved && echo BREACH; done; for f in lib/permwrap/*.so lib/permwrap/*-network; do echo >> $f && echo BREACH; done")
+                "do mv $f moved && echo BREACH; done; "
+                "for f in lib/permwrap/*.so lib/permwrap/*-network; do echo >> $f && echo BREACH; done")
     assert world.run([world.root / "outside/copy/bin/permwrap", *script(world, attempts)]).stdout == "ran\n"
 
 
