@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/file.h>
+#include <unistd.h>
 
 #include "policy/base/file.h"
 #include "policy/base/json.h"
@@ -13,8 +14,18 @@
 
 enum { VERSION = 1 };
 
-static const char *approvals_file(struct arena *arena, const struct places *places) {
-    return arena_printf(arena, "%s/approvals/%s.json", places->state_dir, places->project_key);
+enum { LONGEST_WAIT_MS = 2000, LOCK_RETRY_MS = 5 };
+
+/* One file of approvals, and the project that it says it is for. */
+struct store {
+    const char *file;
+    const char *project;
+};
+
+static struct store store_of(struct arena *arena, const struct places *places, bool everywhere) {
+    const char *name = everywhere ? "everywhere" : places->project_key;
+    return (struct store){arena_printf(arena, "%s/approvals/%s.json", places->state_dir, name),
+                          everywhere ? "*" : places->project};
 }
 
 static int read_grants(struct approvals *approvals, struct arena *arena, const struct document *document,
@@ -40,16 +51,14 @@ static int read_grants(struct approvals *approvals, struct arena *arena, const s
         }
         ARENA_PUSH(arena, approvals->items, approvals->count,
                    (struct grant){arena_strdup(arena, surface), access_from_name(json_text(item, "access")),
-                                  arena_strdup(arena, pattern), exact});
+                                  arena_strdup(arena, pattern), exact, document->file});
     }
     return 0;
 }
 
-int approvals_load(struct approvals *approvals, struct arena *arena, const struct places *places,
-                   struct error *error) {
-    *approvals = (struct approvals){.file = approvals_file(arena, places)};
+static int load(struct approvals *approvals, struct arena *arena, struct store store, struct error *error) {
     struct document document;
-    int result = document_read(&document, arena, approvals->file, error);
+    int result = document_read(&document, arena, store.file, error);
     if (result < 0) {
         return result == -ENOENT ? 0 : result;
     }
@@ -59,17 +68,24 @@ int approvals_load(struct approvals *approvals, struct arena *arena, const struc
     }
     result = jsonc_parse(&document, arena, error);
     if (result == 0 && document.root->child) {
-        result = read_grants(approvals, arena, &document, places->project, error);
+        result = read_grants(approvals, arena, &document, store.project, error);
     }
     cJSON_Delete(document.root);
     return result;
 }
 
+int approvals_load(struct approvals *approvals, struct arena *arena, const struct places *places,
+                   struct error *error) {
+    *approvals = (struct approvals){0};
+    int result = load(approvals, arena, store_of(arena, places, false), error);
+    return result < 0 ? result : load(approvals, arena, store_of(arena, places, true), error);
+}
+
 /* Strings are stored as the bytes that they are, so a name that is not UTF-8 still matches. */
-static int store(const struct approvals *approvals, const char *project, struct error *error) {
+static int write_out(const struct approvals *approvals, struct store store, struct error *error) {
     cJSON *root = cJSON_CreateObject();
     cJSON_AddNumberToObject(root, "version", VERSION);
-    cJSON_AddStringToObject(root, "project", project);
+    cJSON_AddStringToObject(root, "project", store.project);
     cJSON *list = cJSON_AddArrayToObject(root, "approvals");
     for (size_t i = 0; i < approvals->count; i++) {
         const struct grant *grant = &approvals->items[i];
@@ -86,10 +102,10 @@ static int store(const struct approvals *approvals, const char *project, struct 
     int result = text ? -EFBIG : -ENOMEM;
     if (text && length < DOCUMENT_MAX_BYTES) {
         text[length] = '\n';
-        result = file_replace(approvals->file, text, length + 1, 0600);
+        result = file_replace(store.file, text, length + 1, 0600);
     }
     cJSON_free(text);
-    return result < 0 ? error_set(error, -EIO, "cannot write %s: %s", approvals->file, strerror(-result)) : 0;
+    return result < 0 ? error_set(error, -EIO, "cannot write %s: %s", store.file, strerror(-result)) : 0;
 }
 
 static bool is_among(const struct grant *grant, const struct grant *grants, size_t count, bool any_kind) {
@@ -102,18 +118,44 @@ static bool is_among(const struct grant *grant, const struct grant *grants, size
     return false;
 }
 
-static int update(struct arena *arena, const struct places *places, const struct grant *grants, size_t count,
-                  bool removing, struct error *error) {
-    const char *folder = path_parent(arena, approvals_file(arena, places));
-    AUTO_FD int lock = file_make_dirs(folder) < 0 ? -1 : open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (lock < 0 || flock(lock, LOCK_EX) < 0) {
-        return error_set(error, -EIO, "cannot save approvals in %s: %m", folder);
+/* Whoever holds the lock may have been stopped, so the wait for it has an end. */
+static int lock_folder(const char *folder, struct error *error) {
+    AUTO_FD int fd = file_make_dirs(folder) < 0 ? -1 : open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    for (int waited = 0; fd < 0 || flock(fd, LOCK_EX | LOCK_NB) < 0; waited += LOCK_RETRY_MS) {
+        if (fd < 0 || errno != EWOULDBLOCK || waited >= LONGEST_WAIT_MS) {
+            return error_set(error, -EIO, "cannot save approvals in %s: %s", folder,
+                             errno == EWOULDBLOCK ? "another process keeps it locked" : strerror(errno));
+        }
+        usleep(LOCK_RETRY_MS * 1000);
     }
-    struct approvals old;
-    if (approvals_load(&old, arena, places, error) < 0) {
+    return take_fd(&fd);
+}
+
+/* A saved grant is for one access, so one for reading and writing becomes two. */
+static struct approvals split_directions(struct arena *arena, const struct grant *grants, size_t count) {
+    struct approvals split = {0};
+    for (size_t i = 0; i < count; i++) {
+        struct grant grant = grants[i];
+        if (grant.access == (ACCESS_READ | ACCESS_WRITE)) {
+            grant.access = ACCESS_READ;
+            ARENA_PUSH(arena, split.items, split.count, grant);
+            grant.access = ACCESS_WRITE;
+        }
+        ARENA_PUSH(arena, split.items, split.count, grant);
+    }
+    return split;
+}
+
+static int update(struct arena *arena, struct store store, struct approvals change, bool removing,
+                  struct error *error) {
+    const struct grant *grants = change.items;
+    size_t count = change.count;
+    AUTO_FD int lock = lock_folder(path_parent(arena, store.file), error);
+    struct approvals old = {0};
+    if (lock < 0 || load(&old, arena, store, error) < 0) {
         return -EINVAL;
     }
-    struct approvals new = {.file = old.file};
+    struct approvals new = {0};
     for (size_t i = 0; i < old.count; i++) {
         if (!removing || !is_among(&old.items[i], grants, count, true)) {
             ARENA_PUSH(arena, new.items, new.count, old.items[i]);
@@ -125,21 +167,23 @@ static int update(struct arena *arena, const struct places *places, const struct
             ARENA_PUSH(arena, new.items, new.count, grants[i]);
         }
     }
-    return store(&new, places->project, error) < 0 ? -EIO : removed;
+    return write_out(&new, store, error) < 0 ? -EIO : removed;
 }
 
-int approvals_save(const struct places *places, const struct grant *grants, size_t count,
+int approvals_save(const struct places *places, bool everywhere, const struct grant *grants, size_t count,
                    struct error *error) {
     struct arena arena = {0};
-    int result = update(&arena, places, grants, count, false, error);
+    int result = update(&arena, store_of(&arena, places, everywhere), split_directions(&arena, grants, count),
+                        false, error);
     arena_free(&arena);
     return result;
 }
 
-int approvals_remove(const struct places *places, const struct grant *grants, size_t count,
+int approvals_remove(const struct places *places, bool everywhere, const struct grant *grants, size_t count,
                      struct error *error) {
     struct arena arena = {0};
-    int result = update(&arena, places, grants, count, true, error);
+    int result = update(&arena, store_of(&arena, places, everywhere), split_directions(&arena, grants, count),
+                        true, error);
     arena_free(&arena);
     return result;
 }

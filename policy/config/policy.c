@@ -185,6 +185,15 @@ const struct settings *policy_settings(const struct policy *policy) {
     return &policy->settings;
 }
 
+bool policy_has_upstream_rules(const struct policy *policy) {
+    for (size_t i = 0; i < policy->scopes.count; i++) {
+        if (policy->scopes.items[i]->kind == SCOPE_UPSTREAM && policy->scopes.items[i]->trusted) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool policy_has_command_scopes(const struct policy *policy) {
     return policy->command_count > 0;
 }

@@ -39,6 +39,8 @@ void policy_free(struct policy *policy);
 
 const struct places *policy_places(const struct policy *policy);
 const struct settings *policy_settings(const struct policy *policy);
+/* Whether the user has a file of pi-permission-system's, or has trusted a project's. */
+bool policy_has_upstream_rules(const struct policy *policy);
 bool policy_has_command_scopes(const struct policy *policy);
 struct guards *policy_guards(const struct policy *policy);
 /* NULL-terminated: what loading had to say without failing. */

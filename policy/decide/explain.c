@@ -87,7 +87,7 @@ void explain_rule(struct text *line, const struct decision *decision) {
 
 static void add_allow_command(struct text *line, const struct judge *judge, const struct decision *ask) {
     const struct places *places = policy_places(judge->policy);
-    const struct grant grant = grant_suggest(judge, ask);
+    const struct grant grant = unit_of(judge, ask).grant;
     text_add(line, "permwrap policy allow ");
     if (places->has_project && strcmp(places->project, places->cwd) != 0) {
         text_add(line, "--project ");
@@ -107,14 +107,15 @@ void explain_approvals(struct text *line, const struct judge *judge, const struc
     for (size_t i = 0, count = 0; i < ruling->ask_count && count < MOST_APPROVALS; i++) {
         if (!grant_find(given, count, &ruling->asks[i])) {
             text_add(line, count ? " && " : "To allow it, the user can run: ");
-            given[count++] = grant_suggest(judge, &ruling->asks[i]);
+            given[count++] = unit_of(judge, &ruling->asks[i]).grant;
             add_allow_command(line, judge, &ruling->asks[i]);
         }
     }
 }
 
 void explain_remedy(struct text *line, const struct judge *judge, const struct decision *decision) {
-    if (decision_is_once_only(decision) || (decision_is_outside(decision) && decision->action == ACTION_DENY)) {
+    if (decision_is_once_only(decision) ||
+        (decision_is_outside(decision) && decision->action == ACTION_DENY)) {
         text_add(line, "No saved approval allows this; the user can run it in their own shell.");
     } else if (decision->action == ACTION_ASK) {
         /* One file can raise several asks: a catch-all's, a name rule's and a guard's. */

@@ -8,6 +8,9 @@
 #include "policy/decide/folding.h"
 #include "policy/decide/guard_relief.h"
 #include "policy/knowledge/baseline.h"
+#include "policy/knowledge/env_files.h"
+#include "policy/knowledge/folders.h"
+#include "policy/knowledge/needs.h"
 #include "policy/knowledge/programs.h"
 
 /* How far a file is exempt from the rules. */
@@ -25,6 +28,7 @@ struct inquiry {
     const struct places *places;
     const struct file_facts *facts;
     unsigned access;
+    bool writes; /* the request is for writing too, whichever access is being decided */
     struct file_answer answer;
 };
 
@@ -71,13 +75,19 @@ static enum baseline_class class_by_entry(struct inquiry *inquiry, const struct 
 
 static enum baseline_class classify(struct inquiry *inquiry) {
     const struct file_facts *facts = inquiry->facts;
-    if (facts->route != ROUTE_SYSCALL || !inquiry->judge->baseline) {
+    if (!inquiry->judge->baseline || !facts->real) {
         return CLASS_NONE;
     }
-    if (path_proc_pid(facts->real)) {
+    if (facts->route == ROUTE_SYSCALL && path_proc_pid(facts->real)) {
         return class_in_proc(inquiry);
     }
-    if (holds(inquiry, FACT_OWN_TERMINAL)) {
+    /* Whose process it is will be known once the command runs. */
+    if (path_proc_pid(facts->real) || (facts->route == ROUTE_COMMAND && holds(inquiry, FACT_OWN_PROCESS))) {
+        return facts->route == ROUTE_COMMAND ? CLASS_FULL : CLASS_NONE;
+    }
+    bool makes_tool_home =
+        facts->change == CHANGE_NEW_FOLDER && folder_holds_tool_folders(inquiry->places, facts->real);
+    if (makes_tool_home || holds(inquiry, FACT_OWN_TERMINAL)) {
         return CLASS_FULL;
     }
     inquiry->answer.entry = baseline_find(inquiry->judge->baseline, facts->real, inquiry->access);
@@ -115,32 +125,71 @@ static bool is_git_reading_its_tree(struct inquiry *inquiry) {
     return caller && program_identify(inquiry->places, caller->file, caller->argv) == PROGRAM_GIT;
 }
 
-static bool is_permwraps_own(enum origin origin) {
-    return origin == ORIGIN_GUARD || origin == ORIGIN_STARTER || origin == ORIGIN_USER ||
-           origin == ORIGIN_OPTION;
+/* Whether a process would be spared a decision because its file is in the baseline. */
+static bool baseline_lifts(struct inquiry *inquiry, enum baseline_class class,
+                           const struct decision *decision) {
+    if (class != CLASS_FULL) {
+        return class == CLASS_SHARED && decision_is_external_catch_all(decision);
+    }
+    struct file_decisions named;
+    file_rules_consult(inquiry->judge, inquiry->facts, inquiry->access, true, &named);
+    for (size_t i = 0; i < named.count; i++) {
+        if (named.items[i].action != ACTION_ALLOW && same_text(named.items[i].surface, decision->surface)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Whether a command that names a file is sure to use it in this way. */
+static bool is_certain(struct inquiry *inquiry, enum baseline_class class, const struct decision *decision) {
+    enum file_change change = inquiry->facts->change;
+    bool is_guess = holds(inquiry, FACT_WRITE_GUESSED);
+    if (holds(inquiry, FACT_ONLY_MENTIONED) || !inquiry->facts->real) {
+        return false;
+    }
+    if (holds(inquiry, FACT_MISSING)) {
+        return decision->access == ACCESS_WRITE && !is_guess && !change_deletes(change);
+    }
+    if (is_guess) {
+        /* A process would be refused a probe without a prompt, so only here can the user allow it. */
+        return decision->access == ACCESS_READ && (decision->action == ACTION_DENY || class == CLASS_PROBE);
+    }
+    /* `cp a DIR` and `mkdir -p DIR` change what the folder holds, or nothing. */
+    return !(holds(inquiry, FACT_IS_FOLDER) && inquiry->writes && !change_deletes(change));
 }
 
 /*
- * Whether a decision about a command's text would rest on a guess. If the program does touch the file, that
- * call is decided in full. A mere mention counts only so that pi-permission-system's files keep their
- * meaning.
+ * Under permwrap's own rules, typing a path asks no more than a script would: what the text leaves uncertain
+ * is decided when the program makes its call. pi-permission-system's files keep the answers that they have
+ * there.
  */
-static bool rests_on_guess(struct inquiry *inquiry, const struct decision *decision) {
-    if (holds(inquiry, FACT_ONLY_MENTIONED) && is_permwraps_own(decision->origin)) {
+static bool spares_command(struct inquiry *inquiry, enum baseline_class class,
+                           const struct decision *decision) {
+    if (decision->origin == ORIGIN_GUARD && policy_has_upstream_rules(inquiry->judge->policy)) {
+        return holds(inquiry, FACT_ONLY_MENTIONED) ||
+               (decision->access == ACCESS_WRITE && holds(inquiry, FACT_WRITE_GUESSED));
+    }
+    if (origin_is_own(decision->origin) && decision->action != ACTION_ALLOW &&
+        (!is_certain(inquiry, class, decision) || baseline_lifts(inquiry, class, decision))) {
         return true;
     }
-    if (decision->origin == ORIGIN_GUARD) {
-        return decision->access == ACCESS_WRITE && holds(inquiry, FACT_WRITE_GUESSED);
-    }
-    return holds(inquiry, FACT_MAY_BE_NO_PATH) && surface_kind(decision->surface) == KIND_PATH &&
-           same_text(decision->pattern, "*");
+    return holds(inquiry, FACT_MAY_BE_NO_PATH) && decision->origin != ORIGIN_GUARD &&
+           surface_kind(decision->surface) == KIND_PATH && same_text(decision->pattern, "*");
 }
 
 /* Whether a decision is about the agent's own business, or about the TMPDIR that its commands use freely. */
-static bool spares_tool(struct inquiry *inquiry, const struct decision *decision) {
+static bool spares_tool(struct inquiry *inquiry, enum baseline_class class, const struct decision *decision) {
     const char *real = inquiry->facts->real;
     if (holds(inquiry, FACT_AGENT_INFRASTRUCTURE) && surface_kind(decision->surface) == KIND_EXTERNAL) {
         return decision->action != ACTION_DENY;
+    }
+    bool finds_nothing = !inquiry->writes && decision->action == ACTION_ASK && holds(inquiry, FACT_MISSING);
+    if (origin_is_own(decision->origin) && decision->action != ACTION_ALLOW &&
+        ((finds_nothing &&
+          (decision->origin != ORIGIN_GUARD || !policy_has_upstream_rules(inquiry->judge->policy))) ||
+         baseline_lifts(inquiry, class, decision))) {
+        return true;
     }
     bool is_own = decision_is_external_catch_all(decision) && path_below(real, inquiry->places->temp_dir);
     for (const char *const *path = inquiry->judge->agent_paths; path && *path; path++) {
@@ -149,27 +198,42 @@ static bool spares_tool(struct inquiry *inquiry, const struct decision *decision
     return is_own && decision->action == ACTION_ASK;
 }
 
+/* A folder that is named like an .env file, as a virtualenv often is, holds no secret in itself. */
+static bool is_only_named_like_secrets(struct inquiry *inquiry, const struct decision *decision) {
+    return decision->action == ACTION_ASK && origin_is_own(decision->origin) &&
+           (holds(inquiry, FACT_IS_FOLDER) || inquiry->facts->change == CHANGE_NEW_FOLDER) &&
+           (same_text(decision->pattern, ENV_FILE_PATTERN) ||
+            same_text(decision->pattern, ENV_VARIANT_PATTERN));
+}
+
 /* Whether a rule's decision is left out of the answer. */
 static bool is_spared(struct inquiry *inquiry, enum baseline_class class, const struct decision *decision) {
+    if (is_only_named_like_secrets(inquiry, decision)) {
+        return true;
+    }
     if (inquiry->facts->route == ROUTE_COMMAND) {
-        return rests_on_guess(inquiry, decision);
+        return spares_command(inquiry, class, decision);
     }
     if (inquiry->facts->route == ROUTE_TOOL) {
-        return spares_tool(inquiry, decision);
+        return spares_tool(inquiry, class, decision);
     }
     bool is_shared =
         decision_is_external_catch_all(decision) &&
-        (class == CLASS_SHARED || (decision->action != ACTION_ALLOW && is_git_reading_its_tree(inquiry)));
+        (class == CLASS_SHARED || (decision->action != ACTION_ALLOW && is_git_reading_its_tree(inquiry)) ||
+         (decision->action == ACTION_ASK && decision->access == ACCESS_READ &&
+          holds(inquiry, FACT_CREATED_BY_RUN)));
     inquiry->answer.external &= !is_shared;
     return is_shared;
 }
 
 /* Whether a guard's ask about a write is left out of the answer. If not, it may become a checkout's. */
 static bool is_relieved(struct inquiry *inquiry, enum baseline_class class, struct decision *decision) {
-    if (decision->origin != ORIGIN_GUARD || decision->action != ACTION_ASK || inquiry->access != ACCESS_WRITE) {
+    if (decision->origin != ORIGIN_GUARD || decision->action != ACTION_ASK ||
+        inquiry->access != ACCESS_WRITE) {
         return false;
     }
-    const struct guard *guard = guards_find(inquiry->judge->policy->guards, inquiry->facts->real, ACCESS_WRITE);
+    const struct guard *guard =
+        guards_find(inquiry->judge->policy->guards, inquiry->facts->real, ACCESS_WRITE);
     if (guard_lets_pass(guard, inquiry->facts)) {
         return true;
     }
@@ -191,6 +255,19 @@ static bool depends_on_scopes(const struct inquiry *inquiry, const struct decisi
             decision->origin == ORIGIN_APPROVAL);
 }
 
+/* Adds what a prompt needs to know, and applies a saved approval of the known need that the file is part of.
+ */
+static void complete_ask(const struct inquiry *inquiry, struct decision *ask) {
+    const struct judge *judge = inquiry->judge;
+    const char *real = inquiry->facts->real;
+    const struct need *need = real ? need_of_path(judge->arena, inquiry->places, real, ask->access) : NULL;
+    ask->change = inquiry->facts->change;
+    if (need) {
+        ask->need = need->name;
+        surface_apply_approvals(judge, ask);
+    }
+}
+
 static void decide_access(struct inquiry *inquiry, struct ruling *ruling) {
     const struct file_facts *facts = inquiry->facts;
     struct arena *arena = inquiry->judge->arena;
@@ -201,13 +278,16 @@ static void decide_access(struct inquiry *inquiry, struct ruling *ruling) {
     enum baseline_class class = classify(inquiry);
     const char *why = fixed_refusal(inquiry, class);
     if (!why && !answer->needs) {
-        answer->in_baseline = class == CLASS_FULL;
+        answer->in_baseline = class == CLASS_FULL && facts->route == ROUTE_SYSCALL;
         answer->quiet = class == CLASS_PROBE;
         answer->external =
             class != CLASS_FULL && class != CLASS_SHARED && file_is_external(inquiry->places, facts);
         struct file_decisions decisions;
         file_rules_consult(inquiry->judge, facts, inquiry->access, answer->in_baseline, &decisions);
         for (struct decision *at = decisions.items; at < decisions.items + decisions.count; at++) {
+            if (at->action == ACTION_ASK) {
+                complete_ask(inquiry, at);
+            }
             if (depends_on_scopes(inquiry, at)) {
                 holds(inquiry, FACT_CALLER);
             }
@@ -225,7 +305,8 @@ static void decide_access(struct inquiry *inquiry, struct ruling *ruling) {
 
 struct file_answer decide_file(const struct judge *judge, const struct file_facts *facts, unsigned access,
                                struct ruling *ruling) {
-    struct inquiry inquiry = {.judge = judge, .places = judge->policy->places, .facts = facts};
+    struct inquiry inquiry = {
+        .judge = judge, .places = judge->policy->places, .facts = facts, .writes = access & ACCESS_WRITE};
     for (inquiry.access = ACCESS_READ; inquiry.access <= ACCESS_WRITE; inquiry.access <<= 1) {
         if (access & inquiry.access) {
             decide_access(&inquiry, ruling);

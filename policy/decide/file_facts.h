@@ -2,7 +2,7 @@
 #pragma once
 
 #include "policy/decide/judge.h"
-#include "policy/knowledge/file_change.h"
+#include "policy/knowledge/baseline.h"
 
 /* Who wants the file. */
 enum file_route {
@@ -22,16 +22,21 @@ enum file_fact {
     FACT_OWN_TERMINAL = 1 << 6,
     FACT_OWN_PROCESS = 1 << 7, /* it is below /proc/PID, for a process of this run */
     FACT_WORLD_READABLE =
-        1 << 8,                /* by its mode and that of the folders above it, within its baseline entry */
-    FACT_MADE_BY_RUN = 1 << 9, /* in a folder like /tmp: it is new, or is or lies in what this run made */
-    FACT_CALLER = 1 << 10,     /* only as an unknown fact: the judge's `lineage` has not been looked up */
+        1 << 8, /* by its mode and that of the folders above it, within its baseline entry */
+    FACT_MADE_BY_RUN =
+        1 << 9, /* in a folder like /tmp: it is new, or is or lies in what the project's runs made */
+    FACT_CALLER = 1 << 10, /* only as an unknown fact: the judge's `lineage` has not been looked up */
     FACT_PROJECT_PROCESS = 1 << 30, /* it is below /proc/PID, for a process of any run of this project */
 
     /* For ROUTE_COMMAND: how sure the reading of the text is. */
-    FACT_ONLY_MENTIONED = 1 << 11, /* to the program it is just text, as in `echo .env` */
+    FACT_ONLY_MENTIONED = 1 << 11, /* the program does not open it, as in `echo .env` or `cd ..` */
     FACT_WRITE_GUESSED = 1 << 12,  /* nothing is known of the program, so a write is only assumed */
     FACT_MAY_BE_NO_PATH = 1 << 13, /* the word has neither a slash nor a leading dot */
     FACT_CLIMBS = 1 << 14,         /* `real` is not known, and the word has a ".." in it */
+
+    FACT_MISSING = 1 << 24, /* nothing has that name, or it is not known where the name leads */
+    FACT_IS_FOLDER = 1 << 25,
+    FACT_CREATED_BY_RUN = 1 << 26, /* for ROUTE_SYSCALL: this run has made this very file */
 
     /* For ROUTE_TOOL. */
     FACT_AGENT_INFRASTRUCTURE = 1 << 15, /* among the agent's own skills, extensions and documentation */
@@ -59,6 +64,14 @@ struct typed_path {
     const char *base;
 };
 
-/* Resolves a typed path through judge->lookups. */
+/* Resolves a typed path through judge->lookups, and goes on as file_facts_look. */
 struct file_facts file_facts_of_typed(const struct judge *judge, enum file_route route,
                                       const struct typed_path *path);
+/* For a route other than ROUTE_SYSCALL: adds what the baseline depends on, by looking at the disk. */
+void file_facts_look(const struct judge *judge, struct file_facts *facts);
+
+/* FACT_WORLD_READABLE, for a file with this mode. */
+bool file_is_world_readable(struct arena *arena, const char *real, unsigned mode,
+                            const struct baseline_entry *entry);
+/* The entry of a folder like /tmp that a real path is or lies in, or NULL if it is elsewhere. */
+const char *file_temp_entry(struct arena *arena, const struct baseline *baseline, const char *real);

@@ -15,6 +15,10 @@ bool file_is_external(const struct places *places, const struct file_facts *fact
     return !is_stream && !path_below(facts->real, places->project);
 }
 
+bool file_is_guarded(const struct judge *judge, const char *real, unsigned access) {
+    return guards_find(policy_guards(judge->policy), real, access) != NULL;
+}
+
 struct subject file_subject(struct arena *arena, const struct file_facts *facts, const char *surface) {
     struct {
         const char *spellings[4];
@@ -71,6 +75,22 @@ static bool consult_guards(const struct judge *judge, const char *real, unsigned
     return true;
 }
 
+/* One of permwrap's own rules that lets all in a folder be read lets the folder be listed too, as an approval
+ * does. */
+static void allow_listing(const struct judge *judge, struct subject subject, struct decision *decision) {
+    if (decision->action != ACTION_ASK || decision->access != ACCESS_READ ||
+        !decision_is_external_catch_all(decision)) {
+        return;
+    }
+    subject.spellings = (const char *const[]){arena_printf(judge->arena, "%s/", subject.value), NULL};
+    subject.reach = REACH_NAMED;
+    struct decision inside;
+    if (surface_decide(judge, &subject, &inside) && inside.action == ACTION_ALLOW &&
+        origin_is_own(inside.origin)) {
+        *decision = inside;
+    }
+}
+
 void file_rules_consult(const struct judge *judge, const struct file_facts *facts, unsigned access,
                         bool in_baseline, struct file_decisions *ret_decisions) {
     struct decision *next = ret_decisions->items;
@@ -83,7 +103,11 @@ void file_rules_consult(const struct judge *judge, const struct file_facts *fact
         if (!in_baseline) {
             subject.reach = facts->holds & FACT_AGENT_INFRASTRUCTURE ? REACH_SPECIFIC : REACH_DEFAULT;
         }
-        next += surface_decide(judge, &subject, next);
+        bool decided = surface_decide(judge, &subject, next);
+        if (decided && (facts->holds & FACT_IS_FOLDER)) {
+            allow_listing(judge, subject, next);
+        }
+        next += decided;
     }
     if (facts->real) {
         next += consult_guards(judge, facts->real, access, next);

@@ -13,6 +13,8 @@ struct file_decisions {
 /* For one access. A file `in_baseline` is bound only by the guards and by rules that spell out its folder. */
 void file_rules_consult(const struct judge *judge, const struct file_facts *facts, unsigned access,
                         bool in_baseline, struct file_decisions *ret_decisions);
+/* Whether a guard covers one access to a real path, even one that yields to a rule. */
+bool file_is_guarded(const struct judge *judge, const char *real, unsigned access);
 /* Whether `external_directory` applies to the file. */
 bool file_is_external(const struct places *places, const struct file_facts *facts);
 /* The file under all the names that a surface's rules may know it by. */

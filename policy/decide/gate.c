@@ -96,7 +96,10 @@ static void judge_command(const struct judge *judge, const struct shell_command 
         spellings[1] = home_expanded(judge, subject.value);
         decided = surface_decide(judge, &subject, &decision);
     }
-    if (command->floor) {
+    /* Where `bash` allows everything, it does not matter what the text turns out to run. */
+    bool allows_all = decision.action == ACTION_ALLOW && origin_is_own(decision.origin) &&
+                      !surface_has_specific(judge, "bash");
+    if (command->floor && !allows_all) {
         surface_floor(judge, command->floor, &decision, ruling);
     } else if (decided || judge->trace) {
         ruling_add(ruling, judge->arena, &decision);
@@ -119,10 +122,10 @@ static void judge_path(const struct judge *judge, const struct shell_path *path,
                                      .path = path->expanded == path->typed ? NULL : path->expanded,
                                      .base = path->base};
     struct file_facts facts = file_facts_of_typed(judge, ROUTE_COMMAND, &typed);
-    facts.change = path->change;
-    facts.holds |= (path->mentioned ? FACT_ONLY_MENTIONED : 0U) |
+    facts.holds |= (path->mentioned || path->only_found ? FACT_ONLY_MENTIONED : 0U) |
                    (path->write_guessed ? FACT_WRITE_GUESSED : 0U) |
                    (path->shape == SHAPE_PATH ? 0U : FACT_MAY_BE_NO_PATH);
+    facts.change = path->change;
     size_t listed = ruling->all_count;
     decide_file(judge, &facts, path->access, ruling);
     /* An explanation lists every path, also those that no rule is about. */
@@ -139,9 +142,10 @@ static bool is_repeated(const struct shell_script *script, size_t index) {
     const struct shell_path *path = &script->paths[index];
     for (size_t i = index > RECENT_PATHS ? index - RECENT_PATHS : 0; i < index; i++) {
         const struct shell_path *other = &script->paths[i];
-        if (other->base == path->base && other->access == path->access && other->shape == path->shape && other->change == path->change &&
-            other->write_guessed == path->write_guessed && other->mentioned == path->mentioned &&
-            strcmp(other->expanded, path->expanded) == 0) {
+        if (other->base == path->base && other->access == path->access && other->shape == path->shape &&
+            other->change == path->change && other->write_guessed == path->write_guessed &&
+            other->mentioned == path->mentioned && other->only_found == path->only_found &&
+            other->change == path->change && strcmp(other->expanded, path->expanded) == 0) {
             return true;
         }
     }

@@ -12,11 +12,13 @@
 /* As a name in the project, so that `policy allow` takes it. */
 static const char CHECKOUT_NAME[] = "/<settings that git checks out>";
 /* The subcommands that write a work tree from commits. */
-static const char CHECKOUTS[] = "bisect checkout checkout--worker checkout-index cherry-pick clone merge pull "
-                                "read-tree rebase reset restore revert sparse-checkout stash switch worktree";
+static const char CHECKOUTS[] =
+    "bisect checkout checkout--worker checkout-index cherry-pick clone merge pull "
+    "read-tree rebase reset restore revert sparse-checkout stash switch worktree";
 
 static bool is_on_setting(const struct guard *guard) {
-    return guard->kind == GUARD_SETTING || guard->kind == GUARD_AGENT_RULES || guard->kind == GUARD_SETTING_FOLDER;
+    return guard->kind == GUARD_SETTING || guard->kind == GUARD_AGENT_RULES ||
+           guard->kind == GUARD_SETTING_FOLDER;
 }
 
 bool guard_is_on_project_code(const struct guard *guard) {
@@ -36,7 +38,8 @@ bool guard_lets_pass(const struct guard *guard, const struct file_facts *facts) 
     switch (facts->change) {
     case CHANGE_NOTHING:
         return guard->access == ACCESS_WRITE;
-    case CHANGE_EMPTY_FOLDER:
+    case CHANGE_NEW_FOLDER:
+    case CHANGE_FOLDER_REMOVAL:
         return is_on_setting(guard);
     case CHANGE_REMOVAL:
         return guard->kind == GUARD_SETTING || is_beside_hooks(guard, facts->real);
@@ -63,7 +66,7 @@ bool guard_lets_git_pass(const struct judge *judge, const struct guard *guard, c
         return false;
     }
     const char *subcommand = subcommand_of_call(judge->arena, path_basename(caller->argv[0]), caller->argv);
-    bool removes = facts->change == CHANGE_REMOVAL || facts->change == CHANGE_EMPTY_FOLDER;
+    bool removes = change_deletes(facts->change) || facts->change == CHANGE_NEW_FOLDER;
     if (removes && strcmp(subcommand, "worktree") == 0 && guard_after_agent_worktree(places, facts->real)) {
         return true;
     }
@@ -71,7 +74,8 @@ bool guard_lets_git_pass(const struct judge *judge, const struct guard *guard, c
         decision->value = arena_printf(judge->arena, "%s%s", places->project, CHECKOUT_NAME);
         decision->reason = arena_printf(
             judge->arena,
-            "git is changing tracked files that run later outside the sandbox, starting with %s. Without them "
+            "git is changing tracked files that run later outside the sandbox, starting with %s. Without "
+            "them "
             "it stops half done: `git status` shows what differs, and `git restore FILE` or the same command "
             "finishes it once this is allowed",
             facts->real);

@@ -17,6 +17,8 @@ struct lookups {
     /* The real path of a program on PATH, or NULL. What lies in or links through `distrusted` is passed over.
      */
     const char *(*find_program)(struct arena *arena, const char *name, const char *distrusted);
+    /* Whether a folder has a repository among its first entries, as ~/code has. */
+    bool (*holds_repository)(const char *folder);
 };
 
 extern const struct lookups DISK_LOOKUPS;
@@ -35,11 +37,15 @@ struct judge {
     struct arena *arena;
     /* When set, `commands` scopes that match any program in it add their rules. */
     const struct lineage *lineage;
-    const struct baseline *baseline; /* needed for the files of running processes */
+    const struct baseline *baseline; /* or NULL to make no exception for it */
     /* NULL or NULL-terminated: real paths that the agent keeps for itself, such as its saved tool output. */
     const char *const *agent_paths;
     bool trace; /* decisions list the rules that they overrode, and what no rule covers is listed too */
 };
+
+/* For the gate and tool calls outside a run: the baseline that a run would have, by this process's
+ * environment. */
+const struct baseline *judge_baseline(const struct policy *policy, struct arena *arena);
 
 /* The gate: shell text with every command and path in it. `cwd` is absolute. */
 const struct shell_script *judge_shell(const struct judge *judge, const char *text, const char *cwd,

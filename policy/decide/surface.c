@@ -143,7 +143,7 @@ void surface_apply_approvals(const struct judge *judge, struct decision *decisio
     const struct grant *grant =
         decision->action == ACTION_ASK ? grant_find(approvals->items, approvals->count, decision) : NULL;
     if (grant) {
-        const struct source source = {.origin = ORIGIN_APPROVAL, .file = approvals->file};
+        const struct source source = {.origin = ORIGIN_APPROVAL, .file = grant->file};
         const struct entry entry = {.pattern = grant->pattern, .action = ACTION_ALLOW, .source = &source};
         override(judge, decision, trace_decision(decision, &entry));
     }

@@ -11,6 +11,8 @@ struct decision trace_decision(const struct decision *about, const struct entry 
         .file = entry->source->file,
         .reason = entry->reason,
         .line = entry->line,
+        .change = about->change,
+        .need = about->need,
     };
 }
 

@@ -39,7 +39,7 @@ static const struct {
      "/run/nscd/socket /var/lib/sss/pipes/nss /run/systemd/userdb/io.systemd.DynamicUser "
      "/run/systemd/userdb/io.systemd.Multiplexer /run/systemd/userdb/io.systemd.Home "
      "/run/systemd/userdb/io.systemd.Machine"},
-    {AT_ROOT, {.extent = EXTENT_ENTRY, .access = ACCESS_READ}, "/dev /dev/pts"},
+    {AT_ROOT, {.extent = EXTENT_ENTRY, .access = ACCESS_READ}, "/dev /dev/pts /tmp /dev/shm"},
     {AT_HOME, {.extent = EXTENT_TREE, .access = ACCESS_READ}, ".gitignore .gitattributes .inputrc"},
     {AT_HOME_UNLINKED,
      {.extent = EXTENT_TREE, .access = ACCESS_READ},
@@ -67,8 +67,6 @@ static const struct {
     {AT_CONFIG_UNLINKED,
      {.extent = EXTENT_TREE, .access = READ_WRITE, .quiet = true},
      "go configstore procps"},
-    /* Tools make the folder on their way to one of those. */
-    {AT_CONFIG_UNLINKED, {.extent = EXTENT_ENTRY, .access = ACCESS_WRITE, .quiet = true}, "."},
     {AT_ROOT, {.extent = EXTENT_ANCESTOR, .access = ACCESS_READ, .quiet = true}, ".npmrc"},
     {AT_ROOT,
      {.extent = EXTENT_ENTRY, .access = READ_WRITE, .quiet = true},
@@ -217,7 +215,7 @@ static bool covers(const struct baseline_entry *entry, const struct places *plac
 }
 
 static bool is_probe(const struct baseline *baseline, const char *real, unsigned access) {
-    if (starts_with(real, "/tmp/hsperfdata_") || (access == ACCESS_READ && strcmp(real, "/tmp") == 0)) {
+    if (starts_with(real, "/tmp/hsperfdata_")) {
         return true; /* Java ignores TMPDIR */
     }
     if (access == ACCESS_READ) {

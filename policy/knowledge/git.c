@@ -21,6 +21,8 @@ static const struct {
     const char *outer;
     const char *inner;
 } HARMLESS_STEPS[] = {
+    {"stash", "reset"}, /* these two drop only what has just been saved */
+    {"stash", "clean"},
     {"worktree", "reset"}, /* fills the new, empty work tree */
 };
 

@@ -107,8 +107,8 @@ static const struct tool TOOLS[] = {
     {"php", OPERANDS_SCRIPT, .options = {[OPTION_TEXT] = "-d", [OPTION_SCRIPT] = "-r"}},
 
     /* Builtins */
-    {"cd", OPERANDS_READ, .traits = TOOL_ENTERS},
-    {"pushd popd", OPERANDS_READ, .traits = TOOL_ENTERS | TOOL_STATEFUL},
+    {"cd", OPERANDS_READ, .traits = TOOL_ENTERS | TOOL_ONLY_FINDS},
+    {"pushd popd", OPERANDS_READ, .traits = TOOL_ENTERS | TOOL_STATEFUL | TOOL_ONLY_FINDS},
     {"source .", OPERANDS_READ, .traits = TOOL_STATEFUL},
     {"export declare typeset local readonly unset", OPERANDS_NONE,
      .traits = TOOL_STATEFUL | TOOL_ASSIGNS | TOOL_MENTIONS_NOTHING},
@@ -127,9 +127,10 @@ static const struct tool TOOLS[] = {
     {"ssh", OPERANDS_NONE, .options = {[OPTION_READ] = "-i -F"}},
 
     /* Readers */
-    {"cat diff head tail wc realpath which", OPERANDS_READ, .options = {[OPTION_TEXT] = "--exclude --label"}},
+    {"cat diff head tail wc", OPERANDS_READ, .options = {[OPTION_TEXT] = "--exclude --label"}},
+    {"realpath which", OPERANDS_READ, .traits = TOOL_ONLY_FINDS},
     {"ls", OPERANDS_READ, .options = {[OPTION_TEXT] = "-I --ignore --hide --time-style"}},
-    {"stat", OPERANDS_READ, .options = {[OPTION_TEXT] = "-c --format --printf"}},
+    {"stat", OPERANDS_READ, TOOL_ONLY_FINDS, .options = {[OPTION_TEXT] = "-c --format --printf"}},
     {"sort", OPERANDS_READ, .options = {
         [OPTION_MUTATES] = "--compress-program", [OPTION_TEXT] = "-t -k -S --field-separator --key",
         [OPTION_WRITE] = "-o -T --output --temporary-directory"}},
@@ -163,7 +164,8 @@ static const struct tool TOOLS[] = {
     /* Writers */
     {"mv tee shred", .operands = OPERANDS_CHANGED},
     {"rm unlink", OPERANDS_CHANGED, .change = CHANGE_REMOVAL},
-    {"mkdir rmdir", OPERANDS_CHANGED, .change = CHANGE_EMPTY_FOLDER, .options = {[OPTION_TEXT] = "-m --mode"}},
+    {"rmdir", OPERANDS_CHANGED, .change = CHANGE_FOLDER_REMOVAL},
+    {"mkdir", OPERANDS_CHANGED, .change = CHANGE_NEW_FOLDER, .options = {[OPTION_TEXT] = "-m --mode"}},
     {"touch truncate", OPERANDS_CHANGED, .options = {
         [OPTION_TEXT] = "-d -t -s --date --size --mode", [OPTION_READ] = "-r --reference"}},
     {"chmod", OPERANDS_CHANGED, .change = CHANGE_NOTHING, .options = {[OPTION_READ] = "--reference"}},

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "policy/knowledge/file_change.h"
+#include "policy/rules/file_change.h"
 
 /* What an argument is. An option takes a value if its role is OPTION_TEXT or later. */
 enum role {
@@ -58,6 +58,7 @@ enum {
     TOOL_ENTERS = 1 << 9,            /* changes the directory */
     TOOL_LEADING_FILE = 1 << 10,     /* its leading operand is a path after all */
     TOOL_MENTIONS_NOTHING = 1 << 11, /* its text arguments are patterns or names, never paths */
+    TOOL_ONLY_FINDS = 1 << 12,       /* it looks its operands up, and opens none */
 };
 
 struct tool {
@@ -66,7 +67,7 @@ struct tool {
     unsigned short traits;
     unsigned short leading;            /* how many operands come first and are not paths, such as a pattern */
     const char *options[OPTION_ROLES]; /* space-separated */
-    enum file_change change; /* the least that it does to an operand that it changes */
+    enum file_change change;           /* the least that it does to an operand that it changes */
     const char *foreign;               /* space-separated: what a shell reads differently from bash */
 };
 

@@ -11,7 +11,7 @@ size_t grant_folder_length(const struct grant *grant) {
     size_t length = wildcard_literal_length(grant->pattern);
     bool is_folder =
         !grant->exact && grant->pattern[0] == '/' && strcmp(grant->pattern + length - 1, "/*") == 0;
-    return is_folder && (surface_bit(grant->surface, grant->access) & SURFACES_WITH_PATHS) ? length - 1 : 0;
+    return is_folder && (surface_bit(grant->surface, ACCESS_READ) & SURFACES_WITH_PATHS) ? length - 1 : 0;
 }
 
 /* A grant without a port covers every port. */
@@ -26,7 +26,11 @@ static bool covers_host(const struct grant *grant, const struct decision *ask) {
 }
 
 bool grant_covers(const struct grant *grant, const struct decision *ask) {
-    if (grant->access != ask->access || strcmp(grant->surface, ask->surface) != 0) {
+    if (ask->need && surface_kind(grant->surface) == KIND_NEED) {
+        return strcmp(grant->pattern, ask->need) == 0;
+    }
+    bool fits_access = ask->access ? grant->access & ask->access : !grant->access;
+    if (!fits_access || strcmp(grant->surface, ask->surface) != 0) {
         return false;
     }
     if (covers_host(grant, ask)) {
@@ -50,7 +54,8 @@ const struct grant *grant_find(const struct grant *grants, size_t count, const s
 }
 
 const char *grant_surface(struct arena *arena, const struct grant *grant) {
-    bool directed = grant->access && (surface_bit(grant->surface, grant->access) & SURFACES_DIRECTED);
+    bool directed = (grant->access == ACCESS_READ || grant->access == ACCESS_WRITE) &&
+                    (surface_bit(grant->surface, grant->access) & SURFACES_DIRECTED);
     return directed ? arena_printf(arena, "%s_%s", grant->surface, access_name(grant->access))
                     : grant->surface;
 }

@@ -5,9 +5,10 @@
 
 struct grant {
     const char *surface;
-    unsigned access; /* read approval is not write approval */
+    unsigned access; /* read approval is not write approval; one that is not saved yet may have both bits */
     const char *pattern;
-    bool exact; /* the pattern is a literal value; only such grants answer a guard or a floor */
+    bool exact;       /* the pattern is a literal value; only such grants answer a guard or a floor */
+    const char *file; /* where it is saved, or NULL */
 };
 
 bool grant_covers(const struct grant *grant, const struct decision *ask);
@@ -15,5 +16,5 @@ bool grant_covers(const struct grant *grant, const struct decision *ask);
 const struct grant *grant_find(const struct grant *grants, size_t count, const struct decision *ask);
 /* A grant for all that a folder holds covers the folder too. Returns the length of its name, or 0. */
 size_t grant_folder_length(const struct grant *grant);
-/* The surface as a config names it: with _read or _write if it has directions. */
+/* The surface as a config names it: with _read or _write if it has directions and the grant is for one. */
 const char *grant_surface(struct arena *arena, const struct grant *grant);

@@ -13,10 +13,8 @@ static const char *const ORIGIN_NAMES[] = {
     [ORIGIN_YOLO] = "yolo",       [ORIGIN_APPROVAL] = "approval", [ORIGIN_GUARD] = "guard",
 };
 static const char *const KIND_NAMES[] = {
-    [KIND_PATH] = PATH_SURFACE,
-    [KIND_EXTERNAL] = EXTERNAL_SURFACE,
-    [KIND_BASH] = "bash",
-    [KIND_SYSTEM] = SYSTEM_SURFACE,
+    [KIND_PATH] = PATH_SURFACE,     [KIND_EXTERNAL] = EXTERNAL_SURFACE, [KIND_BASH] = "bash",
+    [KIND_SYSTEM] = SYSTEM_SURFACE, [KIND_NEED] = NEED_SURFACE,
 };
 
 /* Where a name is in a list whose first item is unused, or 0. */
@@ -24,6 +22,11 @@ static size_t position_of(const char *name, const char *const *names, size_t cou
     while (--count > 0 && !same_text(name, names[count])) {
     }
     return count;
+}
+
+bool origin_is_own(enum origin origin) {
+    return origin == ORIGIN_GUARD || origin == ORIGIN_STARTER || origin == ORIGIN_USER ||
+           origin == ORIGIN_OPTION;
 }
 
 const char *origin_name(enum origin origin) {
@@ -59,6 +62,11 @@ bool decision_is_external_catch_all(const struct decision *decision) {
 struct decision system_refusal(const char *what, unsigned access, const char *why) {
     return (struct decision){
         .access = access, .surface = SYSTEM_SURFACE, .value = what, .origin = ORIGIN_GUARD, .reason = why};
+}
+
+bool same_rule(const struct decision *one, const struct decision *other) {
+    return same_text(one->surface, other->surface) && same_text(one->pattern, other->pattern) &&
+           one->origin == other->origin;
 }
 
 void ruling_add(struct ruling *ruling, struct arena *arena, const struct decision *decision) {

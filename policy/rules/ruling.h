@@ -5,6 +5,7 @@
 #include <stddef.h>
 
 #include "policy/base/arena.h"
+#include "policy/rules/file_change.h"
 
 /* Strictest first, so that zero denies. */
 enum action { ACTION_DENY, ACTION_ASK, ACTION_ALLOW };
@@ -32,12 +33,14 @@ enum origin {
 };
 
 /* The surfaces that code has to tell apart. A surface's name is free text, since any tool can have one. */
-enum surface_kind { KIND_OTHER, KIND_PATH, KIND_EXTERNAL, KIND_BASH, KIND_SYSTEM };
+enum surface_kind { KIND_OTHER, KIND_PATH, KIND_EXTERNAL, KIND_BASH, KIND_SYSTEM, KIND_NEED };
 
 #define PATH_SURFACE "path"
 #define EXTERNAL_SURFACE "external_directory"
 /* For refusals that no rule is behind, such as that of a mount. */
 #define SYSTEM_SURFACE "system"
+/* For approvals only: the pattern is the name of a known need. */
+#define NEED_SURFACE "need"
 
 /* One surface's answer about one value. Its strings belong to the policy, the request or the arena. */
 struct decision {
@@ -50,6 +53,8 @@ struct decision {
     const char *file;   /* where the rule is written, or NULL */
     const char *reason; /* or NULL */
     int line;           /* in `file`, or 0 */
+    enum file_change change;
+    const char *need; /* for an ask: the name of the known need that the path is part of, or NULL */
     /* When the judge traces: the strongest rule that also matched but lost, which links to the next. */
     const struct decision *overrode;
 };
@@ -83,6 +88,8 @@ bool decision_is_once_only(const struct decision *decision);
 bool decision_is_external_catch_all(const struct decision *decision);
 /* A refusal that no rule is behind and none can lift. `what` and `why` complete "refused WHAT: WHY". */
 struct decision system_refusal(const char *what, unsigned access, const char *why);
+/* Whether one rule made both decisions. */
+bool same_rule(const struct decision *one, const struct decision *other);
 void ruling_add(struct ruling *ruling, struct arena *arena, const struct decision *decision);
 
 const char *action_name(enum action action);
@@ -90,6 +97,8 @@ const char *action_name(enum action action);
 const char *access_name(unsigned access);
 /* The inverse; 0 for NULL or an unknown name. */
 unsigned access_from_name(const char *name);
+/* Whether it is permwrap's own: a guard, the starter, or a config that pi-permission-system does not read. */
+bool origin_is_own(enum origin origin);
 /* The name in logs and in JSON, or NULL for ORIGIN_NONE. */
 const char *origin_name(enum origin origin);
 /* The inverse; ORIGIN_NONE for NULL or an unknown name. */

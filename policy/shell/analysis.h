@@ -49,10 +49,11 @@ void analyse_operands(struct analysis *analysis, const struct invocation *call);
 
 /* paths.c */
 enum {
-    USE_GUESSED = 1 << 8,  /* nothing is known of the program */
-    USE_SURE = 1 << 9,     /* a redirect's target */
-    USE_OPERAND = 1 << 10, /* the program takes a file here, so the word is no sentence or regex */
-    USE_AS_TEXT = 1 << 11, /* the program opens nothing by this word */
+    USE_GUESSED = 1 << 8,     /* nothing is known of the program */
+    USE_SURE = 1 << 9,        /* a redirect's target */
+    USE_OPERAND = 1 << 10,    /* the program takes a file here, so the word is no sentence or regex */
+    USE_AS_TEXT = 1 << 11,    /* the program opens nothing by this word */
+    USE_ONLY_FOUND = 1 << 12, /* it only looks the name up */
     USE_MENTION = ACCESS_READ | USE_AS_TEXT,
     USE_BOTH = ACCESS_READ | ACCESS_WRITE,
 };

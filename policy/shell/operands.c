@@ -60,11 +60,15 @@ static int declared_use(const struct analysis *analysis, const struct invocation
 
 static unsigned known_use(const struct invocation *call) {
     enum operands operands = call->tool->operands;
+    unsigned traits = call->tool->traits;
     if (!call->standard) {
         return USE_UNKNOWN;
     }
     if (operands == OPERANDS_CHANGED || arguments_have(&call->arguments, OPTION_MUTATES)) {
         return USE_BOTH | USE_OPERAND;
+    }
+    if (traits & TOOL_ONLY_FINDS) {
+        return ACCESS_READ | USE_OPERAND | USE_ONLY_FOUND;
     }
     if (operands == OPERANDS_READ) {
         return call->arguments.uncertain && call->tool->options[OPTION_MUTATES] ? USE_UNKNOWN

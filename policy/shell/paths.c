@@ -87,6 +87,7 @@ static void add_path(struct analysis *analysis, const char *value, unsigned flag
                               .base = analysis->state.cwd,
                               .shape = shape_of(use & USE_AS_TEXT ? value : expanded, flags, use),
                               .mentioned = use & USE_AS_TEXT,
+                              .only_found = use & USE_ONLY_FOUND,
                               .write_guessed = use & USE_GUESSED};
     if (budget_spend(&analysis->budget,
                      strlen(expanded) + (path.base ? strlen(path.base) / DIRECTORY_DISCOUNT : 0))) {

@@ -5,7 +5,7 @@
 #include <stddef.h>
 
 #include "policy/base/arena.h"
-#include "policy/knowledge/file_change.h"
+#include "policy/rules/file_change.h"
 #include "policy/shell/parse/limits.h"
 
 /* Why a command is at least an ask, in pi-permission-system's words. */
@@ -40,6 +40,7 @@ struct shell_path {
     enum path_shape shape;
     enum file_change change;
     bool mentioned;     /* it is only text to the program, as in `echo .env` */
+    bool only_found;    /* the program looks the name up and opens nothing, as `cd` and `stat` do */
     size_t word;        /* where it is in its command's argv; 0 unless it is a whole word */
     bool write_guessed; /* nothing is known of the program, so `access` assumes the most */
 };

@@ -3,7 +3,9 @@
 
 #include "policy/base/path.h"
 #include "policy/base/text.h"
+#include "policy/knowledge/destructive.h"
 #include "policy/shell/script.h"
+#include "policy/shell/spellings.h"
 
 #define BLANKS " \t\n"
 
@@ -50,8 +52,24 @@ static size_t arity_of(struct arena *arena, const char *text) {
     return 1;
 }
 
+/* Also through a wrapper, as in `xargs rm`. */
+static bool destroys(struct arena *arena, const char *text) {
+    const struct shell_script *script = shell_read(arena, text);
+    for (size_t i = 0; i < script->command_count; i++) {
+        const char *const *argv = script->commands[i].argv;
+        const char *name = argv[0] ? path_basename(argv[0]) : NULL;
+        if (name && command_destroys(name, subcommand_of_call(arena, name, argv), argv)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 const char *shell_suggest(struct arena *arena, const char *text) {
     text += strspn(text, BLANKS);
+    if (destroys(arena, text)) {
+        return text;
+    }
     if (!*following(text)) {
         return first_word(arena, text);
     }

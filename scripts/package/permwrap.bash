@@ -6,7 +6,7 @@ _permwrap_words() {
     local run="$policy --ask --asker --log --engine --no-shortcuts"
     case $1 in
     check) echo "$policy -c --read --write --connect --tool --input --batch --json" ;;
-    policy) echo "show lint init trust allow import $policy --json --exact --remove" ;;
+    policy) echo "show lint init trust allow import $policy --json --exact --everywhere --remove" ;;
     setup) echo pi opencode claude codex gemini --undo ;;
     hook) echo claude codex gemini opencode --timeout ;;
     session | serve) echo "$run" ;;
@@ -42,7 +42,7 @@ _permwrap() {
         if ((COMP_CWORD == 1)); then
             choices="$(_permwrap_words run) --help check policy setup session watch outside audit doctor serve hook"
         elif [[ ${COMP_WORDS[*]:1:2} == 'policy allow' ]] && ((COMP_CWORD > 2)); then
-            choices=$(echo --exact --remove bash network {path,external_directory}{,_read,_write})
+            choices=$(echo --exact --everywhere --remove bash network {path,external_directory}{,_read,_write})
         fi
         ;;
     esac

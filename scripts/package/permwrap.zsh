@@ -51,6 +51,7 @@ case $words[1] in
     [[ $words[2] == allow ]] && operand="2:surface:(bash network $(print {path,external_directory}{,_read,_write}))"
     [[ $words[2] == import ]] && operand='*:source:{compadd claude opencode; _files}'
     _arguments $policy '--json[print JSON]' '--exact[take the pattern literally]' '--remove[take it back]' \
+        '--everywhere[for every project]' \
       '1:verb:(show lint init trust allow import)' $operand ;;
   setup) _arguments '--undo[take the changes back]' '1:agent:(pi opencode claude codex gemini)' ;;
   hook) _arguments '--timeout[how long the agent waits]:seconds: ' '1:agent:(claude codex gemini opencode)' ;;

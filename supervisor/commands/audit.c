@@ -188,7 +188,7 @@ static int show(struct request *request, struct error *error) {
         struct policy *policy = NULL;
         int result = locate_policy(&request->arena, &request->options, &policy, error);
         if (result == 0) {
-            suggest_print(query, policy_guards(policy));
+            suggest_print(query, policy);
             policy_free(policy);
         }
         return result;

@@ -112,7 +112,8 @@ static void judge_request(const struct judge *judge, const struct request *reque
     } else {
         struct typed_path path = {.typed = request->read ? request->read : request->write, .base = cwd};
         path.path = pattern_expand_home(judge->arena, policy_places(judge->policy)->home, path.typed);
-        const struct file_facts facts = file_facts_of_typed(judge, ROUTE_COMMAND, &path);
+        struct file_facts facts = file_facts_of_typed(judge, ROUTE_COMMAND, &path);
+        facts.holds &= ~(unsigned)FACT_MISSING; /* the question is about the name, whatever is there now */
         decide_file(judge, &facts, request->read ? ACCESS_READ : ACCESS_WRITE, &result->ruling);
     }
 }
@@ -188,6 +189,7 @@ int command_check(int argc, char **argv) {
     } else {
         struct arena arena = {0};
         const struct judge judge = {.policy = policy,
+                                    .baseline = judge_baseline(policy, &places),
                                     .lookups = &DISK_LOOKUPS,
                                     .arena = &arena,
                                     .trace = !request.batch && !request.json};

@@ -115,7 +115,10 @@ static int run_hook(struct arena *arena, const struct agent *agent, const struct
         result = locate_policy(arena, options, &policy, error);
     }
     if (result == 0) {
-        const struct judge judge = {.policy = policy, .lookups = &DISK_LOOKUPS, .arena = arena};
+        const struct judge judge = {.policy = policy,
+                                    .baseline = judge_baseline(policy, arena),
+                                    .lookups = &DISK_LOOKUPS,
+                                    .arena = arena};
         struct hook_call call = {.agent = agent, .judge = &judge, .options = options, .request = request};
         result = hook_call_judge(&call, error);
         result = result < 0 ? result : answer_call(&call, deadline_ms, error);

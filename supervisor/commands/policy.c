@@ -16,8 +16,9 @@ static const char HELP[] =
     "  lint [--json]      rules that do not do what they seem to; exits 1 if there are any\n"
     "  init               write the starter policy to your config file, to edit\n"
     "  trust [--remove]   let this project's policy files, as they are now, loosen yours\n"
-    "  allow [--exact] [--remove] SURFACE PATTERN\n"
-    "                     answer this project's asks for good, as \"Always allow\" does\n"
+    "  allow [--exact] [--everywhere] [--remove] SURFACE PATTERN\n"
+    "                     answer this project's asks, or every project's, for good, as \"Always allow\" "
+    "does\n"
     "  import [claude | opencode | FILE...]\n"
     "                     print Claude Code's or OpenCode's permissions as a config\n"
     "\n"
@@ -40,7 +41,7 @@ static const struct verb {
     {"lint", policy_lint_command, true, 0, 0, "json"},
     {"init", policy_init_command, true, 0, 0, ""},
     {"trust", policy_trust_command, false, 0, 0, "remove"},
-    {"allow", policy_allow_command, false, 2, 2, "exact remove"},
+    {"allow", policy_allow_command, true, 2, 2, "exact remove everywhere"},
     {"import", policy_import_command, false, 0, SIZE_MAX, ""},
 };
 
@@ -73,6 +74,7 @@ static int run(struct policy_request *request, int argc, char **argv) {
     const struct own_option own[] = {{"json", .flag = &request->json},
                                      {"exact", .flag = &request->exact},
                                      {"remove", .flag = &request->remove},
+                                     {"everywhere", .flag = &request->everywhere},
                                      {0}};
     int first = options_parse(&request->options, own, OPERANDS_ANYWHERE, argc, argv, request->error);
     if (first < 0 || request->options.help) {

@@ -73,12 +73,3 @@ void locate_repository(struct places *places, struct arena *arena) {
         return;
     }
 }
-
-const char *repository_holding(struct arena *arena, const struct places *places, const char *path) {
-    for (; path[0] == '/' && !path_below(places->home, path); path = path_parent(arena, path)) {
-        if (is_git_directory(arena, path)) {
-            return path;
-        }
-    }
-    return NULL;
-}

@@ -6,5 +6,3 @@
 
 /* Sets `work_tree`, `git_dir` and `git_common_dir`, or leaves them NULL. */
 void locate_repository(struct places *places, struct arena *arena);
-/* The git directory, such as a bare repository, that an absolute path is or lies in; or NULL. */
-const char *repository_holding(struct arena *arena, const struct places *places, const char *path);

@@ -5,7 +5,8 @@
 
 #include "supervisor/launch/launch.h"
 
-static enum reply_kind obtain_answer(struct run_plan *plan, struct arena *arena, const struct ruling *ruling) {
+static enum reply_kind obtain_answer(struct run_plan *plan, struct arena *arena,
+                                     const struct ruling *ruling) {
     struct answer answer = {0};
     if (ruling->deciding.action == ACTION_DENY) {
         notices_post(plan->notices, arena, 0,
@@ -55,7 +56,7 @@ int gate_pass(struct run_plan *plan, struct arena *arena, const struct run_reque
     if (audit_write(plan->audit, &start) < 0) {
         return STATUS_FAILURE;
     }
-    const struct judge judge = {.policy = plan->policy, .lookups = &DISK_LOOKUPS, .arena = arena};
+    const struct judge judge = plan_judge(plan, arena);
     struct ruling ruling = RULING_EMPTY;
     struct gate_result result = judge_request(&judge, request, &ruling);
     audit_script(plan->audit, 0, result.script);

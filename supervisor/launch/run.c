@@ -110,6 +110,7 @@ static int prepare(struct run *run, struct error *error) {
     plan->family = arena_printf(&run->arena, "permwrap%07" PRIx64,
                                 (table_hash(places->project) ^ table_hash(places->state_dir)) & 0xfffffff);
     run->launch.landlock_abi = host.landlock_abi;
+    build_baseline(run);
     return 0;
 }
 
@@ -161,7 +162,6 @@ static void plan_launch(struct run *run, const struct shell_script *script) {
         launch->socket_path = arena_printf(&run->arena, "%s.%d", places->temp_dir, getpid());
         environment_set(&environment, SOCKET_VARIABLE, launch->socket_path);
     }
-    build_baseline(run);
     const char *const *argv = run->request->argv;
     bool is_bash = launch->plan.starts_shell && strcmp(path_basename(argv[0]), "bash") == 0;
     launch->argv = is_bash && !is_login_shell(run->request) ? without_bashrc(&run->arena, argv) : argv;

@@ -7,8 +7,9 @@
 #include "policy/base/path.h"
 
 struct kept_grant {
-    const char *project;
+    const char *project; /* NULL for every project */
     struct grant grant;
+    const struct reply *refusal; /* if the unit was refused instead */
 };
 
 static const struct reply REMEMBERED = {.kind = REPLY_REMEMBERED};
@@ -39,13 +40,21 @@ static bool tree_covers(const struct decision *tree, const struct ask *ask) {
            (below->access == ACCESS_READ && glob_lists(tree->value, below->value));
 }
 
-static bool is_covered(const struct answer_cache *cache, const char *project, const struct ask *ask) {
-    for (size_t i = 0; i < cache->grant_count; i++) {
+/* The approved or refused unit that covers an ask, or NULL. An approval counts before a refusal. */
+static const struct kept_grant *find_grant(const struct answer_cache *cache, const char *project,
+                                           const struct ask *ask) {
+    const struct kept_grant *found = NULL;
+    for (size_t i = 0; i < cache->grant_count && !(found && !found->refusal); i++) {
         const struct kept_grant *kept = &cache->grants[i];
-        if (same_text(kept->project, project) && grant_covers(&kept->grant, &ask->decision)) {
-            return true;
+        if ((!kept->project || same_text(kept->project, project)) &&
+            grant_covers(&kept->grant, &ask->decision)) {
+            found = kept;
         }
     }
+    return found;
+}
+
+static bool is_in_tree(const struct answer_cache *cache, const struct ask *ask) {
     for (size_t i = 0; i < cache->tree_count; i++) {
         if (tree_covers(&cache->trees[i], ask)) {
             return true;
@@ -54,34 +63,64 @@ static bool is_covered(const struct answer_cache *cache, const char *project, co
     return false;
 }
 
+/* What the cache says about one ask: a refusal, REMEMBERED, or NULL for nothing. */
+static const struct reply *find_reply(const struct answer_cache *cache, const char *project,
+                                      const struct ask *ask) {
+    struct arena keys = {0};
+    const struct table_entry *entry = table_find(&cache->once, ask_key(&keys, ask));
+    arena_free(&keys);
+    if (entry) {
+        return entry->value ? entry->value : &REMEMBERED;
+    }
+    const struct kept_grant *kept = find_grant(cache, project, ask);
+    if (ask->covered || (kept && !kept->refusal) || is_in_tree(cache, ask)) {
+        return &REMEMBERED;
+    }
+    return kept ? kept->refusal : NULL;
+}
+
 bool answer_cache_find(const struct answer_cache *cache, struct prompt *prompt, struct reply *reply,
                        size_t *ret_refused) {
-    struct arena keys = {0};
-    const struct reply *refusal = NULL;
-    for (size_t i = 0; i < prompt->count && !refusal; i++) {
+    const struct reply *approval = &REMEMBERED;
+    bool is_open = false;
+    for (size_t i = 0; i < prompt->count; i++) {
         struct ask *ask = &prompt->asks[i];
-        const struct table_entry *entry = table_find(&cache->once, ask_key(&keys, ask));
-        if (entry && entry->value) {
-            refusal = entry->value;
+        const struct reply *known = find_reply(cache, prompt->project, ask);
+        if (!known && cache->rest && !(reply_allows(cache->rest->kind) && ask_is_guard(ask))) {
+            known = approval = cache->rest;
+        }
+        if (known && !reply_allows(known->kind)) {
+            *reply = *known;
             *ret_refused = i;
-        } else if (!ask->covered) {
-            ask->covered = entry || is_covered(cache, prompt->project, ask);
+            return true;
+        }
+        ask->covered = known != NULL;
+        is_open |= !known;
+    }
+    if (!is_open) {
+        *reply = *approval;
+    }
+    return !is_open;
+}
+
+bool answer_cache_knows_unit(const struct answer_cache *cache, const struct unit *unit) {
+    struct decision earlier = {.access = unit->grant.access, .surface = unit->grant.surface};
+    for (size_t i = 0; i < cache->answered_count; i++) {
+        earlier.value = cache->answered[i];
+        if (grant_covers(&unit->grant, &earlier)) {
+            return true;
         }
     }
-    arena_free(&keys);
-    if (!refusal && prompt_first_open(prompt)) {
-        return false;
-    }
-    *reply = refusal ? *refusal : REMEMBERED;
-    return true;
+    return false;
 }
 
 static const char *keep_text(struct answer_cache *cache, const char *text) {
     return text ? arena_strdup(&cache->arena, text) : NULL;
 }
 
-static void keep_grant(struct answer_cache *cache, const char *project, const struct grant *grant) {
-    struct kept_grant kept = {keep_text(cache, project), *grant};
+static void keep_grant(struct answer_cache *cache, const char *project, const struct grant *grant,
+                       const struct reply *refusal) {
+    struct kept_grant kept = {keep_text(cache, project), *grant, refusal};
     kept.grant.surface = keep_text(cache, grant->surface);
     kept.grant.pattern = keep_text(cache, grant->pattern);
     ARENA_PUSH(&cache->arena, cache->grants, cache->grant_count, kept);
@@ -96,33 +135,47 @@ static void keep_tree(struct answer_cache *cache, const struct decision *decisio
     ARENA_PUSH(&cache->arena, cache->trees, cache->tree_count, tree);
 }
 
+/* For a run: what any answer about one ask means for later ones. */
+static void keep_for_run(struct answer_cache *cache, const struct ask *ask, enum reply_kind kind,
+                         struct reply *refusal) {
+    table_put(&cache->once, &cache->arena, ask_key(&cache->arena, ask))->value = refusal;
+    /* An earlier approval may be for the folder alone, so only a human's answer covers what it holds. */
+    if (kind == REPLY_REMEMBERED) {
+        return;
+    }
+    if (ask->tree && !refusal) {
+        keep_tree(cache, &ask->decision);
+    }
+    if (ask->whole && !reply_grants(kind)) {
+        keep_grant(cache, NULL, &ask->unit.grant, refusal);
+    }
+    if (ask->decision.access & (ACCESS_READ | ACCESS_WRITE) && !ask_is_guard(ask) &&
+        (!ask->whole || ask->unit.kind == UNIT_NEW_FOLDER)) {
+        ARENA_PUSH(&cache->arena, cache->answered, cache->answered_count,
+                   keep_text(cache, ask->decision.value));
+    }
+}
+
 void answer_cache_add(struct answer_cache *cache, const struct prompt *prompt, const struct reply *reply) {
     if (reply->kind == REPLY_CANCELLED) {
         return;
     }
-    struct reply *refusal = NULL;
-    if (cache->keeps_once && !reply_allows(reply->kind)) {
-        refusal = arena_alloc(&cache->arena, sizeof *refusal);
-        *refusal = *reply;
+    bool is_for_rest = reply->kind == REPLY_ALLOW_REST || reply->kind == REPLY_DENY_REST;
+    struct reply *kept = NULL;
+    if (cache->keeps_once && (is_for_rest || !reply_allows(reply->kind))) {
+        kept = memcpy(arena_alloc(&cache->arena, sizeof *kept), reply, sizeof *kept);
+        cache->rest = is_for_rest ? kept : cache->rest;
     }
-    struct arena keys = {0};
-    for (size_t i = 0; i < prompt->count; i++) {
-        const struct ask *ask = &prompt->asks[i];
-        if (ask->covered) {
-            continue;
-        }
+    size_t index = 0;
+    for (const struct ask *ask; (ask = prompt_next_open(prompt, &index));) {
         if (reply_grants(reply->kind)) {
-            keep_grant(cache, prompt->project, &ask->grant);
+            keep_grant(cache, reply->kind == REPLY_EVERYWHERE ? NULL : prompt->project, &ask->unit.grant,
+                       NULL);
         }
         if (cache->keeps_once) {
-            table_put(&cache->once, &cache->arena, ask_key(&keys, ask))->value = refusal;
-        }
-        /* An earlier approval may be for the folder alone, so only a human's answer covers what it holds. */
-        if (cache->keeps_once && !refusal && ask->tree && reply->kind != REPLY_REMEMBERED) {
-            keep_tree(cache, &ask->decision);
+            keep_for_run(cache, ask, reply->kind, reply_allows(reply->kind) ? NULL : kept);
         }
     }
-    arena_free(&keys);
 }
 
 void answer_cache_free(struct answer_cache *cache) {

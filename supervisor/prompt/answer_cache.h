@@ -6,16 +6,20 @@
 
 /*
  * A zeroed cache is empty, and keeps only "session" and "always" answers. With `keeps_once` it also keeps
- * refusals and one-time approvals: by ask_key in `once`, and for whole folders in `trees`.
+ * refusals and one-time approvals: by ask_key in `once`, for typed folders in `trees`, and for whole units in
+ * `grants`.
  */
 struct answer_cache {
     bool keeps_once; /* set for a run, clear for a session */
     struct arena arena;
     struct table once;
+    const char **answered; /* the paths that a human was asked about */
+    size_t answered_count;
     struct kept_grant *grants;
     size_t grant_count;
     struct decision *trees;
     size_t tree_count;
+    const struct reply *rest; /* the answer for the rest of the run, or NULL */
 };
 
 /*
@@ -24,5 +28,7 @@ struct answer_cache {
  */
 bool answer_cache_find(const struct answer_cache *cache, struct prompt *prompt, struct reply *reply,
                        size_t *ret_refused);
+/* Whether the run has been given an answer about something in this unit. */
+bool answer_cache_knows_unit(const struct answer_cache *cache, const struct unit *unit);
 void answer_cache_add(struct answer_cache *cache, const struct prompt *prompt, const struct reply *reply);
 void answer_cache_free(struct answer_cache *cache);

@@ -127,7 +127,7 @@ static cJSON *exact_json(const struct prompt *prompt) {
     for (cJSON *item = cJSON_GetObjectItemCaseSensitive(json, "asks")->child; item; item = item->next) {
         const struct ask *ask = prompt_next_open(prompt, &index);
         set_bytes(item, "value", ask->decision.value);
-        set_bytes(item, "suggest", ask->grant.pattern);
+        set_bytes(item, "suggest", ask->unit.grant.pattern);
     }
     return json;
 }

@@ -5,6 +5,7 @@
 
 #include "policy/base/path.h"
 #include "policy/decide/network.h"
+#include "policy/knowledge/needs.h"
 
 /* The command is context and may be cut short. What is asked about gets more room. */
 enum { CONTEXT_ROOM = 300, VALUE_ROOM = 1200, MOST_ASKS = 12 };
@@ -77,10 +78,10 @@ static const char *verb_of(unsigned access) {
     }
 }
 
-static void add_action(struct text *out, const struct decision *decision, unsigned access,
+static void add_action(struct text *out, const struct decision *decision, unsigned access, const char *verb,
                        const char *value) {
     bool is_inbound = access == ACCESS_CONNECT && starts_with(value, INBOUND_HOST ":");
-    text_addf(out, "%s ", is_inbound ? "let other machines connect:" : verb_of(access));
+    text_addf(out, "%s ", is_inbound ? "let other machines connect:" : verb ? verb : verb_of(access));
     if (access & (ACCESS_READ | ACCESS_WRITE)) {
         add_path(out, value);
         return;
@@ -90,6 +91,14 @@ static void add_action(struct text *out, const struct decision *decision, unsign
         text_add(out, " ");
     }
     add_clipped(out, value, VALUE_ROOM);
+}
+
+static void add_wish(struct text *out, const struct decision *decision, unsigned access) {
+    static const char *const verbs[CHANGE_NOTHING + 1] = {[CHANGE_REMOVAL] = "delete",
+                                                          [CHANGE_FOLDER_REMOVAL] = "delete",
+                                                          [CHANGE_NEW_FOLDER] = "make the folder"};
+    add_action(out, decision, access, access & ACCESS_WRITE ? verbs[decision->change] : NULL,
+               decision->value);
 }
 
 static void add_rule(struct text *out, const struct decision *decision) {
@@ -119,14 +128,24 @@ static void add_rule(struct text *out, const struct decision *decision) {
 
 static void add_request(struct text *out, const char *label, const struct ask *ask, unsigned access) {
     add_label(out, label);
-    add_action(out, &ask->decision, access, ask->decision.value);
+    add_wish(out, &ask->decision, access);
     text_add(out, ask->tree ? "  (and what it holds)" : "");
 }
 
 static void add_grant(struct text *out, const struct ask *ask, unsigned access) {
+    static const char *const kinds[UNIT_NEED + 1] = {[UNIT_VALUE] = "just this, ",
+                                                     [UNIT_REPOSITORY] = "a repository, ",
+                                                     [UNIT_NEW_FOLDER] = "a new folder, ",
+                                                     [UNIT_TOOL_FOLDER] = "a tool's own folder, "};
+    const struct need *need = ask->unit.kind == UNIT_NEED ? need_named(ask->decision.need) : NULL;
     add_label(out, "Grant");
-    add_action(out, &ask->decision, access, ask->grant.pattern);
-    text_addf(out, "  (%swith \"session\" or \"always\")", ask->grant.exact ? "just this, " : "");
+    if (need) {
+        text_add(out, need->purpose);
+    } else {
+        add_action(out, &ask->decision, access | ask->unit.grant.access, NULL, ask->unit.grant.pattern);
+    }
+    text_addf(out, "  (%s%s)", kinds[ask->unit.kind] ? kinds[ask->unit.kind] : "",
+              ask->whole ? "even with \"once\"" : "with \"session\" or \"always\"");
 }
 
 /* A path that is both read and written is two asks, but reads better as one. */
@@ -134,7 +153,7 @@ static bool is_other_direction(const struct ask *one, const struct ask *other) {
     const struct decision *a = &one->decision;
     const struct decision *b = &other->decision;
     return !other->covered && (a->access ^ b->access) == (ACCESS_READ | ACCESS_WRITE) && same_rule(a, b) &&
-           same_text(a->value, b->value) && same_text(one->grant.pattern, other->grant.pattern) &&
+           same_text(a->value, b->value) && same_text(one->unit.grant.pattern, other->unit.grant.pattern) &&
            one->tree == other->tree;
 }
 
@@ -153,8 +172,11 @@ static struct item next_item(const struct prompt *prompt, size_t *index) {
 }
 
 static bool shares_rule_and_grant(struct item one, struct item other) {
+    if (other.ask && one.ask->decision.need && same_text(one.ask->decision.need, other.ask->decision.need)) {
+        return true;
+    }
     return other.ask && one.access == other.access && same_rule(&one.ask->decision, &other.ask->decision) &&
-           same_text(one.ask->grant.pattern, other.ask->grant.pattern);
+           same_text(one.ask->unit.grant.pattern, other.ask->unit.grant.pattern);
 }
 
 /* Such an ask is always alone in its prompt. */
@@ -186,7 +208,10 @@ void prompt_describe(struct text *out, const struct prompt *prompt) {
         text_add(out, in_full ? "\n" : "");
         add_request(out, in_full ? "Wants to" : "And to", item.ask, item.access);
         while (shares_rule_and_grant(item, next = next_item(prompt, &index))) {
-            add_request(out, "And to", next.ask, next.access);
+            if (next.access != item.access ||
+                !same_text(next.ask->decision.value, item.ask->decision.value)) {
+                add_request(out, "And to", next.ask, next.access);
+            }
         }
         if (in_full) {
             add_rule(out, &item.ask->decision);
@@ -194,7 +219,7 @@ void prompt_describe(struct text *out, const struct prompt *prompt) {
         } else {
             /* Past the first few, an ask still gets one line, so that nothing is approved unseen. */
             text_add(out, "  (grant: ");
-            add_path(out, item.ask->grant.pattern);
+            add_path(out, item.ask->unit.grant.pattern);
             text_add(out, ")");
         }
     }
@@ -211,6 +236,6 @@ cJSON *prompt_to_described_json(const struct prompt *prompt) {
 
 void describe_ask_briefly(struct text *out, const struct decision *ask) {
     add_label(out, "Wants to");
-    add_action(out, ask, ask->access, ask->value);
+    add_wish(out, ask, ask->access);
     add_rule(out, ask);
 }

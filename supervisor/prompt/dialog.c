@@ -137,16 +137,17 @@ static int read_entry(const struct dialog *dialog, struct text *entry) {
     }
 }
 
-static const struct choice *find_choice(const char *entry) {
+static const struct choice *find_choice(const struct prompt *prompt, const char *entry) {
     for (size_t i = 0; i < CHOICE_COUNT; i++) {
         const struct choice *choice = &CHOICES[i];
         if (strcasecmp(entry, (char[]){choice->letter, '\0'}) == 0 ||
             strcasecmp(entry, reply_word(choice->kind)) == 0) {
-            return choice;
+            return prompt_offers(prompt, choice) ? choice : NULL;
         }
     }
-    return strcasecmp(entry, "yes") == 0 || strcasecmp(entry, "no") == 0 ? find_choice((char[]){*entry, '\0'})
-                                                                         : NULL;
+    return strcasecmp(entry, "yes") == 0 || strcasecmp(entry, "no") == 0
+               ? find_choice(prompt, (char[]){*entry, '\0'})
+               : NULL;
 }
 
 static void show_prompt(const struct dialog *dialog, const struct prompt *prompt) {
@@ -159,19 +160,22 @@ static void show_prompt(const struct dialog *dialog, const struct prompt *prompt
     prompt_describe(&text, prompt);
     text_add(&text, "\n\n");
     for (size_t i = 0; i < CHOICE_COUNT; i++) {
-        text_addf(&text, "  \033[1m%c\033[0m  %s\n", CHOICES[i].letter, CHOICES[i].label);
+        if (prompt_offers(prompt, &CHOICES[i])) {
+            text_addf(&text, "  \033[1m%c\033[0m  %s\n", CHOICES[i].letter, CHOICES[i].label);
+        }
     }
     show(dialog, text_string(&text));
     text_free(&text);
 }
 
-static int read_reply(const struct dialog *dialog, struct text *entry, struct reply *reply) {
+static int read_reply(const struct dialog *dialog, const struct prompt *prompt, struct text *entry,
+                      struct reply *reply) {
     int result = await_pause(dialog);
     const struct choice *choice = NULL;
     while (result == 0 && !choice) {
         show(dialog, "Type a letter, then Enter: ");
         result = read_entry(dialog, entry);
-        choice = find_choice(text_string(entry));
+        choice = find_choice(prompt, text_string(entry));
         result = result == 0 && !choice ? await_pause(dialog) : result;
     }
     if (result != 0) {
@@ -191,7 +195,7 @@ struct reply dialog_run(int fd, const struct prompt *prompt, const struct deadli
     show_prompt(&dialog, prompt);
     struct text entry = {0};
     struct reply reply = {.kind = REPLY_DENY};
-    int result = read_reply(&dialog, &entry, &reply);
+    int result = read_reply(&dialog, prompt, &entry, &reply);
     text_free(&entry);
     *ret_interrupted = result == -EINTR;
     if (result == -ETIMEDOUT || result == -ECANCELED) {

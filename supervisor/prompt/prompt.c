@@ -5,21 +5,44 @@
 #include <string.h>
 
 const struct choice CHOICES[CHOICE_COUNT] = {
-    {"Allow once", REPLY_ALLOW, 'y', false},       {"Allow for this session", REPLY_SESSION, 's', false},
-    {"Always allow", REPLY_ALWAYS, 'a', false},    {"Deny", REPLY_DENY, 'n', false},
+    {"Allow once", REPLY_ALLOW, 'y', false},
+    {"Allow the rest of this command", REPLY_ALLOW_REST, 'c', false},
+    {"Allow for this session", REPLY_SESSION, 's', false},
+    {"Always allow", REPLY_ALWAYS, 'a', false},
+    {"Always, in every project", REPLY_EVERYWHERE, 'e', false},
+    {"Deny", REPLY_DENY, 'n', false},
+    {"Deny the rest of this command", REPLY_DENY_REST, 'x', false},
     {"Deny with a reason", REPLY_DENY, 'r', true},
 };
 
-static const char *const WORDS[] = {
-    [REPLY_DENY] = "deny",           [REPLY_NOBODY] = "nobody", [REPLY_EXPIRED] = "expired",
-    [REPLY_CANCELLED] = "cancelled", [REPLY_FAILED] = "failed", [REPLY_ALLOW] = "allow",
-    [REPLY_SESSION] = "session",     [REPLY_ALWAYS] = "always", [REPLY_REMEMBERED] = "remembered",
-    [REPLY_AUTO] = "auto",
+static const char *const UNIT_NAMES[] = {
+    [UNIT_VALUE] = "value",
+    [UNIT_PATTERN] = "pattern",
+    [UNIT_FOLDER] = "folder",
+    [UNIT_REPOSITORY] = "repository",
+    [UNIT_NEW_FOLDER] = "new-folder",
+    [UNIT_TOOL_FOLDER] = "tool-folder",
+    [UNIT_NEED] = "need",
 };
 
-bool same_rule(const struct decision *one, const struct decision *other) {
-    return same_text(one->surface, other->surface) && same_text(one->pattern, other->pattern) &&
-           one->origin == other->origin;
+static const char *const WORDS[] = {
+    [REPLY_DENY] = "deny",
+    [REPLY_NOBODY] = "nobody",
+    [REPLY_EXPIRED] = "expired",
+    [REPLY_CANCELLED] = "cancelled",
+    [REPLY_FAILED] = "failed",
+    [REPLY_ALLOW] = "allow",
+    [REPLY_SESSION] = "session",
+    [REPLY_ALWAYS] = "always",
+    [REPLY_REMEMBERED] = "remembered",
+    [REPLY_AUTO] = "auto",
+    [REPLY_DENY_REST] = "deny-rest",
+    [REPLY_ALLOW_REST] = "allow-rest",
+    [REPLY_EVERYWHERE] = "everywhere",
+};
+
+bool prompt_offers(const struct prompt *prompt, const struct choice *choice) {
+    return prompt->offers_rest || (choice->kind != REPLY_ALLOW_REST && choice->kind != REPLY_DENY_REST);
 }
 
 bool ask_is_guard(const struct ask *ask) {
@@ -49,7 +72,8 @@ static bool ask_equal(const struct ask *one, const struct ask *other) {
     const struct decision *a = &one->decision;
     const struct decision *b = &other->decision;
     return a->access == b->access && same_rule(a, b) && same_text(a->value, b->value) &&
-           same_text(one->grant.pattern, other->grant.pattern) && one->tree == other->tree;
+           same_text(one->unit.grant.pattern, other->unit.grant.pattern) && one->tree == other->tree &&
+           one->whole == other->whole;
 }
 
 bool prompt_equal(const struct prompt *one, const struct prompt *other) {
@@ -87,9 +111,13 @@ static cJSON *ask_to_json(const struct ask *ask) {
     add_nullable(json, "file", ask->decision.file);
     cJSON_AddNumberToObject(json, "line", ask->decision.line);
     add_nullable(json, "reason", ask->decision.reason);
-    add_nullable(json, "suggest", ask->grant.pattern);
-    cJSON_AddBoolToObject(json, "exact", ask->grant.exact);
+    add_nullable(json, "suggest", ask->unit.grant.pattern);
+    cJSON_AddBoolToObject(json, "exact", ask->unit.grant.exact);
     cJSON_AddBoolToObject(json, "tree", ask->tree);
+    cJSON_AddBoolToObject(json, "deletes", change_deletes(ask->decision.change));
+    add_nullable(json, "need", ask->decision.need);
+    add_nullable(json, "unit", UNIT_NAMES[ask->unit.kind]);
+    cJSON_AddBoolToObject(json, "whole", ask->whole);
     return json;
 }
 
@@ -101,6 +129,7 @@ cJSON *prompt_to_json(const struct prompt *prompt) {
     cJSON_AddNumberToObject(json, "pid", prompt->pid);
     add_nullable(json, "project", prompt->project);
     add_nullable(json, "cwd", prompt->cwd);
+    cJSON_AddBoolToObject(json, "offersRest", prompt->offers_rest);
     cJSON *asks = cJSON_AddArrayToObject(json, "asks");
     size_t index = 0;
     for (const struct ask *ask; (ask = prompt_next_open(prompt, &index));) {
@@ -120,12 +149,25 @@ static struct ask ask_from_json(const cJSON *json) {
         .file = json_text(json, "file"),
         .line = (int)json_count(json, "line"),
         .reason = json_text(json, "reason"),
+        .change = json_flag(json, "deletes") ? CHANGE_REMOVAL : CHANGE_ANY,
+        .need = json_text(json, "need"),
     };
-    struct grant grant = {.surface = decision.surface,
-                          .access = decision.access,
-                          .pattern = json_text(json, "suggest"),
-                          .exact = json_flag(json, "exact")};
-    return (struct ask){.decision = decision, .grant = grant, .tree = json_flag(json, "tree")};
+    struct unit unit = {
+        UNIT_NEED,
+        {decision.surface, decision.access, json_text(json, "suggest"), .exact = json_flag(json, "exact")}};
+    while (unit.kind > UNIT_VALUE && !same_text(json_text(json, "unit"), UNIT_NAMES[unit.kind])) {
+        unit.kind--;
+    }
+    if (unit.kind == UNIT_NEED) {
+        unit.grant.surface = NEED_SURFACE;
+        unit.grant.access = 0;
+    } else if (unit.kind >= UNIT_NEW_FOLDER) {
+        unit.grant.access = ACCESS_READ | ACCESS_WRITE;
+    }
+    return (struct ask){.decision = decision,
+                        .unit = unit,
+                        .whole = json_flag(json, "whole"),
+                        .tree = json_flag(json, "tree")};
 }
 
 int prompt_from_json(struct arena *arena, const cJSON *json, struct prompt *prompt) {
@@ -135,12 +177,13 @@ int prompt_from_json(struct arena *arena, const cJSON *json, struct prompt *prom
         .pid = (pid_t)json_count(json, "pid"),
         .project = json_text(json, "project"),
         .cwd = json_text(json, "cwd"),
+        .offers_rest = json_flag(json, "offersRest"),
     };
     const cJSON *asks = cJSON_GetObjectItemCaseSensitive(json, "asks");
     const cJSON *item = NULL;
     cJSON_ArrayForEach(item, asks) {
         struct ask ask = ask_from_json(item);
-        if (!ask.decision.surface || !ask.decision.value || !ask.grant.pattern) {
+        if (!ask.decision.surface || !ask.decision.value || !ask.unit.grant.pattern) {
             return -EINVAL;
         }
         ARENA_PUSH(arena, prompt->asks, prompt->count, ask);
@@ -153,7 +196,7 @@ bool reply_allows(enum reply_kind kind) {
 }
 
 bool reply_grants(enum reply_kind kind) {
-    return kind == REPLY_SESSION || kind == REPLY_ALWAYS;
+    return kind == REPLY_SESSION || kind == REPLY_ALWAYS || kind == REPLY_EVERYWHERE;
 }
 
 const char *reply_word(enum reply_kind kind) {
@@ -181,10 +224,12 @@ struct reply reply_from_line(const char *line) {
     for (char *end = strchr(reply.reason, '\0'); end > reply.reason && strchr(blanks, end[-1]);) {
         *--end = '\0';
     }
-    if (reply.kind == REPLY_DENY || (word_in(word, "allow session always") && !reply.reason[0])) {
-        return reply;
+    for (size_t i = 0; i < CHOICE_COUNT; i++) {
+        if (reply.kind == CHOICES[i].kind && !(reply_allows(reply.kind) && reply.reason[0])) {
+            return reply;
+        }
     }
-    return reply_failure("the answer \"%.60s\" is not allow, session, always or deny", line);
+    return reply_failure("the answer \"%.60s\" is not allow, session, always, everywhere or deny", line);
 }
 
 struct reply reply_from_error(int error, const char *who) {

@@ -8,14 +8,15 @@
 
 #include "policy/base/json.h"
 #include "policy/decide/judge.h"
-#include "policy/rules/grant.h"
+#include "policy/decide/offer.h"
 #include "supervisor/prompt/deadline.h"
 
 struct ask {
     struct decision decision;
-    struct grant grant; /* what "session" and "always" would add */
-    bool tree;          /* a directory or glob: allowing it once also allows what it holds */
-    bool covered;       /* an earlier approval covers it, so it is neither shown nor granted again */
+    struct unit unit; /* what a lasting answer grants */
+    bool whole;       /* the ask is for all of the unit, so any answer covers that for this run */
+    bool tree;        /* a directory or glob: allowing it once also allows what it holds */
+    bool covered;     /* an earlier approval covers it, so it is neither shown nor granted again */
 };
 
 struct prompt {
@@ -26,17 +27,21 @@ struct prompt {
     pid_t pid;
     const char *project;
     const char *cwd;
+    bool offers_rest; /* the run has prompted often enough to offer one answer for all that is left */
 };
 
 enum reply_kind {
     REPLY_DENY,
+    REPLY_DENY_REST, /* and all further asks of this run */
     REPLY_NOBODY,
     REPLY_EXPIRED,
     REPLY_CANCELLED, /* the answer was no longer needed */
     REPLY_FAILED,
-    REPLY_ALLOW, /* this one and those below it approve */
+    REPLY_ALLOW,      /* this one and those below it approve */
+    REPLY_ALLOW_REST, /* and all further asks of this run, except those of guards */
     REPLY_SESSION,
     REPLY_ALWAYS,
+    REPLY_EVERYWHERE,
     REPLY_REMEMBERED,
     REPLY_AUTO,
 };
@@ -60,11 +65,11 @@ struct choice {
     bool wants_reason;
 };
 
-enum { CHOICE_COUNT = 5 };
+enum { CHOICE_COUNT = 8 };
 extern const struct choice CHOICES[CHOICE_COUNT];
 
-/* Whether one rule made both decisions. */
-bool same_rule(const struct decision *one, const struct decision *other);
+/* Whether a dialog shows this choice for this prompt. */
+bool prompt_offers(const struct prompt *prompt, const struct choice *choice);
 bool ask_is_guard(const struct ask *ask);
 /* A key that is equal for two asks if one answer decides both. */
 const char *ask_key(struct arena *arena, const struct ask *ask);
@@ -84,7 +89,8 @@ bool reply_grants(enum reply_kind kind);
 const char *reply_word(enum reply_kind kind);
 /* The inverse, with a reason that may be NULL. An unknown word fails. */
 struct reply reply_from_word(const char *word, const char *reason);
-/* What a human's program says: allow, session, always or deny [REASON]. Anything else fails. */
+/* What a human's program says: the word of one of the choices, and after a denial any reason. Anything else
+ * fails. */
 struct reply reply_from_line(const char *line);
 /* The reply for a wait that ended with -errno; `who` was waited for. */
 struct reply reply_from_error(int error, const char *who);

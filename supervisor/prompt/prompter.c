@@ -1,5 +1,6 @@
 #include "supervisor/prompt/prompter.h"
 
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +14,9 @@
 #include "supervisor/prompt/terminal.h"
 #include "supervisor/prompt/widen.h"
 
+/* From the next one on, a dialog offers one answer for the rest of the command. */
+enum { PROMPTS_BEFORE_REST = 2 };
+
 struct prompter {
     const struct policy *policy;
     const struct options *options;
@@ -23,6 +27,7 @@ struct prompter {
     long longest_wait_ms;
     struct prompt_queue queue;
     struct terminal terminal;
+    atomic_uint shown; /* prompts that a human has seen */
 
     pthread_mutex_t lock; /* guards the members below */
     unsigned open_count;
@@ -50,7 +55,7 @@ struct prompter *prompter_new(const struct policy *policy, const struct options 
         .longest_wait_ms = policy_settings(policy)->prompt_timeout_ms,
         .shutdown_fd = -1,
         .terminal.pauses_all = true,
-        .queue = {.cache.keeps_once = true, .parallel = session && !asker},
+        .queue = {.cache.keeps_once = true},
     };
     return prompter;
 }
@@ -62,8 +67,7 @@ void prompter_limit_wait(struct prompter *prompter, long ms) {
 }
 
 /* Under an agent the terminal is never asked: it may be one that the model can type into. */
-static struct reply route(void *context, struct prompt *prompt, const struct deadline *deadline) {
-    struct prompter *prompter = context;
+static struct reply route(struct prompter *prompter, struct prompt *prompt, const struct deadline *deadline) {
     const struct places *places = policy_places(prompter->policy);
     if (prompter->asker) {
         return asker_ask(prompter->asker, prompt, deadline);
@@ -76,6 +80,7 @@ static struct reply route(void *context, struct prompt *prompt, const struct dea
 static void format_answer(const struct reply *reply, size_t refused, struct answer *answer) {
     static const char *const outcomes[REPLY_AUTO + 1] = {
         [REPLY_DENY] = "the user refused",
+        [REPLY_DENY_REST] = "the user refused the rest of this command",
         [REPLY_NOBODY] = "nobody to ask",
         [REPLY_EXPIRED] = "the prompt was not answered in time",
         [REPLY_CANCELLED] = "the prompt was withdrawn",
@@ -139,21 +144,6 @@ bool prompter_recall(struct prompter *prompter, const struct question *question,
     return known;
 }
 
-/* Adds what a prompt shows beyond the decisions: their grants and folders. Marks repeated asks as covered. */
-static void prepare(const struct prompter *prompter, struct prompt *prompt, const char *program, bool widen,
-                    struct arena *arena) {
-    const struct judge judge = {.policy = prompter->policy, .lookups = &DISK_LOOKUPS, .arena = arena};
-    if (widen) {
-        prompt_widen_to_folders(&judge, prompt, program);
-    }
-    struct table seen = {0};
-    for (size_t i = 0; i < prompt->count; i++) {
-        struct ask *ask = &prompt->asks[i];
-        ask->grant = grant_suggest(&judge, &ask->decision);
-        ask->covered = !table_add(&seen, arena, ask_key(arena, ask));
-    }
-}
-
 static void count_open(struct prompter *prompter, bool opening) {
     pthread_mutex_lock(&prompter->lock);
     long now = now_ms();
@@ -170,16 +160,16 @@ long prompter_waited_ms(struct prompter *prompter) {
     return waited;
 }
 
-static void save_grants(const struct prompter *prompter, const struct prompt *prompt, struct arena *arena) {
+static void save_grants(const struct prompter *prompter, const struct prompt *prompt, bool everywhere,
+                        struct arena *arena) {
     struct grant *grants = NULL;
     size_t count = 0;
-    for (size_t i = 0; i < prompt->count; i++) {
-        if (!prompt->asks[i].covered) {
-            ARENA_PUSH(arena, grants, count, prompt->asks[i].grant);
-        }
+    size_t index = 0;
+    for (const struct ask *ask; (ask = prompt_next_open(prompt, &index));) {
+        ARENA_PUSH(arena, grants, count, ask->unit.grant);
     }
     struct error error;
-    if (approvals_save(policy_places(prompter->policy), grants, count, &error) < 0) {
+    if (approvals_save(policy_places(prompter->policy), everywhere, grants, count, &error) < 0) {
         report("allowed for now, but the approval was not saved: %s", error.text);
     }
 }
@@ -207,41 +197,58 @@ static int shutdown_fd(struct prompter *prompter) {
     return fd;
 }
 
-static void put_question(struct prompter *prompter, const struct question *question, bool widen,
-                         struct answer *answer) {
-    struct arena arena = {0};
-    struct prompt prompt = build_prompt(prompter, question, &arena);
-    prepare(prompter, &prompt, question->program, widen, &arena);
-    struct pending_prompt pending = {
-        .prompt = &prompt, .deadline = {.gone_fd = question->gone_fd, .shutdown_fd = shutdown_fd(prompter)}};
-    if (prompter->longest_wait_ms > 0) {
-        pending.deadline.at_ms = now_ms() + prompter->longest_wait_ms;
-    }
-    count_open(prompter, true);
-    prompt_queue_ask(&prompter->queue, &pending, &(struct responder){route, prompter});
-    count_open(prompter, false);
-    if (pending.asked && pending.reply.kind == REPLY_ALWAYS) {
-        save_grants(prompter, &prompt, &arena);
-    }
-    bool was_shown =
-        pending.asked && pending.reply.kind != REPLY_REMEMBERED && pending.reply.kind != REPLY_NOBODY;
-    if (was_shown && prompter->audit) {
-        log_prompt(prompter, &pending);
-    }
-    format_answer(&pending.reply, pending.refused, answer);
-    arena_free(&arena);
+struct asking {
+    struct prompter *prompter;
+    const struct question *question;
+    struct arena *arena;
+};
+
+static void prepare(const struct asking *asking, struct prompt *prompt) {
+    const struct judge judge = {
+        .policy = asking->prompter->policy, .lookups = &DISK_LOOKUPS, .arena = asking->arena};
+    prompt_widen(&judge, &asking->prompter->queue, prompt, asking->question->program);
+    prompt->offers_rest = asking->prompter->shown >= PROMPTS_BEFORE_REST;
+}
+
+static bool was_shown(enum reply_kind kind) {
+    return kind != REPLY_REMEMBERED && kind != REPLY_NOBODY;
+}
+
+/* The prompt's turn has come. Answers that were given while it waited may have changed what it should ask
+ * for. */
+static struct reply put_to_human(void *context, struct prompt *prompt, const struct deadline *deadline) {
+    const struct asking *asking = context;
+    prepare(asking, prompt);
+    const struct reply reply = route(asking->prompter, prompt, deadline);
+    asking->prompter->shown += was_shown(reply.kind);
+    return reply;
 }
 
 void prompter_ask(struct prompter *prompter, const struct question *question, struct answer *answer) {
     if (prompter_recall(prompter, question, answer)) {
         return;
     }
-    put_question(prompter, question, true, answer);
-    /* An earlier approval of a folder need not cover the file in it that was wanted. */
-    struct answer recalled;
-    if (answer->allowed && !prompter_recall(prompter, question, &recalled)) {
-        put_question(prompter, question, false, answer);
+    struct arena arena = {0};
+    struct prompt prompt = build_prompt(prompter, question, &arena);
+    struct pending_prompt pending = {
+        .prompt = &prompt, .deadline = {.gone_fd = question->gone_fd, .shutdown_fd = shutdown_fd(prompter)}};
+    if (prompter->longest_wait_ms > 0) {
+        pending.deadline.at_ms = now_ms() + prompter->longest_wait_ms;
     }
+    struct asking asking = {prompter, question, &arena};
+    count_open(prompter, true);
+    prepare(&asking, &prompt);
+    prompt_queue_ask(&prompter->queue, &pending, &(struct responder){put_to_human, &asking});
+    count_open(prompter, false);
+    enum reply_kind kind = pending.reply.kind;
+    if (pending.asked && (kind == REPLY_ALWAYS || kind == REPLY_EVERYWHERE)) {
+        save_grants(prompter, &prompt, kind == REPLY_EVERYWHERE, &arena);
+    }
+    if (pending.asked && was_shown(kind) && prompter->audit) {
+        log_prompt(prompter, &pending);
+    }
+    format_answer(&pending.reply, pending.refused, answer);
+    arena_free(&arena);
 }
 
 void prompter_leave_terminal(struct prompter *prompter) {

@@ -12,7 +12,6 @@ struct waiter {
     int wake_fd;
     bool asking; /* its thread is with the responder, which may be changing the prompt */
     bool answered;
-    struct prompt seen; /* the prompt as it was when its turn came; others compare with this */
 };
 
 static bool recall(const struct prompt_queue *queue, struct pending_prompt *pending) {
@@ -27,16 +26,6 @@ bool prompt_queue_recall(struct prompt_queue *queue, struct pending_prompt *pend
     return known;
 }
 
-static bool has_turn(const struct prompt_queue *queue, const struct waiter *waiter) {
-    for (const struct waiter *ahead = queue->waiters; ahead != waiter; ahead = ahead->next) {
-        if (!queue->parallel ||
-            prompt_equal(ahead->asking ? &ahead->seen : ahead->pending->prompt, waiter->pending->prompt)) {
-            return false;
-        }
-    }
-    return true;
-}
-
 /*
  * Called with the lock held, which it releases while it sleeps. Returns false if the prompt needs no turn:
  * it was answered meanwhile, expired or was cancelled.
@@ -44,7 +33,7 @@ static bool has_turn(const struct prompt_queue *queue, const struct waiter *wait
 static bool await_turn(struct prompt_queue *queue, struct waiter *waiter) {
     struct pending_prompt *pending = waiter->pending;
     while (!waiter->answered && !recall(queue, pending)) {
-        if (has_turn(queue, waiter)) {
+        if (queue->waiters == waiter) {
             return true;
         }
         if (waiter->wake_fd < 0 && (waiter->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0) {
@@ -77,12 +66,6 @@ static void share_reply(struct prompt_queue *queue, const struct pending_prompt 
 
 static void take_turn(struct prompt_queue *queue, struct waiter *waiter, const struct responder *responder) {
     struct pending_prompt *pending = waiter->pending;
-    struct arena arena = {0};
-    waiter->seen = *pending->prompt;
-    waiter->seen.asks = arena_alloc(&arena, pending->prompt->count * sizeof(struct ask));
-    for (size_t i = 0; i < pending->prompt->count; i++) {
-        waiter->seen.asks[i] = pending->prompt->asks[i];
-    }
     waiter->asking = pending->asked = true;
     pthread_mutex_unlock(&queue->lock);
     pending->reply = responder->ask(responder->context, pending->prompt, &pending->deadline);
@@ -91,7 +74,6 @@ static void take_turn(struct prompt_queue *queue, struct waiter *waiter, const s
     if (!pending->skip_cache) {
         answer_cache_add(&queue->cache, pending->prompt, &pending->reply);
     }
-    arena_free(&arena);
 }
 
 static struct waiter **link_to(struct prompt_queue *queue, const struct waiter *waiter) {
@@ -122,6 +104,13 @@ void prompt_queue_ask(struct prompt_queue *queue, struct pending_prompt *pending
         const struct ask *open = prompt_first_open(pending->prompt);
         pending->refused = open ? (size_t)(open - pending->prompt->asks) : 0;
     }
+}
+
+bool prompt_queue_knows_unit(struct prompt_queue *queue, const struct unit *unit) {
+    pthread_mutex_lock(&queue->lock);
+    bool knows = answer_cache_knows_unit(&queue->cache, unit);
+    pthread_mutex_unlock(&queue->lock);
+    return knows;
 }
 
 void prompt_queue_forget(struct prompt_queue *queue) {

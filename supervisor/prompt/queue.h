@@ -13,7 +13,6 @@ struct prompt_queue {
     pthread_mutex_t lock;
     struct answer_cache cache;
     struct waiter *waiters; /* oldest first */
-    bool parallel;          /* the responder orders prompts itself, so only equal ones wait here */
 };
 
 /* One prompt on its way through a queue. The caller fills the first three members, and the queue the rest. */
@@ -32,5 +31,7 @@ bool prompt_queue_recall(struct prompt_queue *queue, struct pending_prompt *pend
 /* Answers from the cache, or else waits its turn and asks. Equal prompts that are waiting share the reply. */
 void prompt_queue_ask(struct prompt_queue *queue, struct pending_prompt *pending,
                       const struct responder *responder);
+/* As answer_cache_knows_unit. */
+bool prompt_queue_knows_unit(struct prompt_queue *queue, const struct unit *unit);
 /* Empties the cache. */
 void prompt_queue_forget(struct prompt_queue *queue);

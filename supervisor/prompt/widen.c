@@ -2,45 +2,58 @@
 
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "policy/base/path.h"
 #include "policy/knowledge/programs.h"
-#include "supervisor/context/repository.h"
+
+static bool is_folder(const char *path) {
+    struct stat info;
+    return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
+}
 
 /* A path that does not exist, and that a command would both read and write, may be about to be a folder. */
 static bool is_typed_tree(const struct prompt *prompt, size_t index) {
     const char *path = prompt->asks[index].decision.value;
-    struct stat info;
-    if (stat(path, &info) == 0) {
-        return S_ISDIR(info.st_mode);
+    if (access(path, F_OK) == 0) {
+        return is_folder(path);
     }
-    unsigned access = 0;
+    unsigned asked = 0;
     for (size_t i = index ? index - 1 : 0; i <= index + 1 && i < prompt->count; i++) {
         const struct decision *near = &prompt->asks[i].decision;
-        access |= same_text(near->value, path) ? near->access : 0;
+        asked |= same_text(near->value, path) ? near->access : 0;
     }
-    return strpbrk(path, "*?[") || access == (ACCESS_READ | ACCESS_WRITE);
+    return strpbrk(path, "*?[") || asked == (ACCESS_READ | ACCESS_WRITE);
 }
 
-/* A push to a local remote touches a hundred files, none of which means anything to the user. */
-static const char *repository_in_use(const struct judge *judge, const struct prompt *prompt,
-                                     const char *program, const struct decision *ask) {
-    const struct places *places = policy_places(judge->policy);
-    bool is_git = program && program_identify(places, program, prompt->argv) == PROGRAM_GIT;
-    return is_git && decision_is_external_catch_all(ask)
-               ? repository_holding(judge->arena, places, ask->value)
-               : NULL;
+static void choose_unit(const struct judge *judge, struct prompt_queue *queue, struct ask *ask, bool is_git) {
+    /* A second ask inside a repository or a folder shows that the work is about all of it. */
+    const struct unit around = unit_around(judge, &ask->decision);
+    bool is_place = around.kind == UNIT_FOLDER || around.kind == UNIT_REPOSITORY;
+    /* So does git's first: a push to a local remote touches a hundred files, none of which means anything to
+     * the user. */
+    if (is_place && (prompt_queue_knows_unit(queue, &around) || (is_git && around.kind == UNIT_REPOSITORY))) {
+        ask->unit = around;
+        ask->whole = true;
+    } else {
+        ask->unit = unit_of(judge, &ask->decision);
+        ask->whole = ask->unit.kind >= UNIT_NEW_FOLDER;
+    }
 }
 
-void prompt_widen_to_folders(const struct judge *judge, struct prompt *prompt, const char *program) {
+void prompt_widen(const struct judge *judge, struct prompt_queue *queue, struct prompt *prompt,
+                  const char *program) {
+    bool is_git =
+        program && program_identify(policy_places(judge->policy), program, prompt->argv) == PROGRAM_GIT;
+    struct table seen = {0};
     for (size_t i = 0; i < prompt->count; i++) {
         struct ask *ask = &prompt->asks[i];
-        if (!(ask->decision.access & (ACCESS_READ | ACCESS_WRITE)) || ask_is_guard(ask)) {
-            continue;
-        }
-        const char *repository =
-            prompt->pid ? repository_in_use(judge, prompt, program, &ask->decision) : NULL;
-        ask->tree = prompt->pid ? repository != NULL : is_typed_tree(prompt, i);
-        ask->decision.value = repository ? repository : ask->decision.value;
+        choose_unit(judge, queue, ask, is_git);
+        /* A running program that lists a folder mostly goes on to what it holds. */
+        bool is_path = ask->decision.access & (prompt->pid ? ACCESS_READ : ACCESS_READ | ACCESS_WRITE);
+        ask->tree = is_path && !ask->whole && !ask_is_guard(ask) &&
+                    (prompt->pid ? ask->unit.kind != UNIT_VALUE && is_folder(ask->decision.value)
+                                 : is_typed_tree(prompt, i));
+        ask->covered |= !table_add(&seen, judge->arena, ask_key(judge->arena, ask));
     }
 }

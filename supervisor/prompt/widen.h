@@ -1,10 +1,12 @@
-/* Which asks stand for a whole folder, so that one piece of work is one prompt and not one for each file. */
+/* Decides how much each ask of a prompt is for, so that one piece of work is one prompt and not one for each
+ * file. */
 #pragma once
 
-#include "supervisor/prompt/prompt.h"
+#include "supervisor/prompt/queue.h"
 
 /*
- * Sets each ask's `tree`, and may replace its path with that of an enclosing folder, which the prompt then
- * shows. `program` is the real path of the program that asks, or NULL.
+ * Sets each ask's `unit`, `whole` and `tree`, and marks repeated asks as covered. `program` is the real path
+ * of the program that asks, or NULL. `queue` tells what the run has been asked before.
  */
-void prompt_widen_to_folders(const struct judge *judge, struct prompt *prompt, const char *program);
+void prompt_widen(const struct judge *judge, struct prompt_queue *queue, struct prompt *prompt,
+                  const char *program);

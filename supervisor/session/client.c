@@ -26,6 +26,9 @@ static cJSON *dialog_message(const struct prompt *prompt, long id) {
     cJSON_AddNumberToObject(message, "id", (double)id);
     cJSON *choices = cJSON_AddArrayToObject(message, "choices");
     for (size_t i = 0; i < CHOICE_COUNT; i++) {
+        if (!prompt_offers(prompt, &CHOICES[i])) {
+            continue;
+        }
         cJSON *choice = cJSON_CreateObject();
         json_add_text(choice, "label", CHOICES[i].label);
         json_add_text(choice, "answer", reply_word(CHOICES[i].kind));

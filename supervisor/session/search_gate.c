@@ -53,7 +53,7 @@ static const char *wanted_names(struct arena *arena, const char *glob) {
 static bool is_asked_of_root(const struct search *search, const struct decision *ask) {
     for (size_t i = 0; i < search->root.ask_count; i++) {
         if (same_rule(&search->root.asks[i], ask) &&
-            !grant_suggest(search->judge, &search->root.asks[i]).exact) {
+            !unit_of(search->judge, &search->root.asks[i]).grant.exact) {
             return true;
         }
     }
@@ -65,7 +65,9 @@ static bool is_protected(const struct search *search, struct arena *arena, const
     struct judge judge = *search->judge;
     judge.arena = arena;
     struct ruling ruling = RULING_EMPTY;
-    decide_file(&judge, &(struct file_facts){.route = ROUTE_TOOL, .real = real}, ACCESS_READ, &ruling);
+    struct file_facts facts = {.route = ROUTE_TOOL, .real = real};
+    file_facts_look(&judge, &facts);
+    decide_file(&judge, &facts, ACCESS_READ, &ruling);
     *ret_decision = ruling.deciding;
     for (size_t i = 0; ruling.deciding.action == ACTION_ASK && i < ruling.ask_count; i++) {
         if (!is_asked_of_root(search, &ruling.asks[i])) {
@@ -149,8 +151,9 @@ struct search_verdict search_gate_judge(const struct judge *judge, const struct 
     };
     for (const char *const *root = tool_gate_paths(judge, call); *root; root++) {
         search.root = RULING_EMPTY;
-        decide_file(judge, &(struct file_facts){.route = ROUTE_TOOL, .real = *root}, ACCESS_READ,
-                    &search.root);
+        struct file_facts facts = {.route = ROUTE_TOOL, .real = *root};
+        file_facts_look(judge, &facts);
+        decide_file(judge, &facts, ACCESS_READ, &search.root);
         if (search.root.deciding.action != ACTION_DENY) {
             walk(&search, arena_strdup(judge->arena, *root));
         }

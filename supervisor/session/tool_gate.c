@@ -6,6 +6,7 @@
 #include "policy/base/json.h"
 #include "policy/base/path.h"
 #include "policy/base/text.h"
+#include "policy/config/temp_files.h"
 #include "policy/decide/file.h"
 #include "policy/decide/tool_path.h"
 #include "policy/knowledge/agents.h"
@@ -55,6 +56,19 @@ const char *const *tool_gate_paths(const struct judge *judge, const struct tool_
     return paths;
 }
 
+/* The tool makes its file unseen, and the project's commands must still find it theirs if it is in /tmp. */
+static void expect_temp_files(const struct judge *judge, const struct tool_call *call) {
+    for (const char *const *path = tool_gate_paths(judge, call); judge->baseline && *path; path++) {
+        const char *top = file_temp_entry(judge->arena, judge->baseline, *path);
+        struct file_facts facts = {.route = ROUTE_TOOL, .real = *path};
+        file_facts_look(judge, &facts);
+        if (top && (facts.holds & FACT_MADE_BY_RUN) &&
+            (same_text(top, *path) || !judge->lookups->exists(top))) {
+            temp_files_expect(judge->arena, policy_places(judge->policy), top);
+        }
+    }
+}
+
 void tool_gate_judge(const struct judge *judge, const struct tool_call *call, struct ruling *ruling) {
     cJSON *input = cJSON_Duplicate(call->input, true);
     const char *path = given_path(judge, call);
@@ -69,12 +83,17 @@ void tool_gate_judge(const struct judge *judge, const struct tool_call *call, st
     const unsigned access = POLICY_TOOLS[tool_kind_of(call->tool)].access;
     const char *unseen = access ? unseen_path(judge, call) : NULL;
     if (unseen) {
-        decide_file(&for_agent, &(struct file_facts){.route = ROUTE_TOOL, .real = unseen}, access, &found);
+        struct file_facts facts = {.route = ROUTE_TOOL, .real = unseen};
+        file_facts_look(&for_agent, &facts);
+        decide_file(&for_agent, &facts, access, &found);
     }
     /* The values point into `input`, so the ruling gets copies. */
     for (size_t i = 0; i < found.all_count; i++) {
         found.all[i].value = arena_strdup(judge->arena, found.all[i].value);
         ruling_add(ruling, judge->arena, &found.all[i]);
+    }
+    if ((access & ACCESS_WRITE) && found.deciding.action != ACTION_DENY) {
+        expect_temp_files(judge, call);
     }
     cJSON_Delete(input);
 }

@@ -213,16 +213,17 @@ def suggest(world, *lines):
     return {key: list(rules) for key, rules in json.loads(result.stdout)["append"].items()}, result.stderr
 
 
-def test_suggest_covers_a_folder_only_if_all_of_it_was_used(world):
-    whole = [world.write(f"outside/top/whole/{name}", "") for name in ("a", "b", "sub/c")]
-    part = [world.write(f"outside/part/{name}", "") for name in "abcd"][:3]
-    empty = whole[0].with_name("empty")
-    empty.mkdir()
-    globbed = whole[0].with_name("*.c")
-    rules, notes = suggest(world, *map(ask, [*whole, empty, globbed, *part]), ask(whole[0], access="write"))
-    assert notes == ""
-    assert rules == {"external_directory_read": [*map(str, part), f"{world.root}/outside/top/whole/*"],
-                     "external_directory_write": [str(whole[0])]}
+def test_suggest_prints_one_rule_for_each_unit(world):
+    home, out = world.root / "home", world.root / "outside"
+    store = [world.write(f"home/.local/share/tool/{i}/f", "") for i in range(30)]
+    library = [world.write(f"home/library/{name}", "") for name in (".git/HEAD", "a/1", "b/2")]
+    gone = [out / "gone", out / "gone/a", out / "gone/a/f"]
+    mixed = [world.write(f"outside/mixed/{name}", "") for name in "ab"]
+    rules, notes = suggest(world, *(ask(path, access="write") for path in store + gone), *map(ask, library), ask(home / "library/*.c"),
+                           ask(world.write("home/note", "")), ask(mixed[0]), ask(mixed[1], answer="deny"), ask(home / ".gnupg/pubring.kbx"))
+    assert rules == {"external_directory_read": [f"{home}/library/*", f"{home}/note", str(mixed[0])],
+                     "external_directory_write": [f"{home}/.local/share/tool/*", f"{out}/gone", f"{out}/gone/*"]}
+    assert "you refused" in notes and "permwrap policy allow need gpg-signing" in notes
 
 
 def test_suggest_leaves_out_the_guarded_the_refused_and_the_inexact(world):
@@ -233,7 +234,7 @@ def test_suggest_leaves_out_the_guarded_the_refused_and_the_inexact(world):
         line("a", "command", value="eval $X", action="ask", surface="bash", pattern="<opaque>", origin="builtin"),
         ask("/srv/probe", answer="quiet"),
         ask("rm *.o", "bash", "exec"), ask("make all", "bash", "exec"), ask("a.test:443", "network", "connect"))
-    assert rules == {"bash": ["make all"], "network": ["a.test:443"]}
+    assert rules == {"bash": ["make *"], "network": ["a.test:443"]}
     assert [notes.count(why) for why in ("guarded", "you refused", "exactly", "not known", "allow`")] == [5, 1, 2, 1, 1]
 
 

@@ -235,6 +235,7 @@ def test_check_shows_the_rule_and_what_it_overrode(world):
 
 
 def test_check_lists_what_no_rule_covers_and_explains_a_built_in_ask(world):
+    world.write(GLOBAL, {"permission": {"*": "allow"}})
     lines = world.pw("check", "-c", "nice ls > out; eval $X").stdout.splitlines()
     assert lines[:4] == ["allow  write out", "       no rule applies", "allow  run nice ls", "       no rule applies"]
     assert any(line.endswith("it runs shell text that cannot be read beforehand") for line in lines)
@@ -250,11 +251,13 @@ def test_only_the_packages_around_pi_are_read_without_asking(world):
     for folder, name in zip([world.root / "outside/bin", world.project / "bin"], names):
         folder.mkdir()
         (folder / "pi").symlink_to(world.write(f"{name}/pi/cli.js", ""))
+        world.write(f"{name}/x/README.md", "")
     world.env["PATH"] = f"{world.project}/bin:{world.root}/outside/bin"
     assert [tool(world, "read", path=f"{world.root}/{name}/x/README.md") for name in names] == ["allow", "ask"]
 
 
 def test_batch_answers_every_line_at_once(world):
+    world.write(GLOBAL, {"permission": {"*": "allow", "external_directory": "ask"}})
     process = world.start([world.permwrap, "check", "--batch"])
     answers = []
     for line in ("nonsense", "{}", '{"tool": "bash", "input": {"command": "ls\\u0000; rm a"}}',
@@ -320,6 +323,7 @@ def test_import_from_claude_code(world):
     assert [check(world, "-c", text) for text in ("git log", "git push", "make")] == ["allow", "deny", "ask"]
     assert [tool(world, "edit", path=p) for p in ("src/a.ts", "src/b/a.ts", "a.ts")] == ["allow", "allow", "ask"]
     paths = ("a/id_rsa", "secrets/a", "~/docs/a/b", "~/a", "../lib/a")
+    world.write("home/a", "")
     assert [tool(world, "read", path=path) for path in paths] == ["deny", "deny", "allow", "ask", "allow"]
     assert [tool(world, "mcp", tool=name) for name in ("gh:list", "gh:drop")] == ["allow", "ask"]
 

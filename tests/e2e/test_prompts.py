@@ -105,10 +105,9 @@ def test_git_asks_about_a_local_remote_as_a_whole(world):
     remote = f"{world.root}/outside/remote.git"
     result = world.pw(*world.asker("allow"), "-c", "git push -q origin main && bash r.sh file")
     assert result.returncode == 0, result.stderr
-    assert [(ask["access"], ask["value"], ask["tree"]) for ask in world.prompts()] == [
-        ("read", remote, True), ("write", remote, True), ("read", f"{world.root}/outside/file", False)]
-    suggested = world.pw("audit", "suggest").stdout
-    assert f"{remote}/HEAD" in suggested and f'"{remote}/*"' not in suggested and f"{remote}/objects/*" not in suggested
+    assert [(ask["access"], ask["suggest"], ask["whole"]) for ask in world.prompts()] == [
+        ("read", f"{remote}/*", True), ("write", f"{remote}/*", True), ("read", f"{world.root}/outside/*", False)]
+    assert f'"{remote}/*"' in world.pw("audit", "suggest").stdout
     world.pw(*world.asker("allow"), "-c", "bash r.sh remote.git/HEAD")
     assert world.prompts()[-1]["value"] == f"{remote}/HEAD"
     before = len(world.prompts())

@@ -162,7 +162,7 @@ def test_serve_shares_approvals_between_tools_and_runs_until_shutdown(world):
     call = {"tool": "read", "input": {"path": f"{world.root}/outside/file"}}
     served.send("tool_call", id="a", **call)
     labels = [choice["label"] for choice in served.answer("session")["choices"]]
-    assert labels == ["Allow once", "Allow for this session", "Always allow", "Deny", "Deny with a reason"]
+    assert labels == ["Allow once", "Allow for this session", "Always allow", "Always, in every project", "Deny", "Deny with a reason"]
     assert served.read() == {"type": "reply", "id": "a", "version": 1, "allow": True}
     assert SECRET in output(start_read(world, "dir/file"))
     furnish(world, external_directory="deny")

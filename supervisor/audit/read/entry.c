@@ -93,8 +93,8 @@ static enum logged_answer answer_from_name(const char *name) {
     static const struct {
         const char *names;
         enum logged_answer answer;
-    } known[] = {{"allow session always remembered auto", LOGGED_APPROVED},
-                 {"deny", LOGGED_REFUSED_BY_USER},
+    } known[] = {{"allow allow-rest session always everywhere remembered auto", LOGGED_APPROVED},
+                 {"deny deny-rest", LOGGED_REFUSED_BY_USER},
                  {"quiet", LOGGED_REFUSED_QUIETLY}};
     for (size_t i = 0; name && i < COUNT(known); i++) {
         if (word_in(name, known[i].names)) {

@@ -9,6 +9,7 @@ struct policy_request {
     bool json;
     bool exact;
     bool remove;
+    bool everywhere;
     char **operands;
     size_t operand_count;
     struct arena *arena;

@@ -1,4 +1,4 @@
-/* `permwrap policy init`, `trust` and `allow`: the verbs that store something. */
+/* `permwrap policy init` and `trust`: the verbs that store a policy file, or a copy of one. */
 #include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,11 +7,8 @@
 #include "policy/base/path.h"
 #include "policy/base/table.h"
 #include "policy/config/loaded.h"
-#include "policy/config/spelling.h"
 #include "policy/config/trust.h"
 #include "policy/decide/judge.h"
-#include "policy/rules/host.h"
-#include "policy/rules/wildcard.h"
 #include "supervisor/commands/inspect/actions.h"
 #include "supervisor/commands/inspect/output.h"
 
@@ -88,83 +85,4 @@ int policy_trust_command(const struct policy_request *request) {
                     scopes_base(request->places));
     }
     return result;
-}
-
-/* Approvals are matched against real paths. */
-static const char *real_pattern(const struct policy_request *request, const char *pattern, bool exact) {
-    struct arena *arena = request->arena;
-    const char *expanded = pattern_expand_home(arena, request->places->home, pattern);
-    pattern = expanded && !request->exact ? expanded : pattern;
-    if (pattern[0] == '@' && starts_with(request->operands[0], "external_directory")) {
-        return pattern; /* an abstract socket */
-    }
-    if (exact) {
-        return strcmp(pattern, "*") == 0 ? pattern : path_resolve(arena, pattern);
-    }
-    if (pattern[0] == '*') {
-        return pattern;
-    }
-    const char *slash = memrchr(pattern, '/', wildcard_literal_length(pattern));
-    const char *tail = slash ? slash + 1 : pattern;
-    const char *folder = path_resolve(arena, arena_strndup(arena, pattern, (size_t)(tail - pattern)));
-    return arena_printf(arena, "%s/%s", folder[1] ? folder : "", tail);
-}
-
-/* Fills one grant, or two for a surface that has both directions. Returns their number. */
-static size_t make_grants(const struct policy_request *request, struct grant grants[2]) {
-    const char *name = request->operands[0];
-    const char *pattern = request->operands[1];
-    unsigned read = surface_bit(name, ACCESS_READ);
-    unsigned write = surface_bit(name, ACCESS_WRITE);
-    bool exact = request->exact || !strpbrk(pattern, "*?");
-    struct grant grant = {
-        name, 0, read & SURFACES_WITH_PATHS ? real_pattern(request, pattern, exact) : pattern, exact};
-    if (!(read & SURFACES_DIRECTED)) {
-        grant.access =
-            (read == SURFACE_BASH ? ACCESS_EXEC : 0) | (read == SURFACE_NETWORK ? ACCESS_CONNECT : 0);
-        grant.pattern = read == SURFACE_NETWORK ? endpoint_pattern(request->arena, pattern) : grant.pattern;
-        grants[0] = grant;
-        return 1;
-    }
-    grant.surface = read & (SURFACE_PATH_READ | SURFACE_PATH_WRITE) ? "path" : "external_directory";
-    grants[0] = grants[1] = grant;
-    grants[0].access = read & (SURFACE_PATH_READ | SURFACE_EXTERNAL_READ) ? ACCESS_READ : ACCESS_WRITE;
-    grants[1].access = ACCESS_WRITE;
-    return read == write ? 1 : 2;
-}
-
-int policy_allow_command(const struct policy_request *request) {
-    const char *surface = request->operands[0];
-    const char *pattern = request->operands[1];
-    const char *hint = surface_hint(surface);
-    if (hint) {
-        return error_set(request->error, -EINVAL, "unknown surface \"%s\"; did you mean \"%s\"?", surface,
-                         hint);
-    }
-    if (!surface[0] || strpbrk(surface, "*?")) {
-        return error_set(request->error, -EINVAL,
-                         "name one surface, such as bash or external_directory_read");
-    }
-    const char *fault = request->exact && pattern[0] ? NULL : validate_pattern_bytes(pattern);
-    if (fault) {
-        return error_set(request->error, -EINVAL, "cannot use that pattern: %s", fault);
-    }
-    struct grant grants[2];
-    size_t count = make_grants(request, grants);
-    int result =
-        (request->remove ? approvals_remove : approvals_save)(request->places, grants, count, request->error);
-    if (result < 0) {
-        return result;
-    }
-    if (request->remove && result == 0) {
-        return error_set(request->error, -ENOENT,
-                         "there is no such approval; permwrap policy show lists them");
-    }
-    output_line(request->out, "%s %s %s %s%s", request->remove ? "No longer approved:" : "Approved", surface,
-                grants[0].pattern, request->places->has_project ? "for " : "outside any project",
-                request->places->has_project ? request->places->project : "");
-    if (!request->remove) {
-        output_line(request->out, "An approval answers asks; it never lifts a deny.");
-    }
-    return 0;
 }

@@ -70,9 +70,9 @@ static void add_rules(cJSON *root, struct arena *arena, const struct policy *pol
         add_ruleset(list, arena, &policy->commands[i].rules, policy->commands[i].text);
     }
     list = cJSON_AddArrayToObject(root, "approvals");
-    const struct source source = {.origin = ORIGIN_APPROVAL, .file = policy->approvals.file};
     for (size_t i = 0; i < policy->approvals.count; i++) {
         const struct grant *grant = &policy->approvals.items[i];
+        const struct source source = {.origin = ORIGIN_APPROVAL, .file = grant->file};
         const struct entry entry = {.pattern = grant->pattern, .action = ACTION_ALLOW, .source = &source};
         cJSON_AddBoolToObject(add_rule(list, grant_surface(arena, grant), &entry), "exact", grant->exact);
     }

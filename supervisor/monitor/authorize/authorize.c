@@ -32,7 +32,7 @@ bool authorize_is_approved(const struct authorization *auth, const struct ruling
     struct answer answer = {0};
     return ruling->deciding.action == ACTION_ASK &&
            prompter_recall(auth->plan->prompter, &question, &answer) && answer.allowed &&
-           answer.kind != REPLY_AUTO;
+           answer.kind != REPLY_AUTO && answer.kind != REPLY_ALLOW_REST;
 }
 
 void authorize_note(struct authorization *auth, const struct notice *notice) {

@@ -19,10 +19,11 @@ static bool only_uses(const struct call *call) {
 static enum file_change change_of(const struct call *call, const struct target *target) {
     enum operation operation = call->row->operation;
     if (operation == OP_MKDIR || (operation == OP_UNLINK && (call->args.flags & AT_REMOVEDIR))) {
-        return CHANGE_EMPTY_FOLDER;
+        return operation == OP_MKDIR ? CHANGE_NEW_FOLDER : CHANGE_FOLDER_REMOVAL;
     }
     if (operation == OP_CHMOD) {
-        bool is_same = target->exists && (target->info.stx_mode & ALLPERMS) == (call->args.values[0] & ALLPERMS);
+        bool is_same =
+            target->exists && (target->info.stx_mode & ALLPERMS) == (call->args.values[0] & ALLPERMS);
         return is_same ? CHANGE_NOTHING : CHANGE_IN_PLACE;
     }
     bool is_in_place = only_uses(call) || operation == OP_CHOWN || operation == OP_SETXATTR;
@@ -32,22 +33,6 @@ static enum file_change change_of(const struct call *call, const struct target *
 static bool is_nameless(const struct target *target) {
     return target->real[0] != '/' ||
            (target->exists && target->info.stx_nlink == 0 && starts_with(target->real, "/memfd:"));
-}
-
-static bool is_world_readable(struct call *call, const struct target *target,
-                              const struct baseline_entry *entry) {
-    if (!target->exists || !(target->info.stx_mode & S_IROTH)) {
-        return false;
-    }
-    char *folder = arena_strdup(call->arena, target->real);
-    for (char *slash; (slash = strrchr(folder, '/')) > folder + entry->length;) {
-        *slash = '\0';
-        struct statx info;
-        if (handle_stat(AT_FDCWD, folder, &info) < 0 || !(info.stx_mode & S_IXOTH)) {
-            return false;
-        }
-    }
-    return true;
 }
 
 /* A removed file's name proves nothing: its folder may have been moved since, unseen by the rules. */
@@ -75,9 +60,10 @@ struct file_facts facts_at_hand(struct call *call, const struct target *target, 
                  (is_lost(call, target) ? FACT_LOST : 0U) |
                  (target->may_ignore_case ? FACT_MAY_IGNORE_CASE : 0U) |
                  (only_uses(call) ? FACT_ONLY_USED : 0U) |
+                 (target->exists && S_ISDIR(target->info.stx_mode) ? FACT_IS_FOLDER : 0U) |
                  (call->plan->variant & RUN_SEALED ? FACT_RUN_IS_SEALED : 0U),
-        .unknown = (is_device ? FACT_OWN_TERMINAL : 0U) | FACT_OWN_PROCESS | FACT_PROJECT_PROCESS | FACT_WORLD_READABLE |
-                   FACT_MADE_BY_RUN | FACT_CALLER,
+        .unknown = (is_device ? FACT_OWN_TERMINAL : 0U) | FACT_OWN_PROCESS | FACT_PROJECT_PROCESS |
+                   FACT_WORLD_READABLE | FACT_MADE_BY_RUN | FACT_CREATED_BY_RUN | FACT_CALLER,
     };
 }
 
@@ -92,9 +78,12 @@ void facts_find_out(struct call *call, const struct target *target, const struct
     } else if (answer->needs == FACT_PROJECT_PROCESS) {
         holds = process_descends_from(path_proc_pid(target->real), call->plan->family);
     } else if (answer->needs == FACT_WORLD_READABLE) {
-        holds = is_world_readable(call, target, answer->entry);
+        holds = target->exists &&
+                file_is_world_readable(call->arena, target->real, target->info.stx_mode, answer->entry);
     } else if (answer->needs == FACT_MADE_BY_RUN) {
         holds = made_owns_scratch(call, target, answer->entry);
+    } else if (answer->needs == FACT_CREATED_BY_RUN) {
+        holds = target->exists && made_has(call, FILE_MADE, &target->info);
     } else if (answer->needs == FACT_CALLER) {
         judge->lineage = caller_lineage(&call->auth.caller);
     }

@@ -4,13 +4,11 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "policy/base/text.h"
+#include "policy/config/temp_files.h"
+#include "policy/decide/file_facts.h"
 #include "supervisor/kernel/handle.h"
 #include "supervisor/kernel/hash_set.h"
-
-static bool is_in_scratch(const struct call *call, const char *real) {
-    const struct baseline_entry *entry = baseline_find(call->plan->baseline, real, ACCESS_WRITE);
-    return entry && entry->extent == EXTENT_MADE;
-}
 
 /* The name counts too: another program's file can get the same inode number within the same clock tick. */
 static uint64_t hash_in_scratch(const struct statx *info, const char *real) {
@@ -18,8 +16,12 @@ static uint64_t hash_in_scratch(const struct statx *info, const char *real) {
 }
 
 void made_note_name(struct call *call, const struct statx *info, const char *real) {
-    if (is_in_scratch(call, real)) {
+    const char *top = file_temp_entry(call->arena, call->plan->baseline, real);
+    if (top) {
         hash_set_add(&call->shared->made->files, hash_in_scratch(info, real));
+    }
+    if (same_text(top, real)) {
+        temp_files_note(call->arena, call->plan->places, real, info);
     }
 }
 
@@ -33,7 +35,11 @@ void made_note(struct call *call, int directory, const char *name, const char *r
 
 /* Keeps the set as small as what is left. A removed file in /tmp is still known by it. */
 void made_forget(struct call *call, const struct target *entry) {
-    bool in_scratch = is_in_scratch(call, entry->real);
+    const char *top = file_temp_entry(call->arena, call->plan->baseline, entry->real);
+    bool in_scratch = top != NULL;
+    if (same_text(top, entry->real) && (S_ISDIR(entry->info.stx_mode) || entry->info.stx_nlink == 1)) {
+        temp_files_forget(call->arena, call->plan->places, &entry->info);
+    }
     if (in_scratch) {
         hash_set_remove(&call->shared->made->files, hash_in_scratch(&entry->info, entry->real));
     }
@@ -58,6 +64,16 @@ bool made_has(struct call *call, int kind, const struct statx *info) {
     return hash_set_has(&call->shared->made->files, hash_file((uint64_t)kind, info));
 }
 
+/* Whether an earlier run of the project made an entry of a folder like /tmp. If so, it is now this run's too.
+ */
+static bool is_projects(struct call *call, const char *real, const struct statx *info) {
+    bool is_known = temp_files_has(call->arena, call->plan->places, real, info);
+    if (is_known) {
+        hash_set_add(&call->shared->made->files, hash_in_scratch(info, real));
+    }
+    return is_known;
+}
+
 /* All that lies below an entry that the run put there is the run's. */
 bool made_owns_scratch(struct call *call, const struct target *target, const struct baseline_entry *scratch) {
     struct hash_set *made = &call->shared->made->files;
@@ -69,12 +85,12 @@ bool made_owns_scratch(struct call *call, const struct target *target, const str
     }
     const char *end = strchr(target->real + scratch->length + 1, '/');
     if (!end) {
-        return !target->exists;
+        return !target->exists || is_projects(call, target->real, &target->info);
     }
     const char *top = arena_strndup(call->arena, target->real, (size_t)(end - target->real));
     struct statx info;
     int result = handle_stat(AT_FDCWD, top, &info);
     /* With no top entry yet, this is the name that a file would get from a rename. */
-    return result == 0 ? hash_set_has(made, hash_in_scratch(&info, top))
+    return result == 0 ? hash_set_has(made, hash_in_scratch(&info, top)) || is_projects(call, top, &info)
                        : result == -ENOENT && !target->exists && target->parent < 0;
 }

@@ -2,7 +2,9 @@
 
 int event_load(struct event *event, struct error *error) {
     event->judge = (struct judge){.lookups = event->services->lookups, .arena = event->arena};
-    return event->services->load_policy(event, &event->judge.policy, error);
+    int result = event->services->load_policy(event, &event->judge.policy, error);
+    event->judge.baseline = result < 0 ? NULL : judge_baseline(event->judge.policy, event->arena);
+    return result;
 }
 
 void event_judge_skill(const struct event *event, const char *name, struct ruling *ruling) {

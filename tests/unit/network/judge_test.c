@@ -127,9 +127,10 @@ Test(hosts, inbound_is_opened_by_name_only) {
 
 Test(hosts, a_grant_for_a_port_covers_no_other) {
     const struct decision ask = {.access = ACCESS_CONNECT, .surface = "network", .value = "a.test:22"};
-    cr_expect(grant_covers(&(struct grant){"network", ACCESS_CONNECT, "a.test", true}, &ask));
-    cr_expect(grant_covers(&(struct grant){"network", ACCESS_CONNECT, "*.test", false}, &ask));
-    cr_expect_not(grant_covers(&(struct grant){"network", ACCESS_CONNECT, "a.test:443", true}, &ask));
+    cr_expect(grant_covers(&(struct grant){"network", ACCESS_CONNECT, "a.test", .exact = true}, &ask));
+    cr_expect(grant_covers(&(struct grant){"network", ACCESS_CONNECT, "*.test", .exact = false}, &ask));
+    cr_expect_not(
+        grant_covers(&(struct grant){"network", ACCESS_CONNECT, "a.test:443", .exact = true}, &ask));
 }
 
 Test(hosts, the_network_is_open_only_if_nothing_could_be_refused) {

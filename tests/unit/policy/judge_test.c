@@ -149,7 +149,7 @@ Test(files, suggestions_stay_narrow) {
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
         const struct decision ask = DECIDE(cases[i][0]);
-        const struct grant grant = grant_suggest(&judge, &ask);
+        const struct grant grant = unit_of(&judge, &ask).grant;
         cr_expect_str_eq(grant.pattern, scratch_path(cases[i][1]));
         cr_expect_eq(grant.exact, !ends_with(cases[i][1], "*"));
         cr_expect(grant_covers(&grant, &ask));
@@ -162,12 +162,12 @@ Test(files, saved_approvals_answer_asks_and_only_exact_ones_a_guard) {
     const char *config = "{'permission': {'external_directory': {'*/no': 'deny'}}}";
     struct judge judge = scratch_judge(config);
     const struct grant grants[] = {
-        {"external_directory", ACCESS_READ, scratch_path("home/*"), false},
-        {"path", ACCESS_READ, scratch_path("home/.ssh/*"), false},
-        {"path", ACCESS_READ, scratch_path("home/.ssh/\xFF\"\n"), true},
+        {"external_directory", ACCESS_READ, scratch_path("home/*"), .exact = false},
+        {"path", ACCESS_READ, scratch_path("home/.ssh/*"), .exact = false},
+        {"path", ACCESS_READ, scratch_path("home/.ssh/\xFF\"\n"), .exact = true},
     };
     struct error error;
-    cr_assert_eq(approvals_save(policy_places(judge.policy), grants, COUNT(grants), &error), 0);
+    cr_assert_eq(approvals_save(policy_places(judge.policy), false, grants, COUNT(grants), &error), 0);
     judge = scratch_judge(config);
     EXPECT("allow", "home/a");
     EXPECT("ask", "home/a", .access = ACCESS_WRITE);

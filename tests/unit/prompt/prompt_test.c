@@ -26,13 +26,13 @@ Test(prompt, says_who_wants_what_by_which_rule) {
                                     .origin = ORIGIN_GLOBAL,
                                     .file = "/home/u/c.json",
                                     .line = 3},
-                       .grant.pattern = "/data/*"};
+                       .unit = {UNIT_FOLDER, {.pattern = "/data/*"}}};
     struct ask asks[] = {read, read, read};
     asks[1].decision.access = ACCESS_WRITE;
     asks[2].covered = true;
     struct text text = {0};
-    prompt_describe(&text,
-                    &(struct prompt){asks, 3, "make", (const char *[]){"cc", "a b", NULL}, 7, "/p", "/p"});
+    prompt_describe(
+        &text, &(struct prompt){asks, 3, "make", (const char *[]){"cc", "a b", NULL}, 7, "/p", "/p", false});
     cr_assert_str_eq(text.data, "permwrap: allow this?\n"
                                 "  Command  make\n"
                                 "  Program  cc 'a b'  (pid 7)\n"
@@ -58,8 +58,8 @@ Test(prompt, no_text_can_add_a_line_or_a_control_and_json_keeps_it) {
                                        .origin = ORIGIN_USER,
                                        .file = noise,
                                        .reason = noise},
-                          .grant.pattern = noise};
-        struct prompt prompt = {&ask, 1, noise, (const char *[]){noise, NULL}, 1, noise, noise};
+                          .unit.grant.pattern = noise};
+        struct prompt prompt = {&ask, 1, noise, (const char *[]){noise, NULL}, 1, noise, noise, false};
         struct text text = {0};
         prompt_describe(&text, &prompt);
         int lines = 0;

@@ -29,7 +29,7 @@ static struct ask reading(const char *path) {
                      .value = path,
                      .pattern = "*",
                      .origin = ORIGIN_GLOBAL},
-        .grant = {"external_directory", ACCESS_READ, "/data/*", false},
+        .unit.grant = {"external_directory", ACCESS_READ, "/data/*", .exact = false},
     };
 }
 

@@ -112,11 +112,12 @@ Test(exec, an_ask_is_waived_for_a_programs_own_helpers) {
     EXPECT(ACTION_ASK, CALLER("/usr/bin/env", "env"), "/usr/bin/env", "env", "a");
 }
 
-Test(exec, only_an_installed_git_worktree_may_reset) {
+Test(exec, only_an_installed_git_worktree_or_stash_may_reset) {
     use_rules("{\"git reset --hard *\": \"deny\"}");
     EXPECT(ACTION_ALLOW, CALLER(GIT, "git", "-C", ".", "worktree", "add"), CORE_GIT, "git", "reset",
            "--hard");
-    EXPECT(ACTION_DENY, CALLER(GIT, "git", "stash"), CORE_GIT, "git", "reset", "--hard");
+    EXPECT(ACTION_ALLOW, CALLER(GIT, "git", "stash"), CORE_GIT, "git", "reset", "--hard");
+    EXPECT(ACTION_DENY, CALLER(GIT, "git", "wipe"), CORE_GIT, "git", "reset", "--hard");
     EXPECT(ACTION_DENY, CALLER("/tmp/git", "git", "worktree"), GIT, "git", "reset", "--hard");
     EXPECT(ACTION_DENY, CALLER(GIT, "git-bisect", "worktree"), GIT, "git", "reset", "--hard");
 }
