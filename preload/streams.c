@@ -71,7 +71,7 @@ static bool suits_fdopen(const char *mode) {
 static const char *without_exclusive(const char *mode, char copy[MAX_MODE]) {
     *(char *)mempcpy(copy, mode, strnlen(mode, MAX_MODE - 1)) = '\0';
     for (char *letter = copy; *letter && *letter != ','; letter++) {
-        *letter = *letter == 'x' ? 'b' : *letter;
+        *letter = (char)(*letter == 'x' ? 'b' : *letter);
     }
     return copy;
 }

@@ -144,7 +144,7 @@ static const char *find_operator(const char *pattern, const char *letters) {
         if (*at == '\\' && at[1]) {
             at++;
         } else if (quote ? *at == quote : *at == '"' || *at == '\'') {
-            quote = quote ? '\0' : *at;
+            quote = (char)(quote ? '\0' : *at);
         } else if (!quote && strchr(letters, *at)) {
             return at;
         }

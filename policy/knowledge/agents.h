@@ -43,22 +43,20 @@ struct tool_mapping {
 };
 
 struct agent {
-    enum agent_id id;
     const char *name; /* also that of its program */
     const char *title;
-    const char *project_variable; /* in which it tells hooks and commands its project; or NULL */
-
+    const char *project_variable;     /* in which it tells hooks and commands its project; or NULL */
     const struct tool_mapping *tools; /* NULL for an agent that uses `serve` and no hook */
     const char *workdir_member;       /* of a shell call's input: where the command runs */
-    bool takes_exclusions;            /* its search understands a glob that leaves files out */
-    bool rewrites_paths;              /* it decodes a path, and searches the project for a missing file */
-
     const char *hook_event;
-    int hook_seconds;         /* how long it waits for a hook, unless it is told otherwise */
-    bool hook_timeout_in_ms;  /* the unit of a hook's timeout in its settings; else seconds */
-    bool answer_is_flat;      /* a hook's `decision` is at the top level, not in `hookSpecificOutput` */
-    bool change_needs_allow;  /* it takes a changed input from a hook only along with "allow" */
     const char *asking_modes; /* the permission modes in which it prompts for a hook's "ask"; or NULL */
+    enum agent_id id;
+    int hook_seconds;        /* how long it waits for a hook, unless it is told otherwise */
+    bool hook_timeout_in_ms; /* the unit of a hook's timeout in its settings; else seconds */
+    bool answer_is_flat;     /* a hook's `decision` is at the top level, not in `hookSpecificOutput` */
+    bool change_needs_allow; /* it takes a changed input from a hook only along with "allow" */
+    bool takes_exclusions;   /* its search understands a glob that leaves files out */
+    bool rewrites_paths;     /* it decodes a path, and searches the project for a missing file */
 };
 
 extern const struct agent AGENTS[AGENT_COUNT];

@@ -150,7 +150,8 @@ def test_lint_reports_a_pattern_that_misses_what_was_meant(world, surface, patte
 @pytest.mark.parametrize("surface, patterns", [
     ("path", ["*.env.*", ".*", ".*rc", "**/.env", "a/**", "~/a/*", "$HOME/a", "${HOME}/b", "app/[id]/*", "Tom’s notes/*", "./a", "~$*"]),
     ("network", ["[::1]:80", "*.a.test", "a.test:*", "192.0.2.*"]),
-    ("bash", ['git commit -m "*"', "grep 'a|b' *", "find * -exec * \\;", "echo $A", "[ *", "mkfs.*", "rm -rf .*", "npm run a", "npm run a:*"]),
+    ("bash", ['git commit -m "*"', "grep 'a|b' *", "find * -exec * \\;", "echo $A", "[ *", "mkfs.*", "rm -rf .*",
+              "npm run a", "npm run a:*"]),
     ("mcp", ["prod:*"]),
 ])
 def test_lint_passes_patterns_that_work(world, surface, patterns):
