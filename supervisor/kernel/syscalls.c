@@ -93,7 +93,7 @@ const struct syscall_row SYSCALL_ROWS[] = {
     {"ioctl",             OP_FAIL, .error = EPERM,  .only = RUN_UNSCOPED, .tests = {IOCTL(0x89, 1)}}, /* FIOSETOWN */
     {"ioctl",             OP_FAIL, .error = EPERM,  .only = RUN_UNSCOPED, .tests = {IOCTL(0x89, 2)}}, /* SIOCSPGRP */
 
-    /* These go ahead. The broker only has to know of them. */
+    /* These go ahead. The monitor only has to know of them. */
     {"setuid",    OP_SET_UID,    "v",   .only = RUN_PRIVILEGED},
     {"setreuid",  OP_SET_UID,    "vv",  .only = RUN_PRIVILEGED},
     {"setresuid", OP_SET_UID,    "vvv", .only = RUN_PRIVILEGED},
@@ -198,11 +198,11 @@ const struct syscall_row SYSCALL_ROWS[] = {
     {"open_tree_attr",    ABSENT, .number = 467},
     {"file_setattr",      ABSENT, .number = 469},
     /*
-     * The broker could not read the arguments of a non-dumpable process, so this succeeds and does nothing.
+     * The monitor could not read the arguments of a non-dumpable process, so this succeeds and does nothing.
      * Landlock closes the process's memory to every other run all the same.
      */
     {"prctl",                   OP_FAIL, .error = 0, .tests = {IS(0, PR_SET_DUMPABLE), IS(1, 0)}},
-    /* The broker would act outside a program's own Landlock layer, so say that there is none to be had. */
+    /* The monitor would act outside a program's own Landlock layer, so say that there is none to be had. */
     {"landlock_create_ruleset", OP_FAIL, .error = EOPNOTSUPP},
     {"prctl",                   OP_FAIL, .error = PROBE_ERROR, .tests = {IS(0, PROBE_OPTION)}},
 };

@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* What the broker does for a trapped call. */
+/* What the monitor does for a trapped call. */
 enum operation {
     OP_FAIL,   /* not trapped: the filter answers with the row's error, as an older kernel might */
     OP_REFUSE, /* fails with the row's error, and explains why */

@@ -57,7 +57,7 @@ static bool grant_runnable_by_rules(const struct fence *fence, bool may_ask) {
     return false;
 }
 
-/* The broker opens every file, so a process needs no right but to run programs. */
+/* The monitor opens every file, so a process needs no right but to run programs. */
 static void fence_brokered(const struct fence *fence, bool may_ask) {
     const struct baseline *baseline = fence->plan->baseline;
     if (grant_runnable_by_rules(fence, may_ask)) {

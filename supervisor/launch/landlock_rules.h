@@ -1,4 +1,4 @@
-/* The Landlock ruleset of a run: the wall behind the broker. */
+/* The Landlock ruleset of a run: the wall behind the monitor. */
 #pragma once
 
 #include "supervisor/kernel/landlock.h"

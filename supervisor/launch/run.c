@@ -165,7 +165,7 @@ static void plan_launch(struct run *run, const struct shell_script *script) {
     const char *const *argv = run->request->argv;
     bool is_bash = launch->plan.starts_shell && strcmp(path_basename(argv[0]), "bash") == 0;
     launch->argv = is_bash && !is_login_shell(run->request) ? without_bashrc(&run->arena, argv) : argv;
-    /* Each miss along PATH would be a trip to the broker. */
+    /* Each miss along PATH would be a trip to the monitor. */
     const char *found =
         is_bash && !strchr(argv[0], '/') ? path_find_program(&run->arena, places->cwd, argv[0]) : NULL;
     launch->program = found ? found : argv[0];

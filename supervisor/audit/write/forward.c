@@ -13,9 +13,9 @@
 /* syslog(3) is not used: it hides failures, and a stuck daemon would stall every exec. */
 void forward_send(struct forward *forward, const char *json, bool refusal) {
     if (forward->fd < 0) {
-        const struct timeval patience = {.tv_usec = 200L * 1000};
+        const struct timeval longest_wait = {.tv_usec = 200L * 1000};
         forward->fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-        setsockopt(forward->fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+        setsockopt(forward->fd, SOL_SOCKET, SO_SNDTIMEO, &longest_wait, sizeof longest_wait);
     }
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     snprintf(address.sun_path, sizeof address.sun_path, "%s", forward->socket_path);

@@ -1,4 +1,4 @@
-/* How calls reach the broker and answers get back: through seccomp, or from the shim over a socket. */
+/* How calls reach the monitor and answers get back: through seccomp, or from the shim over a socket. */
 #pragma once
 
 #include <stdbool.h>

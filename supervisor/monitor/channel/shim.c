@@ -23,11 +23,11 @@ static int callers_end(const struct request *request) {
 }
 
 static bool read_request(int peer, struct request *ret_request) {
-    const struct timeval patience = {.tv_sec = 5};
+    const struct timeval longest_wait = {.tv_sec = 5};
     struct ucred sender;
     socklen_t size = sizeof sender;
     struct shim_request message;
-    if (setsockopt(peer, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience) < 0 ||
+    if (setsockopt(peer, SOL_SOCKET, SO_RCVTIMEO, &longest_wait, sizeof longest_wait) < 0 ||
         getsockopt(peer, SOL_SOCKET, SO_PEERCRED, &sender, &size) < 0 || !process_in_run(sender.pid) ||
         TEMP_FAILURE_RETRY(recv(peer, &message, sizeof message, 0)) != sizeof message ||
         tgkill(sender.pid, message.tid, 0) < 0) {

@@ -1,4 +1,4 @@
-/* Calls that are refused outright, and those that only change how the broker must act for a process. */
+/* Calls that are refused outright, and those that only change how the monitor must act for a process. */
 #include <fcntl.h>
 #include <string.h>
 #include <sys/syscall.h>
