@@ -8,6 +8,7 @@
 #include "policy/base/text.h"
 #include "policy/config/loaded.h"
 #include "policy/config/spelling.h"
+#include "policy/decide/file.h"
 
 static const char LOOSENS[] = "would loosen the policy; it has no effect until you run permwrap policy trust";
 
@@ -90,6 +91,23 @@ static void check_directory(struct linter *linter, const struct ruleset *rules, 
         find_rule(linter, "directory", rule->entry,
                   arena_printf(linter->arena, "names a directory but nothing in it; add \"%s%s*\"", text,
                                ends_with(text, "/") ? "" : "/"));
+    }
+}
+
+/* The baseline spares the system's certificates, but Python keeps copies of them in each virtualenv. */
+static void check_public_certificates(struct linter *linter) {
+    static const char bundle[] = ".venv/lib/python3/site-packages/pip/_vendor/certifi/cacert.pem";
+    const struct policy *policy = linter->policy;
+    const struct judge judge = {.policy = policy, .lookups = linter->lookups, .arena = linter->arena};
+    struct ruling ruling = RULING_EMPTY;
+    decide_file(&judge,
+                &(struct file_facts){.real = path_join(linter->arena, policy->places->project, bundle)},
+                ACCESS_READ, &ruling);
+    const struct decision *found = &ruling.deciding;
+    if (found->action != ACTION_ALLOW && found->file && found->pattern && ends_with(found->pattern, ".pem")) {
+        find(linter, "breaks", &(struct source){.file = found->file}, found->line, found->pattern,
+             "also matches public CA bundles in a virtualenv, which breaks HTTPS for pip and requests; add "
+             "\"*/certifi/cacert.pem\": \"allow\" after it");
     }
 }
 
@@ -215,6 +233,7 @@ size_t lint_policy(const struct judge *judge, struct finding **ret_findings) {
         check_scope(&linter, policy->scopes.items[i]);
     }
     check_replacements(&linter);
+    check_public_certificates(&linter);
     for (size_t i = 0; i < policy->layer_count; i++) {
         check_rules(&linter, &policy->layers[i].rules);
     }

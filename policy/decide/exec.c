@@ -20,7 +20,8 @@ static bool answers_to(const struct judge *judge, const char *file, const char *
     return strcmp(judge->lookups->resolve(judge->arena, path_join(judge->arena, "/bin", name)), file) == 0;
 }
 
-/* The names that a file vouches for, the most familiar first. */
+/* The names by which an allow rule may match a program, the most familiar first. They follow from its real
+ * file, since the caller chooses argv[0]. */
 static struct spellings true_names(const struct judge *judge, const char *file, const char *const *argv) {
     struct spellings names = {0};
     const char *in_project = path_below(file, policy_places(judge->policy)->project);

@@ -131,7 +131,8 @@ static void decide_by_rules(const struct judge *judge, const struct subject *sub
         (added = find_added(&inquiry, &judge->policy->appended))) {
         override(judge, decision, trace_decision(decision, added->entry));
     }
-    /* A guard that a rule must name is no allow either. */
+    /* With `anchor`, the question is whether a rule lifts a guard. If none does, a `commands` scope still
+     * may. */
     if ((decision->action != ACTION_ALLOW || (anchor && !decision->origin)) &&
         (added = find_for_command(&inquiry))) {
         override(judge, decision, trace_decision(decision, added->entry));
@@ -170,7 +171,8 @@ void surface_floor(const struct judge *judge, const char *floor, const struct de
                    struct ruling *ruling) {
     static const struct source builtin = {.origin = ORIGIN_BUILTIN};
     bool floored = decision->action != ACTION_DENY && !judge->policy->yolo;
-    /* It goes first, since a prompt keeps one ask for each value, and `eval *` may cover the rule's. */
+    /* The floor's ask goes first. A prompt keeps only the first ask about each value, and an approval such as
+     * `eval *` may cover the rule's ask but never the floor's. */
     if (floored) {
         const struct entry entry = {.pattern = floor, .action = ACTION_ASK, .source = &builtin};
         struct decision raised = decision->action == ACTION_ALLOW ? *decision : (struct decision){0};

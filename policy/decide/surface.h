@@ -35,8 +35,9 @@ bool surface_decide(const struct judge *judge, const struct subject *subject, st
 void surface_judge(const struct judge *judge, const struct subject *subject, struct ruling *ruling);
 
 /*
- * Adds a decision to the ruling with a floor: an ask that has `floor` as its pattern, which only yolo and an
- * exact approval lift. It replaces an allow and goes beside an ask.
+ * A floor is an ask that holds whatever the rules allow, as for `sudo`. This adds a decision to the ruling
+ * with one: an ask that has `floor` as its pattern, which only yolo and an exact approval lift. It replaces
+ * an allow and goes beside an ask.
  */
 void surface_floor(const struct judge *judge, const char *floor, const struct decision *decision,
                    struct ruling *ruling);

@@ -217,3 +217,10 @@ def test_a_file_that_an_agents_tool_wrote_in_tmp_is_the_projects(world, temp):
     assert script(world, f"cat {temp} {temp}.old", "--ask", "deny").stdout == "mine\n"
     os.rename(temp + ".old", temp)
     assert script(world, f"cat {temp}", "--ask", "deny").stdout == ""
+
+
+def test_lint_says_what_a_pem_rule_breaks_and_its_cure_opens_no_key(world):
+    world.write(USER, {"permission": {"path": {"*.pem": "deny"}}})
+    assert "breaks HTTPS for pip" in world.pw("policy", "lint").stdout
+    world.write(USER, {"permission": {"path": {"*.pem": "deny", "*/certifi/cacert.pem": "allow"}}})
+    assert world.pw("policy", "lint").returncode == 0 and world.pw("check", "--read", ".venv/key.pem").returncode == 1

@@ -40,7 +40,8 @@ static void forget(struct ancestry *ancestry, struct program **link) {
     release(ancestry, program);
 }
 
-/* Nothing reports the exit of a grandchild, so look whenever the records have doubled. */
+/* Drops the records of processes that have ended. Nothing reports the exit of a grandchild, so this looks
+ * whenever the records have doubled in size. */
 static void sweep(struct ancestry *ancestry) {
     if (ancestry->bytes < SWEEP_BYTES + 2 * ancestry->bytes_after_sweep) {
         return;

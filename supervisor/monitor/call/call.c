@@ -7,7 +7,8 @@
 
 #include "supervisor/kernel/process.h"
 
-/* Being unable to look at a caller never means that it is allowed. */
+/* Turns a failure to read the caller into a refusal with its reason: a call that cannot be read is never
+ * allowed. */
 static int checked(struct call *call, int result) {
     if (result != -EPERM && result != -EACCES) {
         return result;

@@ -78,7 +78,8 @@ static void forget(struct turn *turn) {
 
 bool repeats_recognise(struct call *call) {
     struct turn *turn = turn_of(call);
-    /* A worker may only now get to an older call of the thread, which must not pass for its next one. */
+    /* Only a call that is still waiting can be the repeat. An older call of the same thread, which a worker
+     * gets to only now, must not take the kept outcome. */
     if (!turn || turn->abandoned.tid != call->request->tid || !call_is_waiting(call)) {
         return false;
     }

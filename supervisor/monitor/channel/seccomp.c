@@ -41,8 +41,9 @@ static bool waiting(const struct channel *channel, const struct request *request
 }
 
 /*
- * A received call ignores signals that are not fatal, where a real open of a FIFO would not. Only a thread
- * that has one to handle may be told to restart: any other would see the kernel's private errno.
+ * Whether a waiting caller has a signal to handle. Once the monitor has received a call, only a fatal signal
+ * ends it, whereas any would end a real open of a FIFO. So the monitor ends it with ERESTARTSYS. The kernel
+ * hides that errno only from a thread with a pending signal, so the answer must be sure.
  */
 static bool has_signal(const struct request *request, int *sightings) {
     struct arena arena = {0};

@@ -37,7 +37,8 @@ static int find_writable(struct call *call, struct target *ret_target) {
     return result < 0 ? result : permit(call, ret_target, ACCESS_WRITE);
 }
 
-/* The supervisor's own limit would apply otherwise. */
+/* The supervisor does the truncation, so the kernel would check the supervisor's limit on file size and not
+ * the caller's. Returns true, having sent SIGXFSZ, if the caller's is exceeded. */
 static bool passes_size_limit(struct call *call, const struct target *file, uint64_t size) {
     struct rlimit limit;
     struct stat now;

@@ -49,7 +49,8 @@ static int permit_new_name(struct call *call, const struct target *from, const s
     return opens_up(call, &old, &new) ? permit_verdict(call, &old) : 0;
 }
 
-/* An entry inside a moved folder loses one name and gains another. What holds for the folder is settled. */
+/* An entry inside a moved folder loses one name and gains another, and both count as writes. If the entry
+ * gets the same answer as the folder, which has been decided already, it is not asked about again. */
 static int permit_inner_write(struct call *call, const struct target *inner, const struct target *folder,
                               const struct verdict *verdict) {
     if (verdict->ruling.deciding.action == ACTION_ALLOW) {
@@ -124,7 +125,8 @@ static int permit_contents(struct call *call, const struct target *from, const s
 static int permit_move(struct call *call, const struct target *from, const struct target *to) {
     int result =
         S_ISLNK(from->info.stx_mode) ? permit_with_names_below(call, from) : permit(call, from, ACCESS_WRITE);
-    /* Whatever it is now, another run could make it a symlink or fill it once it has been judged. */
+    /* Guards below the new name count even if what moves there is a plain file or an empty folder now:
+     * another run could change that once it has been judged. */
     if (authorize_goes_on(result)) {
         result = authorize_worse(result, permit_with_names_below(call, to));
     }

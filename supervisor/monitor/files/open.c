@@ -45,7 +45,8 @@ static long hand_over(const struct opening *opening, long fd) {
     return 0;
 }
 
-/* The kernel finds a free number before it makes or empties a file. */
+/* The kernel fails with EMFILE before it makes or empties a file, so the monitor must not do either for a
+ * caller that has no descriptor left. */
 static bool lacks_descriptor(const struct opening *opening) {
     const struct creator *creator = call_creator(opening->call);
     return creator && !process_has_free_descriptor(creator);
@@ -101,7 +102,8 @@ static long create(struct opening *opening, const char *name, int more_flags) {
     if (lacks_descriptor(opening)) {
         return -EMFILE;
     }
-    int draft = opening->flags & UNNAMED ? -1 : draft_create(call, &opening->target, opening->flags, opening->mode);
+    int draft =
+        opening->flags & UNNAMED ? -1 : draft_create(call, &opening->target, opening->flags, opening->mode);
     if (draft >= 0) {
         return hand_over(opening, draft);
     }
@@ -191,7 +193,9 @@ long handle_open_call(struct call *call) {
     return open_file(&opening);
 }
 
-/* The kernel cannot inject an O_PATH handle. A readable descriptor serves as one; else act like Linux 5.5. */
+/* The kernel cannot give a caller an O_PATH handle of ours. A descriptor that is open for reading serves as
+ * one. Where that is not allowed, answer ENOSYS as a kernel without openat2 would, and the caller falls back
+ * to openat. */
 static long open_handle(struct opening *opening) {
     struct call *call = opening->call;
     int result = resolve_file(call, &call->args.first, opening->flags & O_NOFOLLOW ? 0 : RESOLVE_FOLLOW,

@@ -32,7 +32,8 @@ static uint64_t hash_learnt(const char *path, const struct statx *info) {
     return hash_text(hash_version(info), path);
 }
 
-/* Without waiting, since a FIFO could have taken the name after `expected` was found there. */
+/* Opens the name and checks that it is still the file `expected`. The open must not block, since a FIFO could
+ * have taken the name meanwhile. */
 static long open_expected(const char *path, int flags, uint64_t limits, const struct statx *expected) {
     AUTO_FD int fd = open_limited(AT_FDCWD, path, flags | O_NOCTTY | O_NONBLOCK, limits);
     struct statx opened;
@@ -68,7 +69,9 @@ static long open_in_usr(struct call *call, const char *path, int flags) {
     return fd >= 0 || fd == -ENOENT ? fd : CALL_RETRY;
 }
 
-/* Libraries are reached through symlinks, and what lies in /etc is allowed by its mode. */
+/* For system files that the name alone does not allow: libraries, which are reached through symlinks, and
+ * files in /etc, which are allowed by their mode. One that was allowed before is opened again if it has not
+ * changed. */
 static long open_learnt(struct call *call, const char *path, int flags) {
     struct statx info;
     if (handle_stat_followed(path, &info) < 0) {

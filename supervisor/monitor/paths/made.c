@@ -33,7 +33,8 @@ void made_note(struct call *call, int directory, const char *name, const char *r
     }
 }
 
-/* Keeps the set as small as what is left. A removed file in /tmp is still known by it. */
+/* Dropping removed files keeps the set small. A file in /tmp stays in it, since the run may still hold it
+ * open and reach it through /proc. */
 void made_forget(struct call *call, const struct target *entry) {
     const char *top = file_temp_entry(call->arena, call->plan->baseline, entry->real);
     bool in_scratch = top != NULL;

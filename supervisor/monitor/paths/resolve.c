@@ -63,7 +63,8 @@ static int ask_kernel(const struct lookup *lookup, uint64_t more_limits) {
                     handle_open(lookup->base, lookup->path, flags, lookup->limits | more_limits));
 }
 
-/* With no symlink and no "..", an absolute path is its own real name. In the project, ask all the same. */
+/* With no symlink and no "..", an absolute path is its own real name, which saves asking the kernel. In the
+ * project the kernel is asked all the same, since other runs rename things there. */
 static const char *evident_name(const struct lookup *lookup) {
     if (lookup->path[0] != '/' || lookup->limits || strstr(lookup->path, "..")) {
         return NULL;
@@ -101,7 +102,8 @@ static int look_up_through_links(const struct lookup *lookup, struct target *tar
     struct call *call = lookup->call;
     target->called = called_name(lookup);
     target->through_links = true;
-    /* The kernel's answer stands unless it went by way of /proc, where "self" is the supervisor. */
+    /* Let the kernel follow the links first. Its answer is wrong only by way of /proc, where "self" would be
+     * the supervisor and not the caller. */
     int fd = ask_kernel(lookup, RESOLVE_NO_MAGICLINKS);
     if (fd >= 0 && describe(call, fd, NULL, target) == 0 && !path_below(target->real, "/proc")) {
         return 0;

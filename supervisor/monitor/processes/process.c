@@ -31,7 +31,8 @@ long handle_set_ids(struct call *call) {
     return CALL_PROCEED;
 }
 
-/* A daemon outlives a kill of the command's process group, so its supervisor must too. */
+/* A daemon leaves the command's process group, and so outlives a kill of that group. It still needs its
+ * supervisor, which therefore leaves the group too. */
 long handle_setsid(struct call *call) {
     (void)call;
     struct process_stat own;
@@ -41,7 +42,8 @@ long handle_setsid(struct call *call) {
     return CALL_PROCEED;
 }
 
-/* Such a lock lasts until the last copy of the descriptor is closed, so none may be the supervisor's. */
+/* flock, OFD locks and leases last until the last copy of a descriptor is closed. So before one is taken, the
+ * supervisor must have closed its copies. */
 long handle_lock(struct call *call) {
     if (call->request->number == SYS_fcntl && (int)call->request->args[1] == F_SETLEASE) {
         blocking_open_expect_leases(call);

@@ -30,7 +30,8 @@ static bool mentions(const char *const *argv, const char *name) {
     return false;
 }
 
-/* The typed command comes by way of programs that were told to run it: the shell, timeout, xargs. */
+/* Whether this exec is the command that was approved at the gate, and not one that a script makes. If it is,
+ * every program that led to it was told its name: the shell, timeout, xargs. */
 static bool is_the_typed_command(struct call *call, const struct decision *granted) {
     const struct shell_script *typed = shell_read(call->arena, granted->value);
     if (typed->command_count == 0) {
