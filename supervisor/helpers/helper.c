@@ -22,7 +22,8 @@ struct start {
     int error; /* the child sets it if it cannot exec */
 };
 
-static int exec_helper(void *argument) {
+/* It never returns, so AddressSanitizer would leave its red zones behind on the parent's stack. */
+__attribute__((no_sanitize_address)) static int exec_helper(void *argument) {
     struct start *start = argument;
     /* In a session of its own, it gets none of the signals that a terminal or a command sends to a group. */
     if (setsid() >= 0 && dup2(start->control, STDIN_FILENO) >= 0) {
