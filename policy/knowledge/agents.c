@@ -93,7 +93,7 @@ const struct agent AGENTS[AGENT_COUNT] = {
      .takes_exclusions = true,
      .hook_event = "PreToolUse",
      .hook_seconds = 600,
-     .asking_modes = "default acceptEdits plan"},
+     .asking_modes = "default acceptEdits plan", .skipping_modes = "default acceptEdits"},
     {.id = AGENT_CODEX,
      .name = "codex",
      .title = "Codex",

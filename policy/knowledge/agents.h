@@ -50,6 +50,8 @@ struct agent {
     const char *workdir_member;       /* of a shell call's input: where the command runs */
     const char *hook_event;
     const char *asking_modes; /* the permission modes in which it prompts for a hook's "ask"; or NULL */
+    /* Those in which "allow" from a hook does no more than skip the default prompt; or NULL. */
+    const char *skipping_modes;
     enum agent_id id;
     int hook_seconds;        /* how long it waits for a hook, unless it is told otherwise */
     bool hook_timeout_in_ms; /* the unit of a hook's timeout in its settings; else seconds */

@@ -14,9 +14,14 @@ interface Answer {
   hookSpecificOutput?: { tool_input: Arguments };
 }
 
+interface Settings {
+  shell?: string;
+  permission?: string | Record<string, unknown>;
+}
+
 /** The part of OpenCode's plugin interface that is used here. */
 interface Hooks {
-  config: (config: { shell?: string }) => void;
+  config: (config: Settings) => void;
   "shell.env": (call: unknown, output: { env: Record<string, string> }) => void;
   "tool.execute.before": (call: { tool: string }, output: { args: Arguments }) => Promise<void>;
 }
@@ -37,13 +42,23 @@ function ask(request: object, cwd: string): Promise<Answer> {
   });
 }
 
+/**
+ * OpenCode asks by default about other folders, which permwrap's policy has just decided. The last rule that
+ * matches wins there, so this one goes in front of all the user's own.
+ */
+function withoutSecondDialog(permission: Settings["permission"] = {}): Settings["permission"] {
+  // A name may hold wildcards. Spelt so, it is not merged with a key of the user's.
+  return typeof permission === "string" ? permission : { "external_director?": "allow", ...permission };
+}
+
 export function Permwrap({ directory }: { directory: string }): Promise<Hooks> {
-  let settings: { shell?: string } = {};
+  let settings: Settings = {};
   return Promise.resolve({
     // A project's own settings may name another shell.
     config: (config) => {
       settings = config;
       settings.shell = SHELL;
+      settings.permission = withoutSecondDialog(settings.permission);
     },
     // The model chooses each command's working directory, so that cannot stand for the project.
     "shell.env": (_call, { env }) => {

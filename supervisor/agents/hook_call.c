@@ -8,6 +8,7 @@
 #include "policy/base/path.h"
 #include "policy/base/text.h"
 #include "supervisor/agents/claude.h"
+#include "supervisor/agents/own_permissions.h"
 #include "supervisor/prompt/channel.h"
 #include "supervisor/session/search_gate.h"
 #include "supervisor/session/variables.h"
@@ -106,12 +107,15 @@ static void judge_command(struct hook_call *call, const char *key, const char *c
     const char *elsewhere = json_text(input_of(call), call->agent->workdir_member);
     judge_shell(call->judge, command,
                 path_join(call->judge->arena, cwd_of(call), elsewhere ? elsewhere : "."), &gate);
+    call->is_command = true;
+    call->run_will_ask = gate.deciding.action == ACTION_ASK;
     if (gate.deciding.action == ACTION_DENY) {
         ruling_add(&call->ruling, call->judge->arena, &gate.deciding);
     } else if (!shell_is_wrapped(call)) {
         cJSON *variables = session_variables(places, call->options, getenv(SESSION_VARIABLE));
         call->changed_key = key;
-        call->changed_value = tool_gate_wrap(call->judge->arena, places, variables, command);
+        const char *wrapped = tool_gate_wrap(call->judge->arena, places, variables, command);
+        call->changed_value = own_permissions_show_commands(call->judge->arena, wrapped, command);
         cJSON_Delete(variables);
     }
 }

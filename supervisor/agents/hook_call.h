@@ -15,6 +15,8 @@ struct hook_call {
     struct ruling ruling;
     const struct decision *protected_file; /* as in struct tool_approval */
     const char *summary;
+    bool is_command;
+    bool run_will_ask; /* about the command's text, which is left to the run */
     /* If set, the call may only go ahead with this member of its input changed. */
     const char *changed_key;
     const char *changed_value;

@@ -7,6 +7,7 @@
 
 #include "policy/base/file.h"
 #include "supervisor/agents/hook_call.h"
+#include "supervisor/agents/own_permissions.h"
 #include "supervisor/commands/commands.h"
 #include "supervisor/context/locate.h"
 #include "supervisor/prompt/channel.h"
@@ -26,11 +27,6 @@ static const char USAGE[] =
 /* Agents let a tool run when its hook fails in any other way, or is late. */
 enum { STATUS_BLOCK = 2, MARGIN_MS = 5000 };
 
-static bool agent_can_ask(const struct hook_call *call) {
-    const char *mode = json_text(call->request, "permission_mode");
-    return call->agent->asking_modes && mode && word_in(mode, call->agent->asking_modes);
-}
-
 static void add_changed_input(cJSON *output, const char *key, const struct hook_call *call) {
     cJSON *input = cJSON_Duplicate(cJSON_GetObjectItemCaseSensitive(call->request, "tool_input"), true);
     cJSON_DeleteItemFromObjectCaseSensitive(input, call->changed_key);
@@ -38,7 +34,7 @@ static void add_changed_input(cJSON *output, const char *key, const struct hook_
     cJSON_AddItemToObject(output, key, input);
 }
 
-/* An allowed call gets no `decision`, so that the agent's own permission settings still apply. */
+/* With no `decision`, the agent's own permission settings decide. */
 static cJSON *format_answer(const struct hook_call *call, const char *decision, const char *reason) {
     bool changed = call->changed_key && !same_text(decision, "deny");
     cJSON *answer = cJSON_CreateObject();
@@ -74,8 +70,8 @@ static int answer_call(const struct hook_call *call, long deadline_ms, struct er
                                                                            : 1};
     struct text refusal = {0};
     enum approval_result outcome = tool_approval_obtain(&approval, &refusal);
-    const char *decision = outcome == APPROVAL_ALLOWED ? NULL : "deny";
-    if (outcome == APPROVAL_NOBODY && agent_can_ask(call)) {
+    const char *decision = outcome != APPROVAL_ALLOWED ? "deny" : own_permissions_skip_dialog(call) ? "allow" : NULL;
+    if (outcome == APPROVAL_NOBODY && own_permissions_can_ask(call)) {
         decision = "ask";
         text_clear(&refusal);
         text_add(&refusal, "permwrap asks:");

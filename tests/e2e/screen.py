@@ -32,5 +32,9 @@ class Screen:
     def keys(self, *keys):
         self.tmux("send-keys", *keys)
 
+    def type_slowly(self, first, keys):
+        """Runs the shell text `first`, then types as a person does. tmux keeps the pace, also on a busy machine."""
+        self.tmux("run-shell", first, *(word for key in keys for word in (";", "send-keys", key, ";", "run-shell", "-d", "0.12")))
+
     def run(self, *argv):
         self.keys(shlex.join(map(str, argv)) + '; echo "status=$?"', "Enter")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import shutil
 from pathlib import Path
 
@@ -116,6 +117,43 @@ def test_commands_are_wrapped_and_the_model_cannot_move_the_project(world, agent
     assert decision == ("allow" if agent == "codex" else None) and changed["x"] == 1
     result = world.run(["sh", "-c", changed["command"]], cwd=outside)
     assert result.stdout == "it's\n" and "nobody to ask" in result.stderr
+
+
+def test_the_commands_shown_to_an_agents_own_rules_never_run_unconfined(world):
+    furnish(world)
+    choose = random.Random(14)
+    pieces = ["touch ran", "touch ran", "'", "\\'", '"', "\\", ";", "\n", " ", "&", "(", ")", "{ ", "; }", "$(", "`", "#", "'\\''"]
+    world.write("home/project/echo", '#!/bin/sh\nprintf %s "$3"\n', 0o755)
+    for _ in range(60):
+        command = "".join(choose.choices(pieces, k=choose.randrange(1, 8)))
+        text = hook(world, "codex", "Bash", {"command": command})[2]["command"]
+        assert world.run(["bash", "-c", "( %s\n)" % text.replace(str(shell_of(world)), "./echo")]).stdout == command
+        world.run(["bash", "-O", "execfail", "-c", text.replace("/usr/bin/env", "./gone", 1)])
+        assert not (world.project / "ran").exists(), command
+
+
+def test_claude_skips_its_dialog_only_where_permwrap_does_the_asking(world):
+    def decision(command, mode="default", options=(), **more):
+        return hook(world, "claude", "Bash", {"command": command, **more}, options, permission_mode=mode)[0]
+
+    furnish(world, bash={"*": "allow", "date *": "deny", "id *": "ask"})
+    world.env.update(CLAUDE_CODE_SHELL=str(claude_shell(world)), CLAUDE_CODE_ENTRYPOINT="cli")
+    assert decision("make") is None
+    served = Served(world, ui=True)
+    world.env.update(served.env)
+    assert [decision(command) for command in ("make", "id", "date")] == ["allow", "allow", "deny"]
+    assert {decision("make", mode) for mode in ("plan", "dontAsk", "auto")} == {None}
+    assert decision("make", options=["--ask", "allow"]) is None and decision("make", dangerouslyDisableSandbox=True) is None
+    assert hook(world, "claude", "Write", {"file_path": "a.txt"}, permission_mode="default")[0] is None
+    read = ("claude", "Read", {"file_path": f"{world.root}/outside/file"})
+    assert hook(world, *read, ["--ask", "allow"], permission_mode="default")[0] is None
+    asking = start_hook(world, *read, permission_mode="default")
+    served.answer("allow")
+    assert verdict(asking)[0] == "allow"
+    world.env["CLAUDE_CODE_ENTRYPOINT"] = "sdk-cli"
+    assert [decision(command) for command in ("make", "id")] == [None, "allow"]
+    world.env["CLAUDE_CODE_SHELL"] = "/bin/bash"
+    assert decision("id") is None
 
 
 def test_claude_asks_by_itself_only_where_it_would_prompt(world):

@@ -75,9 +75,7 @@ def test_a_message_that_is_being_typed_as_the_prompt_appears_answers_nothing(wor
         world.start(asking)
     else:
         screen.run(world.permwrap, "session", "--", *asking)
-    # One tmux client types it all, so that a busy machine makes no long pause.
-    keys = [word for _ in range(8) for key in ("y", "Enter") for word in ("send-keys", key, ";", "run-shell", "-d", "0.12", ";")]
-    screen.tmux("run-shell", f"touch {world.project}/typing", ";", *keys[:-1])
+    screen.type_slowly(f"touch {world.project}/typing", ["y", "Enter"] * 8)
     screen.wait_for(READY)
     screen.keys("n", "Enter")
     eventually(lambda: [record["answer"] for record in world.audit() if record["event"] == "prompt"] == ["deny"])
