@@ -25,7 +25,7 @@ static struct layer compose_layer(struct policy *policy, bool with_untrusted) {
     }
     layer.merged = merge_scopes(arena, chosen, count);
     layer.fallback = compose_fallback(&layer.merged);
-    layer.rules = compose_rules(arena, policy->places, &layer.merged);
+    layer.rules = compose_rules(arena, policy->places, &layer.merged, chosen, count);
     return layer;
 }
 
