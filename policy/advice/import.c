@@ -4,6 +4,7 @@
 
 #include "policy/base/text.h"
 #include "policy/config/scopes.h"
+#include "policy/shell/parse/syntax.h"
 
 void import_start(struct import *import, struct arena *arena) {
     *import = (struct import){.arena = arena, .config = cJSON_CreateObject()};
@@ -40,6 +41,30 @@ void import_rules(struct import *import, const char *surfaces, const char *patte
     for (const char *surface; (surface = next_word(import->arena, &surfaces)) && surface[0];) {
         import_rule(import, surface, pattern, action);
     }
+}
+
+/* Whether shell syntax that joins or redirects commands stands outside any quotes. */
+static bool has_operator(const char *pattern) {
+    char quote = '\0';
+    for (const char *at = pattern; *at; at++) {
+        if (*at == '\\' && at[1] && quote != '\'') {
+            at++;
+        } else if (quote ? *at == quote : strchr("\"'", *at) && strchr(at + 1, *at)) {
+            quote = quote ? '\0' : *at;
+        } else if (!quote && strchr("|&;<>\n", *at)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+const char *import_command_caveat(const char *pattern) {
+    if (has_operator(pattern)) {
+        return "imported, but it will not match a pipeline, a list or a redirect: rules see one command at a "
+               "time, so write one for each command or file";
+    }
+    size_t name = name_length(pattern);
+    return name && pattern[name] == '=' ? "imported, but rules see a command without its leading assignments" : NULL;
 }
 
 void import_note(struct import *import, const struct document *document, const cJSON *item, const char *what,

@@ -2,11 +2,15 @@
 #include <string.h>
 
 #include "policy/advice/import.h"
+#include "policy/advice/import_claude_paths.h"
 #include "policy/base/json.h"
+#include "policy/base/path.h"
 #include "policy/base/text.h"
 #include "policy/config/validate.h"
 
-static const char NO_EQUIVALENT[] = "no equivalent";
+/* The inputs that Tool(name:value) may be about. */
+static const char PARAMETERS[] = "command description timeout run_in_background dangerouslyDisableSandbox "
+    "file_path path notebook_path offset limit replace_all";
 
 static const struct tool {
     const char *names;
@@ -28,61 +32,46 @@ struct claude_rule {
     const struct tool *tool;
     const char *action;
     bool allows;
+    const char *anchor; /* as in claude_path_rule */
 };
 
-static void add_path_pattern(const struct claude_rule *rule, const char *pattern) {
-    struct import *import = rule->import;
-    bool outside = pattern[0] == '/' || pattern[0] == '~' || starts_with(pattern, "../");
-    if (!rule->allows) {
-        /* `path` binds every tool and every process. A name may be a folder's. */
-        const char *surface = arena_printf(import->arena, "path_%s", rule->tool->direction);
-        import_rule(import, surface, pattern, rule->action);
-        if (!ends_with(pattern, "*")) {
-            import_rule(import, surface, arena_printf(import->arena, "%s/*", pattern), rule->action);
-        }
-        return;
-    }
-    import_rules(import, rule->tool->surfaces, pattern, rule->action);
-    if (outside) {
-        import_rule(import, arena_printf(import->arena, "external_directory_%s", rule->tool->direction),
-                    pattern, rule->action);
-    }
+static const char *add_path(const struct claude_rule *rule, const char *name, const char *glob) {
+    const struct claude_path_rule path = {rule->tool->surfaces, rule->tool->direction, rule->action, rule->anchor};
+    const char *note = import_claude_path(rule->import, &path, glob);
+    return note || word_in(name, "Read Edit") ? note : "imported, though Claude Code heeds paths only in Read and Edit rules";
 }
 
-/* Writes runs of stars as one. With `shallow`, two stars for any folders in between stand for none. */
-static const char *plain_stars(struct arena *arena, const char *glob, bool shallow) {
-    char *pattern = arena_alloc(arena, strlen(glob) + 1);
-    for (char *end = pattern; *glob; glob++) {
-        if (shallow && starts_with(glob, "/**/")) {
-            glob += 2;
-        } else if (glob[0] != '*' || glob[1] != '*') {
-            *end++ = *glob;
-        }
+static const char *add_text(const struct claude_rule *rule, const char *specifier) {
+    char *pattern = arena_alloc(rule->import->arena, strlen(specifier) + 1);
+    for (char *end = pattern; *specifier; specifier++) {
+        specifier += specifier[0] == '\\' && specifier[1] && strchr("()\\", specifier[1]);
+        *end++ = *specifier;
     }
-    return pattern;
+    if (ends_with(pattern, ":*")) {
+        pattern[strlen(pattern) - 2] = ' ';
+    }
+    if (strstr(pattern, "\\*")) {
+        return "not imported: a star cannot be escaped here";
+    }
+    import_rules(rule->import, rule->tool->surfaces, pattern, rule->action);
+    const char *caveat = strcmp(rule->tool->surfaces, "bash") == 0 ? import_command_caveat(pattern) : NULL;
+    return caveat || !strchr(pattern, '?') ? caveat : "imported, but here ? matches any character";
 }
 
-/* The specifier is a gitignore pattern; // starts at the root, and / at the project. */
-static const char *add_path(const struct claude_rule *rule, const char *glob) {
-    struct arena *arena = rule->import->arena;
-    if (strpbrk(glob, "[{\\") || glob[0] == '!') {
-        return NO_EQUIVALENT;
+static const char *add_domain(const struct claude_rule *rule, const char *domain) {
+    if (rule->allows && strchr(domain + (domain[0] == '*'), '*')) {
+        return "not imported: here that * would match dots too, and so other people's domains";
     }
-    const char *slash = strchr(glob, '/');
-    if (!rule->allows && (!slash || !slash[1]) && glob[0] != '*' && glob[0] != '~') {
-        glob = arena_printf(arena, "**/%s", glob);
-    }
-    glob += starts_with(glob, "./") ? 2 : (size_t)(glob[0] == '/');
-    glob = !glob[0] || ends_with(glob, "/") ? arena_printf(arena, "%s**", glob) : glob;
-    add_path_pattern(rule, plain_stars(arena, glob, false));
-    add_path_pattern(rule, plain_stars(arena, glob, true));
-    bool widened = rule->allows && strchr(glob, '*') && !strstr(glob, "**") && strchr(glob, '/');
-    return widened ? "imported, but here * also matches in subfolders" : NULL;
+    import_rule(rule->import, "network", arena_printf(rule->import->arena, "%s:*", domain), rule->action);
+    return "imported as a network rule, which binds commands and not a fetch tool";
 }
 
 static const char *add_mcp(const struct claude_rule *rule, const char *name) {
     const char *server = name + strlen("mcp__");
     const char *end = strstr(server, "__");
+    if (rule->allows && memchr(server, '*', end ? (size_t)(end - server) : strlen(server))) {
+        return "not imported: Claude Code skips an allow rule that names no server";
+    }
     const char *target =
         end ? arena_printf(rule->import->arena, "%.*s:%s", (int)(end - server), server, end + 2) : server;
     import_rule(rule->import, "mcp", target, rule->action);
@@ -103,22 +92,18 @@ static const char *add_rule(struct claude_rule *rule, const char *text) {
         return add_mcp(rule, name);
     }
     if (strcmp(name, "WebFetch") == 0 && starts_with(specifier, "domain:")) {
-        import_rule(import, "network", arena_printf(import->arena, "%s:*", strchr(specifier, ':') + 1),
-                    rule->action);
-        return "imported as a network rule, which binds commands and not a fetch tool";
+        return add_domain(rule, strchr(specifier, ':') + 1);
+    }
+    const char *before_colon = trimmed(import->arena, arena_strndup(import->arena, specifier, strcspn(specifier, ":")));
+    /* "timeout:*" is the prefix of a command. */
+    if (strchr(specifier, ':') && before_colon && word_in(before_colon, PARAMETERS) &&
+        !word_in(specifier, "timeout:* command:*")) {
+        return "no equivalent: it is about one of the tool's parameters";
     }
     for (rule->tool = TOOLS; rule->tool < TOOLS + COUNT(TOOLS); rule->tool++) {
-        if (!word_in(name, rule->tool->names)) {
-            continue;
+        if (word_in(name, rule->tool->names)) {
+            return rule->tool->direction && inner ? add_path(rule, name, specifier) : add_text(rule, specifier);
         }
-        if (rule->tool->direction && inner) {
-            return add_path(rule, specifier);
-        }
-        if (ends_with(specifier, ":*")) {
-            specifier = arena_printf(import->arena, "%.*s *", (int)inner - 2, specifier);
-        }
-        import_rules(import, rule->tool->surfaces, specifier, rule->action);
-        return NULL;
     }
     return NO_EQUIVALENT;
 }
@@ -128,7 +113,9 @@ static const cJSON *setting(const struct document *document, const char *key) {
                                             key);
 }
 
-static void add_list(struct import *import, const struct document *document, const char *action) {
+static void add_list(struct import *import, const struct document *document, const char *action, const char *user_folder) {
+    const char *of_user = path_join(import->arena, user_folder, "settings.json");
+    bool is_users = strcmp(path_resolve(import->arena, document->file), path_resolve(import->arena, of_user)) == 0;
     const cJSON *list = setting(document, action);
     if (list && !cJSON_IsArray(list)) {
         import_note(import, document, list, action, "not imported: it is not a list");
@@ -136,7 +123,7 @@ static void add_list(struct import *import, const struct document *document, con
     }
     for (const cJSON *item = list ? list->child : NULL; item; item = item->next) {
         struct claude_rule rule = {
-            .import = import, .action = action, .allows = strcmp(action, "allow") == 0};
+            .import = import, .action = action, .allows = strcmp(action, "allow") == 0, .anchor = is_users ? user_folder : NULL};
         const char *text = cJSON_IsString(item) ? item->valuestring : "";
         const char *note = add_rule(&rule, text);
         if (note) {
@@ -180,7 +167,7 @@ static void add_settings(struct import *import, const struct document *document)
     }
 }
 
-void import_claude(struct import *import, const struct document *documents, size_t count) {
+void import_claude(struct import *import, const struct document *documents, size_t count, const char *user_folder) {
     static const char *const actions[] = {"allow", "ask", "deny"};
     import_rule(import, "*", "*", "ask");
     import_rules(import, "read grep find ls", "*", "allow");
@@ -196,7 +183,7 @@ void import_claude(struct import *import, const struct document *documents, size
     /* Here the last match decides, so the strictest go last, whichever file they are in. */
     for (size_t action = 0; action < COUNT(actions); action++) {
         for (size_t i = 0; i < count; i++) {
-            add_list(import, &documents[i], actions[action]);
+            add_list(import, &documents[i], actions[action], user_folder);
         }
     }
 }

@@ -129,6 +129,14 @@ void user_files_guard_credentials(struct guards *guards) {
     arena_free(&arena);
 }
 
+const char *user_files_agent_folder(struct arena *arena, const struct places *places, const char *usual) {
+    const char *moved = NULL;
+    for (size_t i = 0; i < COUNT(AGENT_FOLDERS) && !moved; i++) {
+        moved = strcmp(AGENT_FOLDERS[i].usual, usual) == 0 ? moved_agent_folder(arena, places, &AGENT_FOLDERS[i]) : NULL;
+    }
+    return moved ? moved : path_join(arena, places->home, usual);
+}
+
 const char *const *user_files_agent_folders(struct arena *arena, const struct places *places) {
     const char **folders = arena_alloc(arena, (2 * COUNT(AGENT_FOLDERS) + 2) * sizeof *folders);
     size_t count = 0;

@@ -6,6 +6,7 @@
 #include "policy/base/json.h"
 #include "policy/base/path.h"
 #include "policy/config/scopes.h"
+#include "policy/knowledge/user_files.h"
 #include "supervisor/commands/inspect/actions.h"
 #include "supervisor/commands/inspect/output.h"
 
@@ -80,7 +81,7 @@ static int find_settings(const struct policy_request *request, struct agents_fil
         const char *folder;
         const char *name;
     } usual[] = {
-        {"claude", places->home, ".claude/settings.json"},
+        {"claude", user_files_agent_folder(request->arena, places, ".claude"), "settings.json"},
         {"claude", base, ".claude/settings.json"},
         {"claude", base, ".claude/settings.local.json"},
         {"opencode", places->config_home, "opencode/opencode.json"},
@@ -122,7 +123,11 @@ int policy_import_command(const struct policy_request *request) {
         const struct settings_files *found = files.claude.count ? &files.claude : &files.opencode;
         struct import import;
         import_start(&import, request->arena);
-        (files.claude.count ? import_claude : import_opencode)(&import, found->items, found->count);
+        if (files.claude.count) {
+            import_claude(&import, found->items, found->count, user_files_agent_folder(request->arena, request->places, ".claude"));
+        } else {
+            import_opencode(&import, found->items, found->count);
+        }
         for (size_t i = 0; i < found->count; i++) {
             report("read %s", found->items[i].file);
         }
