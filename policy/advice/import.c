@@ -50,7 +50,7 @@ static bool has_operator(const char *pattern) {
         if (*at == '\\' && at[1] && quote != '\'') {
             at++;
         } else if (quote ? *at == quote : strchr("\"'", *at) && strchr(at + 1, *at)) {
-            quote = quote ? '\0' : *at;
+            quote = (char)(quote ? 0 : *at);
         } else if (!quote && strchr("|&;<>\n", *at)) {
             return true;
         }
@@ -64,7 +64,8 @@ const char *import_command_caveat(const char *pattern) {
                "time, so write one for each command or file";
     }
     size_t name = name_length(pattern);
-    return name && pattern[name] == '=' ? "imported, but rules see a command without its leading assignments" : NULL;
+    return name && pattern[name] == '=' ? "imported, but rules see a command without its leading assignments"
+                                        : NULL;
 }
 
 void import_note(struct import *import, const struct document *document, const cJSON *item, const char *what,

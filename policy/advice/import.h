@@ -26,5 +26,6 @@ void import_note(struct import *import, const struct document *document, const c
                  const char *why);
 
 /* Each takes one agent's settings files, weakest first. `user_folder` is Claude Code's own. */
-void import_claude(struct import *import, const struct document *documents, size_t count, const char *user_folder);
+void import_claude(struct import *import, const struct document *documents, size_t count,
+                   const char *user_folder);
 void import_opencode(struct import *import, const struct document *documents, size_t count);

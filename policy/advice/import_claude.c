@@ -10,7 +10,7 @@
 
 /* The inputs that Tool(name:value) may be about. */
 static const char PARAMETERS[] = "command description timeout run_in_background dangerouslyDisableSandbox "
-    "file_path path notebook_path offset limit replace_all";
+                                 "file_path path notebook_path offset limit replace_all";
 
 static const struct tool {
     const char *names;
@@ -36,9 +36,12 @@ struct claude_rule {
 };
 
 static const char *add_path(const struct claude_rule *rule, const char *name, const char *glob) {
-    const struct claude_path_rule path = {rule->tool->surfaces, rule->tool->direction, rule->action, rule->anchor};
+    const struct claude_path_rule path = {rule->tool->surfaces, rule->tool->direction, rule->action,
+                                          rule->anchor};
     const char *note = import_claude_path(rule->import, &path, glob);
-    return note || word_in(name, "Read Edit") ? note : "imported, though Claude Code heeds paths only in Read and Edit rules";
+    return note || word_in(name, "Read Edit")
+               ? note
+               : "imported, though Claude Code heeds paths only in Read and Edit rules";
 }
 
 static const char *add_text(const struct claude_rule *rule, const char *specifier) {
@@ -94,7 +97,8 @@ static const char *add_rule(struct claude_rule *rule, const char *text) {
     if (strcmp(name, "WebFetch") == 0 && starts_with(specifier, "domain:")) {
         return add_domain(rule, strchr(specifier, ':') + 1);
     }
-    const char *before_colon = trimmed(import->arena, arena_strndup(import->arena, specifier, strcspn(specifier, ":")));
+    const char *before_colon =
+        trimmed(import->arena, arena_strndup(import->arena, specifier, strcspn(specifier, ":")));
     /* "timeout:*" is the prefix of a command. */
     if (strchr(specifier, ':') && before_colon && word_in(before_colon, PARAMETERS) &&
         !word_in(specifier, "timeout:* command:*")) {
@@ -102,7 +106,8 @@ static const char *add_rule(struct claude_rule *rule, const char *text) {
     }
     for (rule->tool = TOOLS; rule->tool < TOOLS + COUNT(TOOLS); rule->tool++) {
         if (word_in(name, rule->tool->names)) {
-            return rule->tool->direction && inner ? add_path(rule, name, specifier) : add_text(rule, specifier);
+            return rule->tool->direction && inner ? add_path(rule, name, specifier)
+                                                  : add_text(rule, specifier);
         }
     }
     return NO_EQUIVALENT;
@@ -113,17 +118,21 @@ static const cJSON *setting(const struct document *document, const char *key) {
                                             key);
 }
 
-static void add_list(struct import *import, const struct document *document, const char *action, const char *user_folder) {
+static void add_list(struct import *import, const struct document *document, const char *action,
+                     const char *user_folder) {
     const char *of_user = path_join(import->arena, user_folder, "settings.json");
-    bool is_users = strcmp(path_resolve(import->arena, document->file), path_resolve(import->arena, of_user)) == 0;
+    bool is_users =
+        strcmp(path_resolve(import->arena, document->file), path_resolve(import->arena, of_user)) == 0;
     const cJSON *list = setting(document, action);
     if (list && !cJSON_IsArray(list)) {
         import_note(import, document, list, action, "not imported: it is not a list");
         return;
     }
     for (const cJSON *item = list ? list->child : NULL; item; item = item->next) {
-        struct claude_rule rule = {
-            .import = import, .action = action, .allows = strcmp(action, "allow") == 0, .anchor = is_users ? user_folder : NULL};
+        struct claude_rule rule = {.import = import,
+                                   .action = action,
+                                   .allows = strcmp(action, "allow") == 0,
+                                   .anchor = is_users ? user_folder : NULL};
         const char *text = cJSON_IsString(item) ? item->valuestring : "";
         const char *note = add_rule(&rule, text);
         if (note) {
@@ -167,7 +176,8 @@ static void add_settings(struct import *import, const struct document *document)
     }
 }
 
-void import_claude(struct import *import, const struct document *documents, size_t count, const char *user_folder) {
+void import_claude(struct import *import, const struct document *documents, size_t count,
+                   const char *user_folder) {
     static const char *const actions[] = {"allow", "ask", "deny"};
     import_rule(import, "*", "*", "ask");
     import_rules(import, "read grep find ls", "*", "allow");

@@ -9,11 +9,13 @@
 enum { MAX_DOUBLE_STARS = 6 };
 
 /* Claude Code applies no rule to a redirect to /dev/null, nor to what programs open for themselves. */
-static const char HARMLESS_DEVICES[] =
-    "/dev/null /dev/zero /dev/random /dev/urandom /dev/tty /dev/stdin /dev/stdout /dev/stderr /dev/fd/* /dev/pts/*";
+static const char HARMLESS_DEVICES[] = "/dev/null /dev/zero /dev/random /dev/urandom /dev/tty /dev/stdin "
+                                       "/dev/stdout /dev/stderr /dev/fd/* /dev/pts/*";
 /* Files that programs cannot do without, as samples. The first list is only read. */
-static const char NEEDED_TO_READ[] = "/etc/ld.so.cache /etc/passwd /usr/bin/sh /usr/lib/libc.so.6 /proc/self/maps";
-static const char NEEDED[] = "/tmp/a ./.git/index ./node_modules/a/a ./.venv/lib/a ./build/a ./dist/a ./target/a";
+static const char NEEDED_TO_READ[] =
+    "/etc/ld.so.cache /etc/passwd /usr/bin/sh /usr/lib/libc.so.6 /proc/self/maps";
+static const char NEEDED[] =
+    "/tmp/a ./.git/index ./node_modules/a/a ./.venv/lib/a ./build/a ./dist/a ./target/a";
 
 struct translation {
     struct import *import;
@@ -47,7 +49,8 @@ static void restrict_path(struct translation *translation, const char *pattern) 
     }
     if (wildcard_match(pattern, "/dev/sda") && wildcard_match(pattern, "/dev/null")) {
         translation->covers_devices = true;
-        for (const char *devices = HARMLESS_DEVICES, *device; (device = next_word(import->arena, &devices));) {
+        for (const char *devices = HARMLESS_DEVICES, *device;
+             (device = next_word(import->arena, &devices));) {
             import_rule(import, surface, device, "allow");
         }
     }
@@ -60,12 +63,14 @@ static void add_pattern(struct translation *translation, const char *pattern) {
     const struct claude_path_rule *rule = translation->rule;
     if (!translation->allows) {
         /* Without "./", a leading wildcard would also match the folders above the project. */
-        restrict_path(translation, is_outside(pattern) ? pattern : arena_printf(import->arena, "./%s", pattern));
+        restrict_path(translation,
+                      is_outside(pattern) ? pattern : arena_printf(import->arena, "./%s", pattern));
         return;
     }
     import_rules(import, rule->tools, pattern, rule->action);
     if (is_outside(pattern)) {
-        import_rule(import, arena_printf(import->arena, "external_directory_%s", rule->direction), pattern, rule->action);
+        import_rule(import, arena_printf(import->arena, "external_directory_%s", rule->direction), pattern,
+                    rule->action);
     }
 }
 
@@ -124,7 +129,8 @@ const char *import_claude_path(struct import *import, const struct claude_path_r
         return NO_EQUIVALENT;
     }
     struct arena *arena = import->arena;
-    struct translation translation = {.import = import, .rule = rule, .allows = strcmp(rule->action, "allow") == 0};
+    struct translation translation = {
+        .import = import, .rule = rule, .allows = strcmp(rule->action, "allow") == 0};
     bool from_anchor = glob[0] == '/' && glob[1] != '/' && rule->anchor;
     if (from_anchor) {
         glob = arena_printf(arena, "%s%s", rule->anchor, glob);
@@ -140,13 +146,16 @@ const char *import_claude_path(struct import *import, const struct claude_path_r
     glob = !glob[0] || ends_with(glob, "/") ? arena_printf(arena, "%s**", glob) : glob;
     add_variants(&translation, "", glob);
     if (from_anchor) {
-        return arena_printf(arena, "imported below %s, where one slash starts in this file; // is the root", rule->anchor);
+        return arena_printf(arena, "imported below %s, where one slash starts in this file; // is the root",
+                            rule->anchor);
     }
     if (translation.hinders) {
         return "imported, but here it binds every program, and some will fail without these files";
     }
     if (translation.covers_devices) {
-        return arena_printf(arena, "imported, except for the devices that programs need: %s", HARMLESS_DEVICES);
+        return arena_printf(arena, "imported, except for the devices that programs need: %s",
+                            HARMLESS_DEVICES);
     }
-    return has_wider_star(glob, translation.allows) ? "imported, but here * also matches in subfolders" : NULL;
+    return has_wider_star(glob, translation.allows) ? "imported, but here * also matches in subfolders"
+                                                    : NULL;
 }

@@ -23,7 +23,8 @@ static const struct equivalent {
     {"external_directory", "external_directory", "", false},
 };
 
-/* A key and its value, in the files merged as OpenCode does: a key keeps its first place and takes its last value. */
+/* A key and its value, in the files merged as OpenCode does: a key keeps its first place and takes its last
+ * value. */
 struct member {
     const char *key;
     const cJSON *value;
@@ -37,8 +38,8 @@ struct members {
     struct table by_key;
 };
 
-static void merge(struct arena *arena, struct members *members, const struct document *document, const char *key,
-                  const cJSON *value) {
+static void merge(struct arena *arena, struct members *members, const struct document *document,
+                  const char *key, const cJSON *value) {
     struct table_entry *known = table_put(&members->by_key, arena, key);
     if (!known->value) {
         known->value = arena_alloc(arena, sizeof(struct member));

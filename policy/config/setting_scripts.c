@@ -35,7 +35,8 @@ static void read_command(const struct reader *reader, const cJSON *value, const 
     add_words(&text, cJSON_GetObjectItemCaseSensitive(owner, "args"));
     add_words(&text, cJSON_GetObjectItemCaseSensitive(owner, "arguments"));
     const char *moved = json_text(owner, "cwd");
-    const char *cwd = moved && !strchr(moved, '$') ? path_join(reader->arena, reader->cwd, moved) : reader->cwd;
+    const char *cwd =
+        moved && !strchr(moved, '$') ? path_join(reader->arena, reader->cwd, moved) : reader->cwd;
     guard_files_of_command(reader->guards, GUARD_SCRIPT, cwd, text_string(&text));
     text_free(&text);
     /* A list may also hold one command in each item. */
@@ -82,7 +83,8 @@ static bool depends_on(const cJSON *task, const char *label) {
     return found;
 }
 
-static void read_task(const struct reader *reader, const cJSON *tasks, const cJSON *task, struct table *seen) {
+static void read_task(const struct reader *reader, const cJSON *tasks, const cJSON *task,
+                      struct table *seen) {
     read_members(reader, task);
     for (const cJSON *other = tasks->child; other; other = other->next) {
         const char *label = json_text(other, "label");
@@ -98,7 +100,8 @@ static void read_tasks(const struct reader *reader, const cJSON *root) {
     tasks = cJSON_IsObject(tasks) ? cJSON_GetObjectItemCaseSensitive(tasks, "tasks") : tasks;
     struct table seen = {0};
     for (const cJSON *task = tasks ? tasks->child : NULL; task; task = task->next) {
-        if (same_text(json_text(cJSON_GetObjectItemCaseSensitive(task, "runOptions"), "runOn"), "folderOpen")) {
+        if (same_text(json_text(cJSON_GetObjectItemCaseSensitive(task, "runOptions"), "runOn"),
+                      "folderOpen")) {
             read_task(reader, tasks, task, &seen);
         }
     }
@@ -119,7 +122,9 @@ static void read_json(const struct reader *reader, const char *path, enum settin
     struct error error;
     if (document_read(&document, reader->arena, path, &error) == 0 &&
         jsonc_parse(&document, reader->arena, &error) == 0) {
-        (format == FORMAT_TASKS ? read_tasks : format == FORMAT_PATHS ? read_paths : read_members)(reader, document.root);
+        (format == FORMAT_TASKS   ? read_tasks
+         : format == FORMAT_PATHS ? read_paths
+                                  : read_members)(reader, document.root);
     }
     cJSON_Delete(document.root);
 }
@@ -133,11 +138,13 @@ static void read_setting(struct guards *guards, struct arena *arena, const struc
     if (row->format == FORMAT_SHELL) {
         guard_files_of_script(guards, GUARD_SCRIPT, cwd, path);
     } else if (row->format == FORMAT_LINES) {
-        for (const char *const *command = line_settings_commands(arena, text, row->keys); *command; command++) {
+        for (const char *const *command = line_settings_commands(arena, text, row->keys); *command;
+             command++) {
             guard_files_of_command(guards, GUARD_SCRIPT, cwd, *command);
         }
     } else {
-        read_json(&(struct reader){guards, arena, cwd, path_parent(arena, path), row->keys}, path, row->format);
+        read_json(&(struct reader){guards, arena, cwd, path_parent(arena, path), row->keys}, path,
+                  row->format);
     }
 }
 

@@ -40,8 +40,9 @@ static const char *take_list(struct commands *commands, const char **cursor) {
             continue;
         }
         *cursor += strchr("\"'", *start) ? 0 : strcspn(start, ",]\r\n");
-        const char *item = *cursor == start ? take_string(commands->arena, cursor)
-                                            : arena_strndup(commands->arena, start, (size_t)(*cursor - start));
+        const char *item = *cursor == start
+                               ? take_string(commands->arena, cursor)
+                               : arena_strndup(commands->arena, start, (size_t)(*cursor - start));
         if (strchr(item, ' ')) {
             add(commands, item);
         }

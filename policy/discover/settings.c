@@ -78,7 +78,8 @@ static void add_floating(struct guards *guards, struct arena *arena, enum guard_
     for (const char *slash = name; (slash = strchr(slash + 1, '/'));) {
         /* Beside each folder that a wildcard stands for, there are files that are nobody's setting. */
         if (slash[-1] != '*') {
-            guards_add(guards, GUARD_SETTING_FOLDER, GUARD_ENTRY, arena_strndup(arena, name, (size_t)(slash - name)));
+            guards_add(guards, GUARD_SETTING_FOLDER, GUARD_ENTRY,
+                       arena_strndup(arena, name, (size_t)(slash - name)));
         }
     }
 }
@@ -113,7 +114,8 @@ static void add_present(struct guards *guards, struct listings *listings, enum g
 void settings_guard_names(struct guards *guards, struct listings *listings) {
     struct arena *arena = listings->arena;
     const char *const *folders = settings_folders(arena, guards_places(guards));
-    for (const struct project_setting *row = PROJECT_SETTINGS; row < PROJECT_SETTINGS + PROJECT_SETTING_COUNT; row++) {
+    for (const struct project_setting *row = PROJECT_SETTINGS; row < PROJECT_SETTINGS + PROJECT_SETTING_COUNT;
+         row++) {
         for (const char *names = row->names, *name; (name = next_word(arena, &names));) {
             add_floating(guards, arena, row->kind, name);
             for (const char *const *folder = folders; *folder; folder++) {

@@ -4,7 +4,8 @@
 #include "policy/base/table.h"
 #include "policy/knowledge/project_settings.h"
 
-/* The folders that have been listed, so that a few listings answer for the whole table. Zero all but `arena`. */
+/* The folders that have been listed, so that a few listings answer for the whole table. Zero all but `arena`.
+ */
 struct listings {
     struct arena *arena;
     struct table folders;

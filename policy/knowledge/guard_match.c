@@ -16,7 +16,8 @@ static uint64_t initial_bit(const char *name) {
 
 struct guard_query guard_query_for(const struct places *places, const char *real) {
     struct guard_query query = {places, real, strlen(real), path_below(real, places->project), 0};
-    for (const char *at = query.inside && query.inside[0] ? query.inside - 1 : real; (at = strchr(at, '/'));) {
+    for (const char *at = query.inside && query.inside[0] ? query.inside - 1 : real;
+         (at = strchr(at, '/'));) {
         query.initials |= initial_bit(++at);
     }
     return query;
@@ -66,7 +67,8 @@ static size_t match_floating(const struct guard *guard, const struct guard_query
     int flags = FNM_PATHNAME | (guard->extent == GUARD_TREE ? FNM_LEADING_DIR : 0);
     const char *tail = guard->path[0] == '*' ? guard->path + 1 : NULL;
     for (const char *at = query->inside ? query->inside : query->real; *at; at = next_component(at)) {
-        if ((tail ? strstr(at, tail) != NULL : *at == guard->path[0]) && fnmatch(guard->path, at, flags) == 0) {
+        if ((tail ? strstr(at, tail) != NULL : *at == guard->path[0]) &&
+            fnmatch(guard->path, at, flags) == 0) {
             const char *named = starts_with_folder(at, SHARED_SETTING_FOLDERS) ? next_component(at) : at;
             return guard_is_off_after(query->places, query->real, at)
                        ? 0
@@ -86,7 +88,8 @@ static bool covers_absolute(const struct guard *guard, const struct guard_query 
         return false;
     }
     /* A project that lies in a settings folder, as an agent's work trees do, is there to be written. */
-    bool is_settings = guard->kind == GUARD_START_UP || guard->kind == GUARD_SETTING || guard->kind == GUARD_AGENT_RULES;
+    bool is_settings =
+        guard->kind == GUARD_START_UP || guard->kind == GUARD_SETTING || guard->kind == GUARD_AGENT_RULES;
     return !(query->inside && is_settings && path_below(query->places->project, guard->path));
 }
 
@@ -98,7 +101,8 @@ size_t guard_match(const struct guard *guard, const struct guard_query *query) {
         /* Some programs pad an abstract name with NULs, which show as @. */
         bool is_same = starts_with(query->real, guard->path) &&
                        !query->real[guard->length + strspn(query->real + guard->length, "@")];
-        return query->real[0] == '@' && (is_same || fnmatch(guard->path, query->real, 0) == 0) ? query->length : 0;
+        return query->real[0] == '@' && (is_same || fnmatch(guard->path, query->real, 0) == 0) ? query->length
+                                                                                               : 0;
     }
     return match_floating(guard, query);
 }

@@ -17,7 +17,8 @@ struct guard_query {
 struct guard_query guard_query_for(const struct places *places, const char *real);
 /* How many bytes of the path a rule must spell out to name the guard, or 0 if the guard does not cover it. */
 size_t guard_match(const struct guard *guard, const struct guard_query *query);
-/* Whether floating guards are off for what follows `end` in a real path, because packages are unpacked there. */
+/* Whether floating guards are off for what follows `end` in a real path, because packages are unpacked there.
+ */
 bool guard_is_off_after(const struct places *places, const char *real, const char *end);
 /* What follows the root of an agent's work tree in a real path: "" or "/...". NULL for a path in none. */
 const char *guard_after_agent_worktree(const struct places *places, const char *real);

@@ -25,8 +25,10 @@ static const struct {
     [GUARD_CREDENTIALS] = {ACTION_ASK, READ_WRITE, "it may hold credentials"},
     [GUARD_START_UP] = {ACTION_ASK, ACCESS_WRITE, "it can make code run later, outside the sandbox"},
     [GUARD_SETTING] = {ACTION_ASK, ACCESS_WRITE, "it can make code run later, outside the sandbox"},
-    [GUARD_AGENT_RULES] = {ACTION_ASK, ACCESS_WRITE, "it steers an agent, and can make code run later, outside the sandbox"},
-    [GUARD_SETTING_FOLDER] = {ACTION_ASK, ACCESS_WRITE, "it can hold settings that make code run later, outside the sandbox"},
+    [GUARD_AGENT_RULES] = {ACTION_ASK, ACCESS_WRITE,
+                           "it steers an agent, and can make code run later, outside the sandbox"},
+    [GUARD_SETTING_FOLDER] = {ACTION_ASK, ACCESS_WRITE,
+                              "it can hold settings that make code run later, outside the sandbox"},
     [GUARD_SOCKET] = {ACTION_ASK, ACCESS_WRITE, "the service behind it starts programs outside the sandbox"},
     [GUARD_SCRIPT] = {ACTION_ASK, ACCESS_WRITE, "a hook or a setting runs it later, outside the sandbox"},
     [GUARD_GIT] = {ACTION_ASK, ACCESS_WRITE, "it can make git run code later, outside the sandbox"},
@@ -76,7 +78,15 @@ static bool is_new(struct guards *guards, enum guard_kind kind, enum guard_exten
     return added;
 }
 
+static bool is_device(const char *real) {
+    return starts_with(real, "/dev/") && (word_in(real, "/dev/null /dev/tty /dev/ptmx") || path_below(real, "/dev/pts"));
+}
+
 void guards_add(struct guards *guards, enum guard_kind kind, enum guard_extent extent, const char *path) {
+    /* Settings and variables are pointed at /dev/null to turn them off. */
+    if (strcmp(path, "/dev/null") == 0) {
+        return;
+    }
     pthread_mutex_lock(&guards->lock);
     if (!guards->is_running || is_new(guards, kind, extent, path)) {
         struct guard *guard = arena_alloc(&guards->arena, sizeof *guard);
@@ -105,7 +115,7 @@ void guards_add_resolved(struct guards *guards, enum guard_kind kind, enum guard
             guards_add(guards, kind, GUARD_ENTRY, links.names[i]);
         }
     }
-    if (strcmp(real, written) != 0 && strcmp(real, "/dev/null") != 0) {
+    if (strcmp(real, written) != 0) {
         guards_add(guards, kind, extent, real);
     }
     arena_free(&scratch);
@@ -158,7 +168,8 @@ static void repeat_scripts_in(struct guards *guards, const char *real, const cha
     pthread_mutex_lock(&guards->lock);
     bool is_new_tree = guards->is_complete && table_add(&guards->added, &guards->arena, root);
     for (const struct guard *guard = guards->first; is_new_tree && guard; guard = guard->next) {
-        const char *inside = guard->kind == GUARD_SCRIPT ? path_below(guard->path, guards->places->project) : NULL;
+        const char *inside =
+            guard->kind == GUARD_SCRIPT ? path_below(guard->path, guards->places->project) : NULL;
         if (inside && !guard_after_agent_worktree(guards->places, guard->path)) {
             guards_add(guards, guard->kind, guard->extent, path_join(&scratch, root, inside));
         }
@@ -168,8 +179,8 @@ static void repeat_scripts_in(struct guards *guards, const char *real, const cha
 }
 
 static const struct guard *first_for(struct guards *guards, const char *real, unsigned access) {
-    /* `2>/dev/null` is no reason to read settings. */
-    if (!(access & ACCESS_WRITE) || strcmp(real, "/dev/null") == 0) {
+    /* `2>/dev/null` is no reason to read settings, and every bash opens /dev/tty. */
+    if (!(access & ACCESS_WRITE) || is_device(real)) {
         return guards->first;
     }
     const struct guard *first = guards_first(guards, access);

@@ -10,11 +10,13 @@ enum guard_kind {
     GUARD_SESSIONS,
     GUARD_RENAME_LOCKS,
     GUARD_CREDENTIALS,
-    GUARD_START_UP, /* the user's or the system's settings, which are read wherever a program starts */
-    GUARD_SETTING,  /* a project's settings, which an editor, a shell or an agent runs by itself */
-    GUARD_AGENT_RULES, /* the same, but it can also restrict an agent, so that removing it loosens something */
-    GUARD_SETTING_FOLDER, /* a folder on the way to either, against a symlink or a folder that is moved there */
-    GUARD_SCRIPT,   /* a script that such a setting names */
+    GUARD_START_UP,    /* the user's or the system's settings, which are read wherever a program starts */
+    GUARD_SETTING,     /* a project's settings, which an editor, a shell or an agent runs by itself */
+    GUARD_AGENT_RULES, /* the same, but it can also restrict an agent, so that removing it loosens something
+                        */
+    GUARD_SETTING_FOLDER, /* a folder on the way to either, against a symlink or a folder that is moved there
+                           */
+    GUARD_SCRIPT,         /* a script that such a setting names */
     GUARD_GIT,
     GUARD_SOCKET,
     GUARD_KERNEL,
@@ -30,7 +32,8 @@ enum guard_extent {
 struct guard {
     enum guard_kind kind;
     enum guard_extent extent;
-    const char *path; /* a real path, a floating shell pattern such as ".envrc", or "@" and an abstract name */
+    const char
+        *path; /* a real path, a floating shell pattern such as ".envrc", or "@" and an abstract name */
     size_t length;
     enum action action; /* deny always holds; ask yields to a user's rule that names the path */
     unsigned access;

@@ -91,7 +91,8 @@ const struct project_setting PROJECT_SETTINGS[] = {
     {"lefthook.json* lefthook-local.json* .lefthook*.json* .config/lefthook*.json*", GUARD_SETTING,
      FORMAT_JSON, "run files rc", LEFTHOOK_DOCS},
     {".lefthook .lefthook-local", GUARD_SETTING, .source = LEFTHOOK_DOCS},
-    {".pre-commit-config.yaml", GUARD_SETTING, FORMAT_LINES, "entry", "pre-commit 3.0, pre_commit/constants.py"},
+    {".pre-commit-config.yaml", GUARD_SETTING, FORMAT_LINES, "entry",
+     "pre-commit 3.0, pre_commit/constants.py"},
     {".lintstagedrc* lint-staged.config.*", GUARD_SETTING, .source = "lint-staged 17, lib/configFiles.js"},
 };
 

@@ -8,11 +8,14 @@
 #include "policy/base/path.h"
 #include "policy/base/text.h"
 
-/* The lists are separated by spaces. The journal's, the resolver's and the user database's sockets stay open. */
-static const char IN_RUN[] = "docker.sock docker podman containerd buildkit crio k3s/containerd screen tmux dbus "
-                             "systemd/private systemd/io.systemd.Manager";
-static const char IN_RUNTIME_DIR[] = "bus dbus-1 systemd/private systemd/io.systemd.Manager docker.sock docker "
-                                     "podman containerd containerd-rootless buildkit";
+/* The lists are separated by spaces. The journal's, the resolver's and the user database's sockets stay open.
+ */
+static const char IN_RUN[] =
+    "docker.sock docker podman containerd buildkit crio k3s/containerd screen tmux dbus "
+    "systemd/private systemd/io.systemd.Manager";
+static const char IN_RUNTIME_DIR[] =
+    "bus dbus-1 systemd/private systemd/io.systemd.Manager docker.sock docker "
+    "podman containerd containerd-rootless buildkit";
 static const char IN_HOME[] = ".docker/run .docker/desktop .screen";
 /* In any folder outside the project, where a context or an option may have put them. */
 static const char ANYWHERE[] = "docker.sock podman.sock containerd.sock";

@@ -66,7 +66,8 @@ static void add_own_files(const struct builder *builder, const char *const *poli
         guards_add(guards, GUARD_OWN_FILES, GUARD_TREE, places->lib_dir);
     }
     guards_add_list(guards, GUARD_OWN_FILES, places->agent_dir, "extensions/pi-permission-system agents");
-    guards_add_list(guards, GUARD_OWN_FILES, places->project, ".pi/extensions/pi-permission-system .pi/agents");
+    guards_add_list(guards, GUARD_OWN_FILES, places->project,
+                    ".pi/extensions/pi-permission-system .pi/agents");
     for (; *policy_files; policy_files++) {
         const char *base = known_real_part(builder->arena, places, *policy_files);
         guards_add_resolved(guards, GUARD_OWN_FILES, GUARD_TREE, base, path_below(*policy_files, base));

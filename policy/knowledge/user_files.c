@@ -11,15 +11,18 @@
 static const char HOME_CREDENTIALS[] =
     ".ssh .gnupg .aws .azure .kube .docker/config.json .netrc .git-credentials .npmrc .pypirc .pgpass "
     ".password-store .vault-token .terraform.d/credentials.tfrc.json .gem/credentials .m2/settings.xml "
-    ".cargo/credentials .cargo/credentials.toml .local/share/keyrings .claude.json .claude.json.backup .mozilla";
+    ".cargo/credentials .cargo/credentials.toml .local/share/keyrings .claude.json .claude.json.backup "
+    ".mozilla";
 static const char CONFIG_CREDENTIALS[] =
     "anthropic gh gcloud git/credentials github-copilot op rclone google-chrome chromium";
 static const char HOME_START_UP[] =
-    ".bashrc .bash_profile .bash_login .bash_logout .bash_aliases .bashrc.d .profile .zshrc .zshenv .zprofile "
+    ".bashrc .bash_profile .bash_login .bash_logout .bash_aliases .bashrc.d .profile .zshrc .zshenv "
+    ".zprofile "
     ".zlogin .zlogout .cshrc .kshrc .xprofile .pam_environment .tmux.conf .vimrc .local/bin bin "
     ".cargo/config .cargo/config.toml .cargo/env .pi .opencode .cursor .agents .huskyrc";
-static const char CONFIG_START_UP[] = "fish git systemd autostart environment.d direnv opencode nvim tmux mise "
-                                      "husky zed Code/User Cursor/User";
+static const char CONFIG_START_UP[] =
+    "fish git systemd autostart environment.d direnv opencode nvim tmux mise "
+    "husky zed Code/User Cursor/User";
 static const char SYSTEM_START_UP[] =
     "/etc/profile /etc/profile.d /etc/bash.bashrc /etc/bashrc /etc/zsh /etc/environment /etc/gitconfig "
     "/etc/ld.so.preload /etc/crontab /etc/cron.d /var/spool/cron /etc/systemd /etc/claude-code /etc/codex "
@@ -58,7 +61,8 @@ static const struct moved_path {
     {"DOCKER_CONFIG", GUARD_CREDENTIALS, "config.json"},
     {"XDG_DATA_HOME", GUARD_CREDENTIALS, "keyrings"},
     {"CLAUDE_CODE_PLUGIN_CACHE_DIR CLAUDE_CODE_MANAGED_SETTINGS_PATH CLAUDE_ENV_FILE OPENCODE_CONFIG "
-     "OPENCODE_CONFIG_DIR OPENCODE_TUI_CONFIG GEMINI_CLI_SYSTEM_SETTINGS_PATH GEMINI_CLI_SYSTEM_DEFAULTS_PATH "
+     "OPENCODE_CONFIG_DIR OPENCODE_TUI_CONFIG GEMINI_CLI_SYSTEM_SETTINGS_PATH "
+     "GEMINI_CLI_SYSTEM_DEFAULTS_PATH "
      "GEMINI_CLI_TRUSTED_FOLDERS_PATH MISE_CONFIG_DIR",
      GUARD_START_UP, "."},
     {"ZDOTDIR", GUARD_START_UP, ".zshrc .zshenv .zprofile .zlogin .zlogout"},
@@ -119,7 +123,8 @@ void user_files_guard_credentials(struct guards *guards) {
     if (strcmp(places->agent_dir, path_join(&arena, places->home, ".pi/agent")) != 0) {
         add_in_folder(guards, &arena, GUARD_CREDENTIALS, places->home, ".pi/agent", PI_LOGINS);
     }
-    for (const struct agent_folder *agent = AGENT_FOLDERS; agent < AGENT_FOLDERS + COUNT(AGENT_FOLDERS); agent++) {
+    for (const struct agent_folder *agent = AGENT_FOLDERS; agent < AGENT_FOLDERS + COUNT(AGENT_FOLDERS);
+         agent++) {
         const char *folders[] = {agent->usual, moved_agent_folder(&arena, places, agent)};
         for (size_t i = 0; agent->logins && i < COUNT(folders) && folders[i]; i++) {
             add_in_folder(guards, &arena, GUARD_CREDENTIALS, places->home, folders[i], agent->logins);
@@ -132,7 +137,9 @@ void user_files_guard_credentials(struct guards *guards) {
 const char *user_files_agent_folder(struct arena *arena, const struct places *places, const char *usual) {
     const char *moved = NULL;
     for (size_t i = 0; i < COUNT(AGENT_FOLDERS) && !moved; i++) {
-        moved = strcmp(AGENT_FOLDERS[i].usual, usual) == 0 ? moved_agent_folder(arena, places, &AGENT_FOLDERS[i]) : NULL;
+        moved = strcmp(AGENT_FOLDERS[i].usual, usual) == 0
+                    ? moved_agent_folder(arena, places, &AGENT_FOLDERS[i])
+                    : NULL;
     }
     return moved ? moved : path_join(arena, places->home, usual);
 }

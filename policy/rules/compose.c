@@ -36,7 +36,8 @@ static struct permission mcp_baseline(struct arena *arena) {
 }
 
 static bool is_upstreams(enum origin origin) {
-    return origin == ORIGIN_GLOBAL || origin == ORIGIN_PROJECT || origin == ORIGIN_AGENT || origin == ORIGIN_PROJECT_AGENT;
+    return origin == ORIGIN_GLOBAL || origin == ORIGIN_PROJECT || origin == ORIGIN_AGENT ||
+           origin == ORIGIN_PROJECT_AGENT;
 }
 
 /*
@@ -46,7 +47,8 @@ static bool is_upstreams(enum origin origin) {
 static struct permission network_default(struct arena *arena, const struct permission *merged,
                                          const struct permission *scopes, size_t count) {
     static const struct source builtin = {.origin = ORIGIN_BUILTIN};
-    struct entry own = {.action = ACTION_ASK, .source = &builtin,
+    struct entry own = {.action = ACTION_ASK,
+                        .source = &builtin,
                         .reason = "a \"*\" in pi-permission-system's files does not cover the network"};
     for (size_t i = 0; i < count; i++) {
         const struct surface *all = permission_find(&scopes[i], "*");

@@ -93,7 +93,8 @@ static unsigned last_access(const struct shell_script *script) {
     return ACCESS_READ;
 }
 
-const char *lane_describe(const struct policy *policy, const struct shell_script *script, struct arena *arena) {
+const char *lane_describe(const struct policy *policy, const struct shell_script *script,
+                          struct arena *arena) {
     struct lane lane = {.policy = policy, .arena = arena, .project = policy_places(policy)->project};
     for (unsigned access = ACCESS_READ; access <= last_access(script); access++) {
         add(&lane, LANE_TREE, access, lane.project, "");

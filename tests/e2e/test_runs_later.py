@@ -261,3 +261,8 @@ for name in {names!r}: print(socket.socket(socket.AF_UNIX).connect_ex(name))""")
         result = world.pw("--ask", "allow", "-c", "python3 c.py")
         assert result.stdout == "13\n0\n" and "starts programs outside" in result.stderr
         assert script(world, "python3 c.py", "allow").stdout == "0\n0\n"
+
+
+def test_a_variable_that_is_turned_off_guards_nothing(world):
+    world.env.update(OPENCODE_CONFIG="/dev/null", DBUS_SESSION_BUS_ADDRESS="unix:path=/dev/null")
+    assert script(world, "echo a > a && echo a > /dev/null").returncode == 0

@@ -124,7 +124,8 @@ int policy_import_command(const struct policy_request *request) {
         struct import import;
         import_start(&import, request->arena);
         if (files.claude.count) {
-            import_claude(&import, found->items, found->count, user_files_agent_folder(request->arena, request->places, ".claude"));
+            import_claude(&import, found->items, found->count,
+                          user_files_agent_folder(request->arena, request->places, ".claude"));
         } else {
             import_opencode(&import, found->items, found->count);
         }

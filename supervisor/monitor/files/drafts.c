@@ -9,6 +9,7 @@
 
 #include "policy/base/file.h"
 #include "policy/base/path.h"
+#include "policy/base/text.h"
 #include "policy/decide/guard_relief.h"
 #include "policy/knowledge/guard_match.h"
 #include "supervisor/kernel/handle.h"
@@ -28,16 +29,19 @@ static bool may_read(struct call *call, const struct target *file) {
     return permit_weigh(call, file, ACCESS_READ).ruling.deciding.action == ACTION_ALLOW;
 }
 
-/* The guard's ask, if nothing else stands in the way of the write. The outcome tells of the file's content. */
+/* The guard's ask, if nothing else stands in the way of the write. The outcome tells of the file's content.
+ */
 static const struct decision *ask_to_put_off(struct call *call, const struct target *file, int flags) {
     /* A sealed run's next read would not wait for the draft. */
     if ((flags & O_APPEND) || (flags & O_ACCMODE) == O_RDONLY || (call->plan->variant & RUN_SEALED) ||
-        call->shared->ids_differ || call->shared->drafts->count >= MAX_DRAFTS || !is_project_code(call, file->real)) {
+        call->shared->ids_differ || call->shared->drafts->count >= MAX_DRAFTS ||
+        !is_project_code(call, file->real)) {
         return NULL;
     }
     const struct ruling ruling = permit_weigh(call, file, ACCESS_WRITE).ruling;
-    return ruling.deciding.action == ACTION_ASK && ruling.ask_count == 1 && ruling.asks->origin == ORIGIN_GUARD &&
-                   !authorize_is_approved(&call->auth, &ruling) && may_read(call, file)
+    return ruling.deciding.action == ACTION_ASK && ruling.ask_count == 1 &&
+                   ruling.asks->origin == ORIGIN_GUARD && !authorize_is_approved(&call->auth, &ruling) &&
+                   may_read(call, file)
                ? ruling.asks
                : NULL;
 }
@@ -84,17 +88,21 @@ static void copy_question(struct draft *draft, struct call *call, const struct d
 static int open_memory(struct draft *draft, int flags) {
     const struct content *known = &draft->known;
     int memory = memfd_create("permwrap-draft", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    bool is_made = memory >= 0 && file_write_all(memory, known->bytes, flags & (O_TRUNC | O_EXCL) ? 0 : known->length) == 0;
+    bool is_made = memory >= 0 &&
+                   file_write_all(memory, known->bytes, flags & (O_TRUNC | O_EXCL) ? 0 : known->length) == 0;
     draft->memory = is_made ? handle_reopen(memory, O_RDONLY, 0) : -1;
     close_fd(&memory);
     if (draft->memory < 0 || draft_is_closed(draft) != 1) {
         return -1;
     }
     AUTO_FD int given = handle_reopen(draft->memory, flags & O_ACCMODE, 0);
-    return given >= 0 && fchmod(given, known->mode) == 0 && fstat(given, &draft->copied) == 0 ? take_fd(&given) : -1;
+    return given >= 0 && fchmod(given, known->mode) == 0 && fstat(given, &draft->copied) == 0
+               ? take_fd(&given)
+               : -1;
 }
 
-static struct draft *draft_new(struct call *call, const char *real, struct content known, const struct decision *ask) {
+static struct draft *draft_new(struct call *call, const char *real, struct content known,
+                               const struct decision *ask) {
     struct draft *draft = must_realloc(NULL, sizeof *draft);
     *draft = (struct draft){.memory = -1, .file = -1};
     draft->real = arena_strdup(&draft->arena, real);
@@ -145,12 +153,15 @@ static bool find_removed(struct call *call, const char *real, struct content *re
 static bool find_in_project(struct call *call, const char *real, struct content *ret_content) {
     const struct places *places = call->plan->places;
     const char *rest = guard_after_agent_worktree(places, real);
-    if (!rest || !rest[0]) {
+    /* A repository there would read a copy of git's own files relative to itself. */
+    if (!rest || !rest[0] || strstr(rest, "/.git/") || ends_with(rest, "/.git")) {
         return false;
     }
-    const struct target twin = {.real = path_join(call->arena, places->project, rest + 1), .fd = -1, .parent = -1};
+    const struct target twin = {
+        .real = path_join(call->arena, places->project, rest + 1), .fd = -1, .parent = -1};
     AUTO_FD int handle = handle_open(AT_FDCWD, twin.real, 0, RESOLVE_NO_SYMLINKS);
-    return is_project_code(call, twin.real) && may_read(call, &twin) && read_content(call->arena, handle, ret_content);
+    return is_project_code(call, twin.real) && may_read(call, &twin) &&
+           read_content(call->arena, handle, ret_content);
 }
 
 int draft_create(struct call *call, const struct target *entry, int flags, mode_t mode) {
@@ -169,8 +180,10 @@ int draft_create(struct call *call, const struct target *entry, int flags, mode_
     known.mode = mode;
     struct draft *draft = draft_new(call, entry->real, known, ask);
     int given = open_memory(draft, flags | O_EXCL);
-    draft->file = given < 0 ? -1 : openat(entry->parent, entry->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0);
-    if (draft->file >= 0 && (file_write_all(draft->file, known.bytes, known.length) < 0 || fchmod(draft->file, mode) < 0)) {
+    draft->file =
+        given < 0 ? -1 : openat(entry->parent, entry->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0);
+    if (draft->file >= 0 &&
+        (file_write_all(draft->file, known.bytes, known.length) < 0 || fchmod(draft->file, mode) < 0)) {
         unlinkat(entry->parent, entry->name, 0);
         close_fd(&draft->file);
     }

@@ -32,11 +32,13 @@ void draft_free(struct draft *draft) {
 static bool is_unchanged(struct draft *draft, const struct stat *now, bool is_closed) {
     size_t length = (size_t)now->st_size;
     const struct content *known = &draft->known;
-    if (length > known->length || (is_closed && (length < known->length || (now->st_mode & ALLPERMS) != known->mode))) {
+    if (length > known->length ||
+        (is_closed && (length < known->length || (now->st_mode & ALLPERMS) != known->mode))) {
         return false;
     }
     char *bytes = must_realloc(NULL, length);
-    bool is_same = pread(draft->memory, bytes, length, 0) == now->st_size && memcmp(bytes, known->bytes, length) == 0;
+    bool is_same =
+        pread(draft->memory, bytes, length, 0) == now->st_size && memcmp(bytes, known->bytes, length) == 0;
     free(bytes);
     return is_same;
 }
@@ -44,7 +46,8 @@ static bool is_unchanged(struct draft *draft, const struct stat *now, bool is_cl
 static int copy_to(const struct draft *draft, int file, off_t size) {
     off_t offset = 0;
     ssize_t sent = lseek(file, 0, SEEK_SET);
-    while (sent >= 0 && offset < size && (sent = sendfile(file, draft->memory, &offset, (size_t)(size - offset))) > 0) {
+    while (sent >= 0 && offset < size &&
+           (sent = sendfile(file, draft->memory, &offset, (size_t)(size - offset))) > 0) {
     }
     return sent < 0 || ftruncate(file, offset) < 0 ? -errno : 0;
 }
@@ -77,8 +80,8 @@ static void save_refused(const struct run_plan *plan, struct draft *draft) {
     AUTO_FD int copy = folder < 0 ? -1 : mkostemp(name, O_CLOEXEC);
     struct stat now;
     if (copy >= 0 && fstat(draft->memory, &now) == 0 && copy_to(draft, copy, now.st_size) == 0) {
-        report("%s keeps its old content, so the command has failed; what was written is in %s/%s", draft->real,
-               plan->places->temp_dir, path_basename(name));
+        report("%s keeps its old content, so the command has failed; what was written is in %s/%s",
+               draft->real, plan->places->temp_dir, path_basename(name));
     } else {
         report("%s keeps its old content, so the command has failed; what was written is lost", draft->real);
     }
