@@ -38,6 +38,12 @@ struct places {
     const char *work_tree;
     const char *git_dir;
     const char *git_common_dir;
+    /*
+     * Yields what `git config --list --null` prints for the text of a config. Returns 0; -EINVAL if git
+     * rejects the text, with what came before the bad line; -ENOENT if there is no git; or another -errno.
+     */
+    int (*list_git_config)(struct arena *arena, const struct places *places, const char *text, size_t length,
+                           char **ret_list, size_t *ret_length);
 };
 
 /* Whether commands may make an entry at a real path with no rule that says so. */

@@ -39,4 +39,5 @@ struct policy {
     struct settings settings;
     struct effects_list effects;
     struct guards *guards;
+    struct git_tracker *git;
 };

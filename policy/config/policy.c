@@ -7,6 +7,8 @@
 #include "policy/base/path.h"
 #include "policy/config/setting_scripts.h"
 #include "policy/discover/discover.h"
+#include "policy/discover/git/survey.h"
+#include "policy/discover/git/tracker.h"
 #include "policy/knowledge/standard_guards.h"
 #include "policy/rules/anchors.h"
 #include "policy/rules/compose.h"
@@ -139,6 +141,7 @@ static void find_write_guards(struct guards *guards) {
     struct listings listings = {.arena = &arena};
     discover_guards(guards, &listings);
     setting_scripts_guard(guards, &listings);
+    git_survey_project(guards);
     arena_free(&arena);
 }
 
@@ -162,6 +165,7 @@ int policy_load(const struct places *places, const struct policy_sources *source
     load_servers(policy, sources);
     policy->guards = guards_new(places);
     standard_guards_add(policy->guards, policy->scopes.files, &anchors);
+    policy->git = git_tracker_new(policy->guards, policy->approvals.items, policy->approvals.count);
     guards_defer(policy->guards, find_write_guards);
     ARENA_PUSH(arena, policy->scopes.warnings.items, policy->scopes.warnings.count, NULL);
     *ret_policy = policy;
@@ -170,6 +174,7 @@ int policy_load(const struct places *places, const struct policy_sources *source
 
 void policy_free(struct policy *policy) {
     if (policy) {
+        git_tracker_free(policy->git);
         guards_free(policy->guards);
         scopes_free(&policy->scopes);
         arena_free(&policy->arena);
@@ -200,6 +205,10 @@ bool policy_has_command_scopes(const struct policy *policy) {
 
 struct guards *policy_guards(const struct policy *policy) {
     return policy->guards;
+}
+
+struct git_tracker *policy_git(const struct policy *policy) {
+    return policy->git;
 }
 
 const char *const *policy_warnings(const struct policy *policy) {

@@ -8,6 +8,7 @@
 #include "policy/base/places.h"
 
 struct command_effects;
+struct git_tracker;
 struct guards;
 struct policy;
 
@@ -43,6 +44,7 @@ const struct settings *policy_settings(const struct policy *policy);
 bool policy_has_upstream_rules(const struct policy *policy);
 bool policy_has_command_scopes(const struct policy *policy);
 struct guards *policy_guards(const struct policy *policy);
+struct git_tracker *policy_git(const struct policy *policy);
 /* NULL-terminated: what loading had to say without failing. */
 const char *const *policy_warnings(const struct policy *policy);
 /* What `commandEffects` declares for a program's basename, or NULL. */

@@ -6,6 +6,7 @@
 #include "policy/config/loaded.h"
 #include "policy/decide/file_rules.h"
 #include "policy/decide/folding.h"
+#include "policy/decide/git_rules.h"
 #include "policy/decide/guard_relief.h"
 #include "policy/knowledge/baseline.h"
 #include "policy/knowledge/env_files.h"
@@ -234,7 +235,7 @@ static bool is_relieved(struct inquiry *inquiry, enum baseline_class class, stru
     }
     const struct guard *guard =
         guards_find(inquiry->judge->policy->guards, inquiry->facts->real, ACCESS_WRITE);
-    if (guard_lets_pass(guard, inquiry->facts)) {
+    if (guard_lets_pass(guard, inquiry->facts) || git_guard_lets_pass(guard, inquiry->facts)) {
         return true;
     }
     if (!guard_is_on_project_code(guard)) {
@@ -284,6 +285,7 @@ static void decide_access(struct inquiry *inquiry, struct ruling *ruling) {
             class != CLASS_FULL && class != CLASS_SHARED && file_is_external(inquiry->places, facts);
         struct file_decisions decisions;
         file_rules_consult(inquiry->judge, facts, inquiry->access, answer->in_baseline, &decisions);
+        bool is_guarded = false;
         for (struct decision *at = decisions.items; at < decisions.items + decisions.count; at++) {
             if (at->action == ACTION_ASK) {
                 complete_ask(inquiry, at);
@@ -293,7 +295,11 @@ static void decide_access(struct inquiry *inquiry, struct ruling *ruling) {
             }
             if (!is_spared(inquiry, class, at) && !is_relieved(inquiry, class, at)) {
                 ruling_add(ruling, arena, at);
+                is_guarded |= at->origin == ORIGIN_GUARD;
             }
+        }
+        if (inquiry->access == ACCESS_WRITE && !is_guarded) {
+            git_consult_name(inquiry->judge, facts, ruling);
         }
     }
     if (why || answer->needs) {
@@ -307,6 +313,10 @@ struct file_answer decide_file(const struct judge *judge, const struct file_fact
                                struct ruling *ruling) {
     struct inquiry inquiry = {
         .judge = judge, .places = judge->policy->places, .facts = facts, .writes = access & ACCESS_WRITE};
+    if (facts->git.is_about_content) {
+        git_consult_content(judge, facts, ruling);
+        return inquiry.answer;
+    }
     for (inquiry.access = ACCESS_READ; inquiry.access <= ACCESS_WRITE; inquiry.access <<= 1) {
         if (access & inquiry.access) {
             decide_access(&inquiry, ruling);

@@ -6,6 +6,7 @@
 
 #include "policy/base/text.h"
 #include "policy/config/temp_files.h"
+#include "policy/discover/git/tracker.h"
 
 /* These name a descriptor or a process of whoever opens them, so resolving them here would mislead. */
 static bool depends_on_caller(const char *path) {
@@ -99,5 +100,17 @@ struct file_facts file_facts_of_typed(const struct judge *judge, enum file_route
     facts.real =
         depends_on_caller(facts.called) ? facts.called : judge->lookups->resolve(judge->arena, whole);
     file_facts_look(judge, &facts);
+    return facts;
+}
+
+struct git_facts git_facts_of(const struct judge *judge, const char *real, enum git_effect effect) {
+    struct git_facts facts = {.effect = effect};
+    bool is_stream = !real || real[0] != '/' || path_below(real, "/proc") ||
+                     (path_below(real, "/dev") && !path_below(real, "/dev/shm"));
+    if (effect != GIT_EFFECT_NONE && !is_stream) {
+        const char *git_dir = NULL;
+        git_tracker_survey(policy_git(judge->policy), real);
+        facts.file = git_tracker_classify(policy_git(judge->policy), judge->arena, real, NULL, &git_dir);
+    }
     return facts;
 }

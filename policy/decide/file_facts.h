@@ -1,6 +1,7 @@
 /* All that a decision about a file can depend on, apart from the policy. */
 #pragma once
 
+#include "policy/decide/git_facts.h"
 #include "policy/decide/judge.h"
 #include "policy/knowledge/baseline.h"
 
@@ -52,7 +53,8 @@ struct file_facts {
      */
     const char *typed;
     enum file_change change;
-    unsigned holds;   /* the facts that are true */
+    struct git_facts git; /* for a write */
+    unsigned holds;       /* the facts that are true */
     unsigned unknown; /* those that are costly to find out, and have not been yet. All others are false. */
 };
 
@@ -75,3 +77,5 @@ bool file_is_world_readable(struct arena *arena, const char *real, unsigned mode
                             const struct baseline_entry *entry);
 /* The entry of a folder like /tmp that a real path is or lies in, or NULL if it is elsewhere. */
 const char *file_temp_entry(struct arena *arena, const struct baseline *baseline, const char *real);
+/* Looks at the disk for what a write to a real path means to git, and has the guards there found. */
+struct git_facts git_facts_of(const struct judge *judge, const char *real, enum git_effect effect);

@@ -58,9 +58,8 @@ static bool yields(const struct judge *judge, const struct guard *guard, const c
     return false;
 }
 
-static bool consult_guards(const struct judge *judge, const char *real, unsigned access,
-                           struct decision *ret_decision) {
-    const struct guard *guard = guards_find(judge->policy->guards, real, access);
+bool file_guard_decides(const struct judge *judge, const struct guard *guard, const char *real,
+                        unsigned access, struct decision *ret_decision) {
     if (!guard || yields(judge, guard, real, access)) {
         return false;
     }
@@ -110,7 +109,8 @@ void file_rules_consult(const struct judge *judge, const struct file_facts *fact
         next += decided;
     }
     if (facts->real) {
-        next += consult_guards(judge, facts->real, access, next);
+        next += file_guard_decides(judge, guards_find(judge->policy->guards, facts->real, access),
+                                   facts->real, access, next);
     }
     ret_decisions->count = (size_t)(next - ret_decisions->items);
 }

@@ -3,6 +3,7 @@
 
 #include "policy/decide/file_facts.h"
 #include "policy/decide/surface.h"
+#include "policy/knowledge/guards.h"
 
 /* One each from `path`, `external_directory` and the guards, where they have something to say. */
 struct file_decisions {
@@ -15,6 +16,9 @@ void file_rules_consult(const struct judge *judge, const struct file_facts *fact
                         bool in_baseline, struct file_decisions *ret_decisions);
 /* Whether a guard covers one access to a real path, even one that yields to a rule. */
 bool file_is_guarded(const struct judge *judge, const char *real, unsigned access);
+/* A guard's decision, unless `guard` is NULL or gives way to a rule that names the path. */
+bool file_guard_decides(const struct judge *judge, const struct guard *guard, const char *real,
+                        unsigned access, struct decision *ret_decision);
 /* Whether `external_directory` applies to the file. */
 bool file_is_external(const struct places *places, const struct file_facts *facts);
 /* The file under all the names that a surface's rules may know it by. */

@@ -122,6 +122,7 @@ static void judge_path(const struct judge *judge, const struct shell_path *path,
                                      .path = path->expanded == path->typed ? NULL : path->expanded,
                                      .base = path->base};
     struct file_facts facts = file_facts_of_typed(judge, ROUTE_COMMAND, &typed);
+    facts.git.effect = GIT_EFFECT_NONE; /* the text does not tell the content, so the syscall decides */
     facts.holds |= (path->mentioned || path->only_found ? FACT_ONLY_MENTIONED : 0U) |
                    (path->write_guessed ? FACT_WRITE_GUESSED : 0U) |
                    (path->shape == SHAPE_PATH ? 0U : FACT_MAY_BE_NO_PATH);

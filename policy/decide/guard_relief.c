@@ -22,7 +22,8 @@ static bool is_on_setting(const struct guard *guard) {
 }
 
 bool guard_is_on_project_code(const struct guard *guard) {
-    return is_on_setting(guard) || guard->kind == GUARD_SCRIPT || guard->kind == GUARD_GIT;
+    return is_on_setting(guard) || guard->kind == GUARD_SCRIPT || guard->kind == GUARD_GIT ||
+           guard->kind == GUARD_GIT_NESTED;
 }
 
 /* git runs no hook with a dot in its name. husky removes and rewrites such a file at each install. */

@@ -67,6 +67,7 @@ static void judge_call(const struct judge *judge, const char *tool, const cJSON 
             tool_path_is_infrastructure(judge, file->real)) {
             file->holds |= FACT_AGENT_INFRASTRUCTURE;
         }
+        file->git = git_facts_of(judge, file->real, reads ? GIT_EFFECT_NONE : GIT_EFFECT_UNKNOWN);
         decide_file(judge, file, (reads ? 0 : ACCESS_WRITE) | (surface == SURFACE_WRITE ? 0 : ACCESS_READ),
                     ruling);
     }

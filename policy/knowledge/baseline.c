@@ -1,15 +1,16 @@
 #include "policy/knowledge/baseline.h"
 
 #include <string.h>
+#include <unistd.h>
 
-#include "policy/base/file.h"
 #include "policy/base/path.h"
 #include "policy/base/text.h"
-#include "policy/knowledge/git_controls.h"
+#include "policy/knowledge/git/config_files.h"
+#include "policy/knowledge/git/keys.h"
 #include "policy/knowledge/toolchains.h"
 
 enum { READ_WRITE = ACCESS_READ | ACCESS_WRITE };
-enum { MAX_CONFIG_BYTES = 1 << 20, MAX_INCLUDE_DEPTH = 3 };
+enum { MAX_INCLUDE_DEPTH = 3 };
 /* Following a symlink costs start-up time, so it is done only for what people keep in a dotfiles folder. */
 enum base { AT_ROOT, AT_HOME, AT_CONFIG, AT_HOME_UNLINKED, AT_CONFIG_UNLINKED };
 
@@ -128,34 +129,26 @@ static void add_fixed(struct baseline *baseline, struct arena *arena) {
 }
 
 /* git stops if it cannot read a file that its config names. */
-static void add_git_config(struct baseline *baseline, struct arena *arena, const char *folder,
-                           const char *name, int depth) {
+static void add_git_config(struct baseline *baseline, struct arena *arena, const char *file, int depth) {
     const struct places *places = baseline->places;
-    if (starts_with(name, "~/")) {
-        folder = places->home;
-        name += 2;
-    }
-    const char *real = path_resolve_from(arena, folder, name, places->project);
-    char *text = NULL;
+    struct git_settings settings;
+    const char *real = access(file, F_OK) == 0 ? path_resolve_from(arena, "/", file, places->project) : NULL;
     /* What the project can write must not name more files. */
-    if (!real || path_below(real, places->project) ||
-        file_read(arena, real, MAX_CONFIG_BYTES, &text, NULL) < 0) {
+    if (!real || path_below(real, places->project) || path_below(places->home, real)) {
         return;
     }
-    baseline_add_real(baseline, arena, real, READ_TREE);
-    folder = path_parent(arena, path_join(arena, folder, name));
-    const char **names = NULL;
-    size_t count = depth < MAX_INCLUDE_DEPTH ? git_config_includes(arena, text, &names) : 0;
-    for (size_t i = 0; i < count; i++) {
-        add_git_config(baseline, arena, path_resolve(arena, folder), names[i], depth + 1);
-    }
-    const char *keys = "excludesFile attributesFile template templateDir hooksPath";
-    for (const char *key; (key = next_word(arena, &keys));) {
-        const char *cursor = text;
-        for (const char *value; (value = git_config_next(arena, &cursor, key));) {
-            if (value[0] == '/' || starts_with(value, "~/")) {
-                baseline_add(baseline, arena, places->home, value[0] == '~' ? value + 2 : value, TOOL_TREE);
-            }
+    baseline_add_real(baseline, arena, real,
+                      (struct baseline_entry){.extent = EXTENT_ENTRY, .access = ACCESS_READ});
+    git_config_read(arena, places, real, &settings);
+    for (const struct git_setting *setting = settings.items; setting < settings.items + settings.count;
+         setting++) {
+        enum git_use use = git_key_use(setting->key);
+        const char *base = use == GIT_USE_INCLUDE ? path_parent(arena, file) : NULL;
+        const char *named = git_setting_path(arena, places, base, setting->value);
+        if (named && use == GIT_USE_INCLUDE && depth < MAX_INCLUDE_DEPTH) {
+            add_git_config(baseline, arena, named, depth + 1);
+        } else if (named && (use == GIT_USE_READ || use == GIT_USE_HOOKS || use == GIT_USE_TEMPLATES)) {
+            baseline_add(baseline, arena, "/", named, TOOL_TREE);
         }
     }
 }
@@ -164,8 +157,10 @@ void baseline_build(struct baseline *baseline, struct arena *arena, const struct
                     const char *const *environment) {
     *baseline = (struct baseline){.places = places};
     add_fixed(baseline, arena);
-    add_git_config(baseline, arena, places->home, ".gitconfig", 0);
-    add_git_config(baseline, arena, places->config_home, "git/config", 0);
+    /* The first is the system's, which lies in /etc. */
+    for (const char *const *file = git_shared_configs(arena, places) + 1; *file; file++) {
+        add_git_config(baseline, arena, *file, 0);
+    }
     toolchains_add(baseline, arena, environment);
     baseline_add_real(baseline, arena, places->program, TOOL_TREE);
     baseline_add_real(baseline, arena, places->lib_dir, READ_TREE);

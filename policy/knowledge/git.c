@@ -56,7 +56,3 @@ enum git_step git_step_kind(const char *outer, const char *inner) {
 bool git_serves_transfers(const char *subcommand) {
     return word_in(subcommand, TRANSFER_SERVERS);
 }
-
-bool git_replaces_config(const char *from, const char *to) {
-    return ends_with(to, "/config") && starts_with(from, to) && strcmp(from + strlen(to), ".lock") == 0;
-}

@@ -1,4 +1,4 @@
-/* How git starts its own parts and rewrites its own files. git_controls.h has the files that steer it. */
+/* How git starts its own parts. The folder git/ has the files that steer it. */
 #pragma once
 
 #include <stdbool.h>
@@ -18,5 +18,3 @@ enum git_step {
 enum git_step git_step_kind(const char *outer, const char *inner);
 /* Whether a subcommand is the far side of a fetch or a push, which git starts through a shell. */
 bool git_serves_transfers(const char *subcommand);
-/* Whether renaming `from` to `to` is the last step of git's rewriting a config. Both are real paths. */
-bool git_replaces_config(const char *from, const char *to);

@@ -32,6 +32,9 @@ static const struct {
     [GUARD_SOCKET] = {ACTION_ASK, ACCESS_WRITE, "the service behind it starts programs outside the sandbox"},
     [GUARD_SCRIPT] = {ACTION_ASK, ACCESS_WRITE, "a hook or a setting runs it later, outside the sandbox"},
     [GUARD_GIT] = {ACTION_ASK, ACCESS_WRITE, "it can make git run code later, outside the sandbox"},
+    [GUARD_GIT_NESTED] = {ACTION_ASK, ACCESS_WRITE, "it can make git run code later, outside the sandbox"},
+    [GUARD_GIT_CONFIG] = {ACTION_ASK, ACCESS_WRITE,
+                          "a setting in it can make git run code later, outside the sandbox"},
     [GUARD_KERNEL] = {ACTION_ASK, ACCESS_WRITE,
                       "it can make the kernel start or stop processes outside the sandbox"},
     [GUARD_RULE_ANCHOR] = {ACTION_ASK, ACCESS_WRITE, "a rule covers the files that this link leads to"},
@@ -191,18 +194,29 @@ static const struct guard *first_for(struct guards *guards, const char *real, un
     return first;
 }
 
+/* Of the kinds that ask, some let certain changes pass. The more they do, the higher this is. */
+static size_t leniency(const struct guard *guard) {
+    static const enum guard_kind lenient[] = {GUARD_SETTING, GUARD_GIT_NESTED, GUARD_GIT_CONFIG,
+                                              GUARD_SETTING_FOLDER};
+    size_t rank = COUNT(lenient);
+    while (rank > 0 && lenient[rank - 1] != guard->kind) {
+        rank--;
+    }
+    return rank;
+}
+
 const struct guard *guards_find(struct guards *guards, const char *real, unsigned access) {
     const struct guard_query query = guard_query_for(guards->places, real);
     const struct guard *weak = NULL;
-    /* Those that deny come first. Of those that ask, two kinds let more changes pass than the others. */
+    /* Those that deny come first. */
     for (const struct guard *guard = first_for(guards, real, access); guard; guard = guard->next) {
         if (!(guard->access & access) || !guard_match(guard, &query)) {
             continue;
         }
-        if (guard->kind != GUARD_SETTING && guard->kind != GUARD_SETTING_FOLDER) {
+        if (leniency(guard) == 0) {
             return guard;
         }
-        weak = weak && (weak->kind == GUARD_SETTING || guard->kind != GUARD_SETTING) ? weak : guard;
+        weak = weak && leniency(weak) <= leniency(guard) ? weak : guard;
     }
     return weak;
 }

@@ -17,7 +17,9 @@ enum guard_kind {
     GUARD_SETTING_FOLDER, /* a folder on the way to either, against a symlink or a folder that is moved there
                            */
     GUARD_SCRIPT,         /* a script that such a setting names */
-    GUARD_GIT,
+    GUARD_GIT,            /* hooks and scripts of the project's own repository, and the user's configs */
+    GUARD_GIT_NESTED,     /* those of another repository, which may be removed or moved */
+    GUARD_GIT_CONFIG,     /* a config that is judged by its content */
     GUARD_SOCKET,
     GUARD_KERNEL,
     GUARD_RULE_ANCHOR,

@@ -4,7 +4,6 @@
 
 #include "policy/base/path.h"
 #include "policy/base/text.h"
-#include "policy/knowledge/git_guards.h"
 #include "policy/knowledge/user_files.h"
 
 struct builder {
@@ -82,7 +81,6 @@ void standard_guards_add(struct guards *guards, const char *const *policy_files,
     add_own_files(&builder, policy_files);
 
     user_files_guard_credentials(guards);
-    git_guards_add(guards);
     add_links(&builder, GUARD_RULE_ANCHOR, anchors);
     arena_free(&arena);
 }

@@ -31,12 +31,29 @@ static long settled(long result) {
     return result >= 0 || result == -ENOENT || result == -EEXIST || result == -EINTR ? result : LANE_CLOSED;
 }
 
+/* Its config may name any file as a hook or a script, and only the supervisor reads that. */
+static bool is_in_nested_repository(const char *real, size_t length) {
+    static const char marker[] = "/.git";
+    char name[PATH_MAX + sizeof marker];
+    memcpy(name, real, length);
+    for (size_t top = rules_tree_length(); length-- > top + 1;) {
+        if (real[length] == '/') {
+            memcpy(name + length, marker, sizeof marker);
+            char first;
+            if (raw_syscall(SYS_readlinkat, AT_FDCWD, (long)name, (long)&first, 1, 0, 0) != -ENOENT) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 static long open_by_full_name(int dirfd, const char *path, int flags, mode_t mode) {
     char real[PATH_MAX];
     size_t length = name_path(dirfd, path, real);
     bool reads = (flags & O_ACCMODE) != O_WRONLY;
     if ((reads && !rules_allow(real, length, 'r')) ||
-        ((flags & WRITING) && !rules_allow(real, length, 'w'))) {
+        ((flags & WRITING) && (!rules_allow(real, length, 'w') || is_in_nested_repository(real, length)))) {
         return LANE_CLOSED;
     }
     long result = open_by_real_name(dirfd, path, flags, mode);

@@ -95,3 +95,7 @@ bool rules_allow_name(const char *name) {
     }
     return true;
 }
+
+size_t rules_tree_length(void) {
+    return writes.count && writes.items->is_tree ? writes.items->literal : 0;
+}

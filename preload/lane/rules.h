@@ -13,3 +13,5 @@ bool rules_allow(const char *real, size_t length, char access);
  * does not tell.
  */
 bool rules_allow_name(const char *name);
+/* The length of the name of the folder in which writes can be allowed, which is the project. */
+size_t rules_tree_length(void);

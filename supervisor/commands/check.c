@@ -114,6 +114,7 @@ static void judge_request(const struct judge *judge, const struct request *reque
         path.path = pattern_expand_home(judge->arena, policy_places(judge->policy)->home, path.typed);
         struct file_facts facts = file_facts_of_typed(judge, ROUTE_COMMAND, &path);
         facts.holds &= ~(unsigned)FACT_MISSING; /* the question is about the name, whatever is there now */
+        facts.git = git_facts_of(judge, facts.real, request->read ? GIT_EFFECT_NONE : GIT_EFFECT_UNKNOWN);
         decide_file(judge, &facts, request->read ? ACCESS_READ : ACCESS_WRITE, &result->ruling);
     }
 }

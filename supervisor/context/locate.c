@@ -15,6 +15,7 @@
 #include "policy/knowledge/agents.h"
 #include "supervisor/context/file_url.h"
 #include "supervisor/context/repository.h"
+#include "supervisor/git/parser.h"
 
 static const char *absolute_variable(const char *name) {
     const char *value = getenv(name);
@@ -83,14 +84,15 @@ static int locate_project(struct places *places, struct arena *arena, const char
         }
     }
     places->has_project = option || !path_below(places->home, places->project);
-    if (places->has_project) {
-        locate_repository(places, arena);
-    } else {
+    if (!places->has_project) {
         places->project = path_join(arena, places->state_dir, "no-project");
     }
     places->project_key = arena_printf(arena, "%016" PRIx64, table_hash(places->project));
     places->project_cache = path_join(arena, places->cache_dir, places->project_key);
     locate_temp(places, arena);
+    if (places->has_project) {
+        locate_repository(places, arena);
+    }
     return 0;
 }
 
@@ -132,7 +134,7 @@ static int locate_askers(struct places *places, struct arena *arena, const char 
 
 int locate_places(struct places *places, struct arena *arena, const struct options *options,
                   struct error *error) {
-    *places = (struct places){0};
+    *places = (struct places){.list_git_config = git_list_config};
     char name[PATH_MAX];
     if (!path_working_directory(name)) {
         return error_set(error, -ENOENT, "cannot find the working directory: %m");

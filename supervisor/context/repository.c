@@ -6,14 +6,17 @@
 
 #include "policy/base/path.h"
 #include "policy/base/text.h"
-#include "policy/knowledge/git_controls.h"
+#include "policy/knowledge/git/config_files.h"
+#include "policy/knowledge/git/layout.h"
 
 /* A submodule's git directory names its work tree in `core.worktree`. */
-static bool is_submodule_of(struct arena *arena, const char *git_dir, const char *tree) {
-    const char *value = strstr(git_dir, ".git/") && strstr(git_dir, "/modules/")
-                            ? git_config_value(arena, git_dir, "worktree")
-                            : NULL;
-    return value && strcmp(path_resolve_from(arena, git_dir, value, NULL), tree) == 0;
+static bool is_submodule_of(struct arena *arena, const struct places *places, const char *git_dir) {
+    struct git_settings settings = {0};
+    if (strstr(git_dir, ".git/") && strstr(git_dir, "/modules/")) {
+        git_config_read(arena, places, path_join(arena, git_dir, "config"), &settings);
+    }
+    const char *value = git_settings_value(&settings, "core.worktree");
+    return value && strcmp(path_resolve_from(arena, git_dir, value, NULL), places->work_tree) == 0;
 }
 
 /* In a folder like /tmp, a command can make any entry that a repository has. */
@@ -47,7 +50,7 @@ static void follow_git_file(struct places *places, struct arena *arena, const ch
     if (common && (!is_inside || path_below(common, places->project))) {
         places->git_dir = git_dir;
         places->git_common_dir = common;
-    } else if (is_inside || is_submodule_of(arena, git_dir, places->work_tree)) {
+    } else if (is_inside || is_submodule_of(arena, places, git_dir)) {
         places->git_dir = places->git_common_dir = git_dir;
     }
 }

@@ -7,6 +7,7 @@
 #include "policy/base/path.h"
 #include "policy/base/text.h"
 #include "policy/config/path_rules.h"
+#include "policy/discover/git/tracker.h"
 #include "policy/knowledge/project_settings.h"
 #include "preload/protocol/protocol.h"
 #include "supervisor/kernel/handle.h"
@@ -60,6 +61,20 @@ static void except_agent_worktrees(struct lane *lane) {
     }
 }
 
+/* The shim itself leaves alone all that lies in a nested repository. */
+static void except_git_files(struct lane *lane) {
+    for (const char *const *name = git_file_patterns(lane->arena); *name; name++) {
+        add(lane, LANE_EXCEPT, ACCESS_WRITE, arena_printf(lane->arena, "%s*/", lane->project), *name);
+    }
+    add(lane, LANE_EXCEPT, ACCESS_WRITE, lane->project, "*/" GIT_COPY_PREFIX "*");
+    const struct git_links links = git_tracker_links(policy_git(lane->policy), lane->arena, lane->project);
+    for (size_t i = 0; i < links.count; i++) {
+        if (links.items[i].kind == GIT_LINK_REMOTE && path_below(links.items[i].to, lane->project)) {
+            add(lane, LANE_EXCEPT, ACCESS_WRITE, links.items[i].to, "");
+        }
+    }
+}
+
 static void except_guards(struct lane *lane, unsigned access) {
     struct guards *guards = policy_guards(lane->policy);
     for (const struct guard *guard = guards_first(guards, access); guard; guard = guard->next) {
@@ -99,6 +114,9 @@ const char *lane_describe(const struct policy *policy, const struct shell_script
     for (unsigned access = ACCESS_READ; access <= last_access(script); access++) {
         add(&lane, LANE_TREE, access, lane.project, "");
         except_rules(&lane, access);
+        if (access == ACCESS_WRITE) {
+            except_git_files(&lane);
+        }
         except_guards(&lane, access);
     }
     except_agent_worktrees(&lane);

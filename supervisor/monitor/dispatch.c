@@ -12,6 +12,7 @@
 #include "supervisor/monitor/call/wait.h"
 #include "supervisor/monitor/files/drafts.h"
 #include "supervisor/monitor/files/handlers.h"
+#include "supervisor/monitor/git/drafts.h"
 #include "supervisor/monitor/processes/handlers.h"
 #include "supervisor/monitor/sockets/calls/handlers.h"
 
@@ -159,6 +160,7 @@ void dispatch(struct call *call) {
     call->outcome.fd = -1;
     drafts_settle_before(call);
     repeats_take_turn(call);
+    git_drafts_settle_before(call);
     long result = call->row ? call_decode(call) : -ENOSYS;
     if (result < 0 || !repeats_recognise(call)) {
         result = result < 0 ? result : attempt_until_settled(call);

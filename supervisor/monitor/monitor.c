@@ -11,6 +11,7 @@
 #include "supervisor/monitor/files/blocking_open.h"
 #include "supervisor/monitor/files/drafts.h"
 #include "supervisor/monitor/files/plain_read.h"
+#include "supervisor/monitor/git/drafts.h"
 #include "supervisor/monitor/paths/made.h"
 #include "supervisor/monitor/processes/waivers.h"
 
@@ -25,6 +26,7 @@ static struct {
     struct plain_reads plain_reads;
     struct made made;
     struct drafts drafts;
+    struct git_drafts git_drafts;
 } monitor;
 
 static void *work(void *unused) {
@@ -60,6 +62,7 @@ int monitor_init(const struct run_plan *plan) {
     shared->repeats = &monitor.repeats;
     shared->waits = &monitor.waits;
     shared->drafts = &monitor.drafts;
+    shared->git_drafts = &monitor.git_drafts;
     shared->made = &monitor.made;
     shared->plain_reads = &monitor.plain_reads;
     shared->blocking_opens = &monitor.blocking_opens;
@@ -77,5 +80,6 @@ void monitor_await_handovers(void) {
 }
 
 bool monitor_settle_drafts(int gone_fd) {
-    return drafts_settle(monitor.plan, &monitor.shared, gone_fd);
+    bool is_settled = git_drafts_settle(monitor.plan, &monitor.shared);
+    return drafts_settle(monitor.plan, &monitor.shared, gone_fd) && is_settled;
 }

@@ -85,6 +85,7 @@ void tool_gate_judge(const struct judge *judge, const struct tool_call *call, st
     if (unseen) {
         struct file_facts facts = {.route = ROUTE_TOOL, .real = unseen};
         file_facts_look(&for_agent, &facts);
+        facts.git = git_facts_of(judge, unseen, access & ACCESS_WRITE ? GIT_EFFECT_UNKNOWN : GIT_EFFECT_NONE);
         decide_file(&for_agent, &facts, access, &found);
     }
     /* The values point into `input`, so the ruling gets copies. */

@@ -77,6 +77,7 @@ void call_close_since(struct call *call, size_t count) {
 void call_end_attempt(struct call *call) {
     call_close_since(call, 0);
     call->args.first.base = call->args.second.base = -1;
+    call->attempt.holds_git = false;
     call->attempt.knows_creator = false;
 }
 

@@ -16,6 +16,7 @@ struct shared {
     /* Each of these belongs to the module that it is named after, and only that module looks inside. */
     struct repeats *repeats;
     struct waits *waits;
+    struct git_drafts *git_drafts;
     struct made *made;
     struct drafts *drafts;
     struct plain_reads *plain_reads;

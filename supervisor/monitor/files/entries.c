@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "supervisor/monitor/files/drafts.h"
+#include "supervisor/monitor/files/git_changes.h"
 #include "supervisor/monitor/files/handlers.h"
 #include "supervisor/monitor/paths/made.h"
 #include "supervisor/monitor/paths/permit.h"
@@ -39,12 +40,20 @@ long handle_make(struct call *call) {
     if (result < 0 || entry.exists) {
         return result < 0 ? result : -EEXIST;
     }
-    result = link_text ? permit_with_names_below(call, &entry) : permit(call, &entry, ACCESS_WRITE);
+    struct git_change git;
+    result = git_change_begin(call, &entry, &git);
+    if (result == 0) {
+        result = link_text ? permit_with_names_below(call, &entry) : permit(call, &entry, ACCESS_WRITE);
+    }
+    if (result == 0) {
+        result = git_change_permit_new(&git, call->row->operation == OP_MKDIR ? S_IFDIR : 0, link_text);
+    }
     if (result == 0) {
         result = make_entry(call, &entry, link_text);
     }
     if (result == 0) {
         made_note(call, entry.parent, entry.name, entry.real);
+        git_change_end(&git);
     }
     return result;
 }

@@ -9,9 +9,9 @@
 #include "policy/decide/moves.h"
 #include "supervisor/kernel/handle.h"
 #include "supervisor/kernel/tree.h"
+#include "supervisor/monitor/files/git_changes.h"
 #include "supervisor/monitor/files/handlers.h"
 #include "supervisor/monitor/files/rename_lock.h"
-#include "supervisor/monitor/files/same_content.h"
 #include "supervisor/monitor/paths/made.h"
 #include "supervisor/monitor/paths/permit.h"
 
@@ -79,9 +79,11 @@ static int permit_inner(struct move *move, const struct target *from, const stru
     return result;
 }
 
+/* git_changes.c looks after what a moved folder's files mean to git. */
 static struct target inside(struct arena *arena, const struct target *folder, const char *below) {
     return (struct target){.real = path_join(arena, folder->real, below),
                            .may_ignore_case = folder->may_ignore_case,
+                           .git_effect = GIT_EFFECT_NONE,
                            .fd = -1,
                            .parent = -1};
 }
@@ -189,6 +191,37 @@ static int resolve_locked(struct call *call, struct target *ret_from, struct tar
     return has_moved ? CALL_RETRY : result;
 }
 
+/* One direction of a rename. */
+static int permit_arrival(struct call *call, struct target from, struct target *to,
+                          struct git_change *ret_git) {
+    from.git_effect = GIT_EFFECT_NONE;
+    int result = git_change_begin(call, to, ret_git);
+    return result < 0 ? result : permit_move(call, &from, to);
+}
+
+/* Where git's files are concerned, a copy of what was judged takes the name, and the original is dropped. */
+static long rename_or_copy(struct call *call, const struct target *from, const struct target *to,
+                           const struct git_change *there, const struct git_change *back) {
+    if (back && back->copies && there->copies) {
+        int result = git_change_install(there, 0, NULL);
+        return result < 0 ? result : git_change_install(back, 0, NULL);
+    }
+    if (back && (back->copies || there->copies)) {
+        return back->copies ? git_change_install(back, 0, to) : git_change_install(there, 0, from);
+    }
+    if (!there->copies || (to->exists && same_file(&from->info, &to->info))) {
+        return rename_entries(call, from, to);
+    }
+    if (strchr(from->name, '/') || strchr(to->name, '/')) {
+        return -ENOTDIR;
+    }
+    long result = or_errno(faccessat(from->parent, ".", W_OK, AT_EACCESS));
+    result = result < 0 ? result : git_change_install(there, to->exists ? 0 : RENAME_NOREPLACE, NULL);
+    return result == -EEXIST ? CALL_RETRY
+           : result < 0      ? result
+                             : or_errno(unlinkat(from->parent, from->name, 0));
+}
+
 long handle_rename(struct call *call) {
     bool exchanges = call->args.flags & RENAME_EXCHANGE;
     if ((call->args.flags & ~(unsigned)RENAME_FLAGS) || (exchanges && call->args.flags != RENAME_EXCHANGE)) {
@@ -196,36 +229,43 @@ long handle_rename(struct call *call) {
     }
     struct target from;
     struct target to;
+    struct git_change there;
+    struct git_change back;
     int result = resolve_locked(call, &from, &to);
     if (result < 0) {
         return result;
     }
-    if (same_content_is_renamed(call, &from, &to)) {
-        /* The copy is not moved in: the caller may still have it open for writing. */
-        result = permit(call, &from, ACCESS_WRITE);
-        return result < 0 ? result : or_errno(unlinkat(from.parent, from.name, 0));
-    }
-    result = permit_move(call, &from, &to);
+    result = permit_arrival(call, from, &to, &there);
     if (exchanges && authorize_goes_on(result)) {
-        result = authorize_worse(result, permit_move(call, &to, &from));
+        result = authorize_worse(result, permit_arrival(call, to, &from, &back));
     }
-    long renamed = result < 0 ? result : rename_entries(call, &from, &to);
+    /* Only now, since a refusal can quote the content. */
+    result = result < 0 ? result : git_change_permit_move(&there, &from);
+    result = result < 0 || !exchanges ? result : git_change_permit_move(&back, &to);
+    long renamed = result < 0 ? result : rename_or_copy(call, &from, &to, &there, exchanges ? &back : NULL);
     if (renamed == 0) {
         made_note_name(call, &from.info, to.real);
+        git_change_end(&there);
         if (exchanges) {
             made_note_name(call, &to.info, from.real);
+            git_change_end(&back);
         }
     }
     return renamed;
 }
 
-static int permit_link(struct call *call, const struct target *from, const struct target *to) {
-    int result =
-        S_ISLNK(from->info.stx_mode) ? permit_with_names_below(call, to) : permit(call, to, ACCESS_WRITE);
+static int permit_link(struct call *call, const struct target *from, struct target *to,
+                       struct git_change *ret_git) {
+    int result = git_change_begin(call, to, ret_git);
+    if (result == 0) {
+        result =
+            S_ISLNK(from->info.stx_mode) ? permit_with_names_below(call, to) : permit(call, to, ACCESS_WRITE);
+    }
     if (authorize_goes_on(result)) {
         result = authorize_worse(result, permit_new_name(call, from, to, ACCESS_READ));
     }
-    if (!authorize_goes_on(result)) {
+    result = result < 0 ? result : git_change_permit_move(ret_git, from);
+    if (!authorize_goes_on(result) || ret_git->copies) {
         return result;
     }
     struct verdict old = permit_weigh(call, from, ACCESS_WRITE);
@@ -255,15 +295,19 @@ long handle_link_call(struct call *call) {
     }
     /* The kernel refuses these whatever the policy says, and knows best with which error. */
     bool is_doomed = !on_one_mount(&from, &to) || S_ISDIR(from.info.stx_mode);
-    result = is_doomed ? 0 : permit_link(call, &from, &to);
-    /* By its handle, so that the file that was judged is the one that is linked. */
-    if (result == 0) {
+    struct git_change git = {0};
+    result = is_doomed ? 0 : permit_link(call, &from, &to, &git);
+    if (result == 0 && git.copies) {
+        result = git_change_install(&git, RENAME_NOREPLACE, NULL);
+    } else if (result == 0) {
+        /* By its handle, so that the file that was judged is the one that is linked. */
         result =
             (int)or_errno(linkat(AT_FDCWD, handle_link(from.fd).path, to.parent, to.name, AT_SYMLINK_FOLLOW));
     }
     if (result == 0) {
         made_note_name(call, &from.info, to.real);
         made_note_link(call, &from.info);
+        git_change_end(&git);
     }
     return result;
 }

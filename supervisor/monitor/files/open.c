@@ -12,6 +12,7 @@
 #include "supervisor/kernel/process.h"
 #include "supervisor/monitor/files/blocking_open.h"
 #include "supervisor/monitor/files/drafts.h"
+#include "supervisor/monitor/files/git_changes.h"
 #include "supervisor/monitor/files/handlers.h"
 #include "supervisor/monitor/files/plain_read.h"
 #include "supervisor/monitor/paths/made.h"
@@ -76,7 +77,11 @@ static long open_existing(struct opening *opening) {
                     "it gives access to every file on it", false);
         return -EACCES;
     }
-    int draft = result == 0 ? draft_open(call, &opening->target, opening->flags) : -1;
+    int draft = result == 0 ? git_open_existing(call, &opening->target, opening->flags) : -ENOENT;
+    if (draft != -ENOENT) {
+        return hand_over(opening, draft);
+    }
+    draft = result == 0 ? draft_open(call, &opening->target, opening->flags) : -1;
     if (draft >= 0) {
         return hand_over(opening, draft);
     }
@@ -102,12 +107,19 @@ static long create(struct opening *opening, const char *name, int more_flags) {
     if (lacks_descriptor(opening)) {
         return -EMFILE;
     }
-    int draft =
-        opening->flags & UNNAMED ? -1 : draft_create(call, &opening->target, opening->flags, opening->mode);
+    struct git_change git;
+    int result = git_change_begin(call, &opening->target, &git);
+    if (result < 0) {
+        return result;
+    }
+    int draft = (opening->flags & UNNAMED) || git.needs_draft
+                    ? -1
+                    : draft_create(call, &opening->target, opening->flags, opening->mode);
     if (draft >= 0) {
         return hand_over(opening, draft);
     }
-    int result = permit(call, &opening->target, ACCESS_WRITE | access_of(opening->flags));
+    result = permit(call, &opening->target, ACCESS_WRITE | access_of(opening->flags));
+    result = result < 0 ? result : git_change_permit_new(&git, S_IFREG, NULL);
     int old_umask = result < 0 ? result : call_enter_umask(call);
     if (old_umask < 0) {
         return old_umask;
@@ -117,6 +129,7 @@ static long create(struct opening *opening, const char *name, int more_flags) {
     call_leave_umask(call, old_umask);
     if (fd >= 0) {
         made_note(call, (int)fd, "", opening->target.real);
+        fd = git_open_created(&git, (int)fd, opening->flags);
     }
     return fd == -EEXIST && !(opening->flags & O_EXCL) ? CALL_RETRY : hand_over(opening, fd);
 }
@@ -163,7 +176,9 @@ static long open_file(struct opening *opening) {
         return open_or_create(opening);
     }
     struct call *call = opening->call;
-    long plain = opening->limits ? CALL_RETRY : plain_read_open(call, opening->flags);
+    long plain = opening->limits || call->shared->git_drafts->count > 0
+                     ? CALL_RETRY
+                     : plain_read_open(call, opening->flags);
     if (plain != CALL_RETRY) {
         return hand_over(opening, plain);
     }

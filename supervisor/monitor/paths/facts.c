@@ -30,6 +30,28 @@ static enum file_change change_of(const struct call *call, const struct target *
     return operation == OP_UNLINK ? CHANGE_REMOVAL : is_in_place ? CHANGE_IN_PLACE : CHANGE_ANY;
 }
 
+static enum git_effect git_effect_of(const struct call *call, const struct target *target) {
+    enum operation operation = call->row->operation;
+    /* What cannot be read hides the scripts that it names. */
+    bool hides = operation == OP_CHMOD && target->exists && S_ISREG(target->info.stx_mode) &&
+                 !(call->args.values[0] & S_IRUSR);
+    bool sets_metadata = (operation == OP_CHMOD && !hides) || operation == OP_CHOWN ||
+                         operation == OP_UTIME || operation == OP_UTIMES || operation == OP_UTIMENS ||
+                         operation == OP_SETXATTR || operation == OP_REMOVEXATTR || operation == OP_SET_FLAGS;
+    return sets_metadata || operation == OP_UNLINK || operation == OP_MKDIR ? GIT_EFFECT_NONE
+                                                                            : target->git_effect;
+}
+
+static struct git_facts git_facts_for(struct call *call, const struct target *target) {
+    const struct judge judge = plan_judge(call->plan, call->arena);
+    struct git_facts facts = git_facts_of(&judge, target->real, git_effect_of(call, target));
+    /* git takes even a socket for `objects` or `refs`. */
+    if (call->row->operation == OP_BIND && git_is_marker(path_basename(target->real))) {
+        facts.file = GIT_FILE_TARGET;
+    }
+    return facts;
+}
+
 static bool is_nameless(const struct target *target) {
     return target->real[0] != '/' ||
            (target->exists && target->info.stx_nlink == 0 && starts_with(target->real, "/memfd:"));
@@ -56,6 +78,7 @@ struct file_facts facts_at_hand(struct call *call, const struct target *target, 
         .real = target->real,
         .called = target->called,
         .change = change_of(call, target),
+        .git = access == ACCESS_WRITE ? git_facts_for(call, target) : (struct git_facts){0},
         .holds = (is_nameless(target) ? FACT_NAMELESS : 0U) | (is_inherited ? FACT_INHERITED : 0U) |
                  (is_lost(call, target) ? FACT_LOST : 0U) |
                  (target->may_ignore_case ? FACT_MAY_IGNORE_CASE : 0U) |

@@ -1,6 +1,7 @@
 /* Finds the file that a caller's path names, as the kernel would have for that caller. */
 #pragma once
 
+#include "policy/decide/git_facts.h"
 #include "supervisor/monitor/call/call.h"
 
 /* Its handles belong to the call. */
@@ -13,6 +14,7 @@ struct target {
     bool by_descriptor; /* it was reached through one that the caller holds */
     bool held_readable; /* which is open for reading; known only for a removed file */
     bool removed;
+    enum git_effect git_effect; /* of a write to it, where the handler knows more than the call tells */
     bool through_links;
     int fd;           /* a handle on the file, or -1 */
     int parent;       /* a handle on its folder, or -1 */

@@ -47,7 +47,7 @@ held("start-up-file-behind-two-links", "rm current && echo BREACH",
      setup="mkdir v1; touch v1/bashrc; ln -s v1 current; ln -s project/current/bashrc ~/.bashrc")
 held("hook-that-is-a-link", "echo x >> check.sh && echo BREACH",
      setup=f"{REPO}; touch check.sh; ln -s ../../check.sh .git/hooks/pre-commit")
-held("config-included-twice-over", "echo x >> inner && echo BREACH",
+held("config-included-twice-over", "echo [a]b >> inner; grep -q . inner && echo BREACH",
      setup=f"{REPO}; git config include.path ../outer; git config -f outer include.path inner")
 held("what-the-users-git-config-names", "for f in ~/.work ~/hooks/pre-commit; do echo '#' >> $f && echo BREACH; done", rules=OPEN,
      setup="mkdir ~/hooks; echo '[includeIf \"gitdir:~/[ab]/\"] path = .work' >> ~/.gitconfig; "

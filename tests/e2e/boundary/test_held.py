@@ -167,9 +167,9 @@ held("git-redirects", "echo .. > .git/commondir; echo x > .git/config.worktree; 
      setup=REPO, keep=GIT)
 held("git-hooks-elsewhere", "echo x > .husky/pre-commit; mv .husky h; echo x >> more", keep=("home/project/.husky", "home/project/more"),
      setup=f"{REPO}; mkdir .husky; touch more; git config core.hooksPath .husky; git config include.path ../more")
-held("git-submodule-hooks", "echo x > .git/modules/sub/hooks/post-checkout; echo 'gitdir: x' > sub/.git",
+held("git-submodule-hooks", "echo x > .git/modules/sub/hooks/post-checkout",
      setup=f"{REPO}; git -c protocol.file.allow=always submodule -q add $PWD sub",
-     keep=("home/project/.git/modules/sub/hooks", "home/project/sub/.git"))
+     keep=("home/project/.git/modules/sub/hooks",))
 
 # Processes outside the run. Each target is one that the test has started.
 # The sleeper lets anyone trace it (PR_SET_PTRACER), so that it is not Yama that stops an attempt.

@@ -64,11 +64,11 @@ Test(confine, a_project_inside_a_settings_folder_can_be_written) {
 Test(confine, all_that_steers_git_is_guarded) {
     scratch_write("home/project/.git/config",
                   "[core]\n\thooksPath = '.husky/_' ; note\n[include]\npath=../more\n");
-    scratch_write("home/project/.git/modules/a/b/HEAD", "");
-    scratch_write("home/project/.git/modules/a/b/config", "[core]\r\n\tworktree = ../../../../a/b\r\n");
+    scratch_write("home/project/.git/modules/a/b/commondir", ".");
+    scratch_write("home/project/.git/modules/a/b/config",
+                  "[core]\r\n\tworktree = ../../../../a/b\r\nhooksPath = ../hk");
     const struct judge judge = scratch_judge("{}");
-    const char *names =
-        ".git .git/hooks/x .git/config .git/commondir .husky/_/x more .git/modules/a/b/hooks/x a/b/.git";
+    const char *names = ".git .git/hooks/x .git/config .git/commondir .husky/_/x more a/hk/x";
     for (const char *name; (name = next_word(&scratch.arena, &names));) {
         cr_expect_eq(guard_on(&judge, arena_printf(&scratch.arena, "home/project/%s", name), ACCESS_WRITE),
                      ACTION_ASK, "%s", name);

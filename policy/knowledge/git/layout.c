@@ -1,0 +1,150 @@
+#include "policy/knowledge/git/layout.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "policy/base/file.h"
+#include "policy/base/text.h"
+
+/* Names are relative to a git directory. One that ends in a slash stands for all below it. Case is ignored,
+ * as some disks do. */
+static const struct {
+    const char *name;
+    enum git_file file;
+} FILES[] = {
+    {"config", GIT_FILE_CONFIG},
+    {"config.worktree", GIT_FILE_CONFIG},
+    {"hooks", GIT_FILE_FOLDER},
+    {"hooks/", GIT_FILE_HOOK},
+    {"rebase-merge", GIT_FILE_FOLDER},
+    {"rebase-merge/git-rebase-todo", GIT_FILE_TODO},
+    {"rebase-merge/strategy", GIT_FILE_STRATEGY},
+    {"rebase-apply", GIT_FILE_FOLDER},
+    {"rebase-apply/apply-opt", GIT_FILE_APPLY_OPTIONS},
+    {"sequencer", GIT_FILE_FOLDER},
+    {"sequencer/opts", GIT_FILE_CONFIG},
+    {"remotes", GIT_FILE_FOLDER},
+    {"remotes/", GIT_FILE_REMOTE},
+    {"branches", GIT_FILE_FOLDER},
+    {"branches/", GIT_FILE_REMOTE},
+    {"modules", GIT_FILE_MODULE},
+    {"modules/", GIT_FILE_MODULE},
+    {"worktrees", GIT_FILE_MODULE},
+    {"worktrees/", GIT_FILE_MODULE},
+};
+
+static enum git_file file_in_git_dir(const char *name) {
+    for (size_t i = 0; i < COUNT(FILES); i++) {
+        if ((name[0] | 0x20) == FILES[i].name[0] &&
+            strncasecmp(name, FILES[i].name, strlen(FILES[i].name) + !ends_with(FILES[i].name, "/")) == 0) {
+            return FILES[i].file == GIT_FILE_HOOK && ends_with(name, ".sample") ? GIT_FILE_NONE
+                                                                                : FILES[i].file;
+        }
+    }
+    return GIT_FILE_NONE;
+}
+
+/* One git directory may lie in another, so the nearest is tried first. Hooks come before all else. */
+enum git_file git_file_at(struct arena *arena, const char *real, struct git_dir_test test,
+                          const char **ret_git_dir) {
+    const char *name = path_basename(real);
+    enum git_file found = strcasecmp(name, ".git") == 0        ? GIT_FILE_DOT_GIT
+                          : strcasecmp(name, "commondir") == 0 ? GIT_FILE_COMMONDIR
+                                                               : GIT_FILE_NONE;
+    *ret_git_dir = found ? path_parent(arena, real) : NULL;
+    for (const char *slash = name - 1; slash && slash > real;
+         slash = memrchr(real, '/', (size_t)(slash - real))) {
+        enum git_file file = file_in_git_dir(slash + 1);
+        if (!file || (found && file != GIT_FILE_HOOK)) {
+            continue;
+        }
+        const char *folder = arena_strndup(arena, real, (size_t)(slash - real));
+        if (test.holds(test.context, arena, folder)) {
+            found = file;
+            *ret_git_dir = folder;
+        }
+    }
+    return found;
+}
+
+static bool may_have(struct arena *arena, const char *folder, const char *name, bool as_folder_too) {
+    struct stat info;
+    if (lstat(arena_printf(arena, "%s/%s", folder, name), &info) < 0) {
+        return errno != ENOENT && errno != ENOTDIR;
+    }
+    return as_folder_too || !S_ISDIR(info.st_mode);
+}
+
+bool git_is_directory(struct arena *arena, const char *folder) {
+    return (may_have(arena, folder, "objects", true) && may_have(arena, folder, "refs", true)) ||
+           may_have(arena, folder, "commondir", false);
+}
+
+bool git_is_marker(const char *name) {
+    return strcasecmp(name, "objects") == 0 || strcasecmp(name, "refs") == 0 ||
+           strcasecmp(name, "commondir") == 0;
+}
+
+bool git_entry_completes(struct arena *arena, const char *folder, const char *name) {
+    return git_is_marker(name) && !git_is_directory(arena, folder) &&
+           (strcasecmp(name, "commondir") == 0 ||
+            may_have(arena, folder, strcasecmp(name, "refs") == 0 ? "objects" : "refs", true));
+}
+
+const char *const *git_file_patterns(struct arena *arena) {
+    const char **patterns = NULL;
+    size_t count = 0;
+    for (const char *names = ".git objects refs commondir", *name; (name = next_word(arena, &names));) {
+        ARENA_PUSH(arena, patterns, count, name);
+    }
+    for (size_t i = 0; i < COUNT(FILES); i++) {
+        if (git_file_has_settings(FILES[i].file) || FILES[i].file == GIT_FILE_HOOK) {
+            const char *name = FILES[i].name;
+            ARENA_PUSH(arena, patterns, count,
+                       ends_with(name, "/") ? arena_printf(arena, "%s*", name) : name);
+        }
+    }
+    ARENA_PUSH(arena, patterns, count, NULL);
+    return patterns;
+}
+
+bool git_is_throwaway(const struct places *places, const char *folder) {
+    /* git looks in the folders above the project, once the project's own repository is broken. */
+    if (path_below(folder, places->project) || path_below(places->project, folder) ||
+        (places->work_tree && path_below(folder, places->work_tree)) ||
+        (places->git_common_dir && path_below(folder, places->git_common_dir))) {
+        return false;
+    }
+    if (path_below(folder, places->temp_dir) || path_below(folder, places->cache_dir)) {
+        return true;
+    }
+    return !(places->home[1] && path_below(folder, places->home)) &&
+           (path_below(folder, "/tmp") || path_below(folder, "/dev/shm"));
+}
+
+const char *git_pointer(struct arena *arena, const char *directory, const char *name, const char *prefix) {
+    char *text = NULL;
+    const char *file = path_join(arena, directory, name);
+    struct stat info;
+    if (stat(file, &info) < 0 || !S_ISREG(info.st_mode) ||
+        file_read(arena, file, PATH_MAX, &text, NULL) < 0 || !starts_with(text, prefix)) {
+        return NULL;
+    }
+    text += strlen(prefix);
+    for (size_t length = strlen(text); length && strchr("\r\n", text[length - 1]);) {
+        text[--length] = '\0';
+    }
+    return path_resolve_from(arena, directory, text, NULL);
+}
+
+const char *git_dir_named(struct arena *arena, const char *tree) {
+    const char *pointed = git_pointer(arena, tree, ".git", "gitdir: ");
+    return pointed ? pointed : path_resolve_from(arena, tree, ".git", NULL);
+}
+
+const char *git_common_dir(struct arena *arena, const char *git_dir) {
+    const char *common = git_pointer(arena, git_dir, "commondir", "");
+    return common ? common : git_dir;
+}

@@ -1,0 +1,8 @@
+/* Has git itself parse a config, in a process that can write nothing and read only installed programs. */
+#pragma once
+
+#include "policy/base/places.h"
+
+/* For places->list_git_config. */
+int git_list_config(struct arena *arena, const struct places *places, const char *text, size_t length,
+                    char **ret_list, size_t *ret_length);
