@@ -3,6 +3,7 @@
  * other run. Only after the kernel has refused such a link is the supervisor asked about it.
  */
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -99,6 +100,20 @@ EXPORT ssize_t readlinkat(int dirfd, const char *path, char *buffer, size_t size
 
 EXPORT ssize_t readlink(const char *path, char *buffer, size_t size) {
     return read_link_or_ask(AT_FDCWD, path, buffer, size);
+}
+
+/* What _FORTIFY_SOURCE turns them into where it knows the buffer's room, but not the size that is passed. */
+EXPORT ssize_t __readlinkat_chk(int dirfd, const char *path, char *buffer, size_t size, size_t room);
+ssize_t __readlinkat_chk(int dirfd, const char *path, char *buffer, size_t size, size_t room) {
+    if (size > room) {
+        abort();
+    }
+    return read_link_or_ask(dirfd, path, buffer, size);
+}
+
+EXPORT ssize_t __readlink_chk(const char *path, char *buffer, size_t size, size_t room);
+ssize_t __readlink_chk(const char *path, char *buffer, size_t size, size_t room) {
+    return __readlinkat_chk(AT_FDCWD, path, buffer, size, room);
 }
 
 ALIAS(stat64, stat);

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from asking import SECRET, eventually, furnish, shell_of
+from asking import SECRET, Served, eventually, furnish, shell_of
 
 PROBE = "permwrap outside -- grep NoNewPrivs /proc/self/status"
 FREE = "NoNewPrivs:\t0\n"
@@ -122,7 +122,7 @@ def test_a_lasting_approval_is_for_one_program_its_arguments_and_its_folder(worl
 
 
 @pytest.mark.parametrize("command", ["./bin/tool", "tool", "sh bin/tool", "env ./bin/tool", "sh -c 'cd bin; ./tool'",
-                                     "./link bin/../none", "../../outside/open/tool", "../../outside/leads-in"])
+                                     "./link", "../../outside/open/tool", "../../outside/leads-in"])
 def test_what_a_later_command_could_swap_is_asked_each_time(world, command):
     furnish(world, external_directory={"*": "ask", f"{world.root}/outside/open/*": "allow"})
     world.write("outside/open/tool", SCRIPT, 0o755)
@@ -134,6 +134,16 @@ def test_what_a_later_command_could_swap_is_asked_each_time(world, command):
     result = world.pw("session", *world.asker("always"), "--", "sh", "-c", '"$@"; "$@"', "sh", *twice)
     assert result.stdout == FREE * 2 and len(world.prompts()) == 2 and "asked each time" in world.prompts()[0]["text"]
     assert unasked(world, text).returncode == 126
+
+
+def test_a_dialog_offers_no_lasting_answer_that_would_not_last(world):
+    world.write("home/project/tool", SCRIPT, 0o755)
+    served = Served(world, ui=True)
+    world.env.update(served.env)
+    for text, lasts in ((PROBE, True), ("permwrap outside -- ./tool", False)):
+        run = world.start([shell_of(world), "-c", text])
+        assert ("always" in [choice["answer"] for choice in served.answer("allow")["choices"]]) == lasts
+        assert run.communicate(timeout=20)[0] == FREE
 
 
 def test_an_approval_ends_when_the_users_own_program_changes(world):

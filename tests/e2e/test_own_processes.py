@@ -72,10 +72,22 @@ def python(world, code):
 
 def test_ssh_agent_holds_a_key_and_signs_with_it(world):
     needs("ssh-agent")
-    world.write("home/project/t.sh", """eval "$(ssh-agent -s)" >/dev/null; trap 'ssh-agent -k | tail -n 1' EXIT
+    result = sh(world, """eval "$(ssh-agent -s)" >/dev/null; trap 'ssh-agent -k | tail -n 1' EXIT
         ssh-keygen -qt ed25519 -N '' -f k && ssh-add -q k && rm k && ssh-add -T k.pub && echo signed""")
-    result = sh(world, "bash t.sh")
     assert result.stdout.startswith("signed\necho Agent pid") and result.stderr == "", result
+
+
+def test_ssh_agent_serves_later_runs_of_its_project_only(world):
+    needs("ssh-agent")
+    other = world.write("home/other/a.txt", "").parent
+    (other / "agent").write_text(sh(world, "ssh-agent -s | tee agent").stdout)
+    try:
+        used = sh(world, ". ./agent; ssh-keygen -qt ed25519 -N '' -f k && ssh-add -q k && ssh-add -T k.pub")
+        stranger = world.pw("--ask", "deny", "-c", ". ./agent; ssh-add -l || ssh-agent -k", cwd=other)
+    finally:
+        ended = sh(world, ". ./agent; ssh-agent -k")
+    assert used.returncode == 0 and ended.returncode == 0, (used, ended)
+    assert stranger.returncode != 0 and "ED25519" not in stranger.stdout
 
 
 @pytest.mark.parametrize("home", ["$PWD/g", "$TMPDIR/g"])
