@@ -37,10 +37,12 @@ static bool is_known_socket(int dirfd, const char *path, struct stat *ret_info) 
 }
 
 static int stat_or_ask(int dirfd, const char *path, struct stat *ret_info, int flags) {
-    int result = IS_FOUND(fstatat)
-                     ? NEXT(fstatat)(dirfd, path, ret_info, flags)
-                     : with_errno(raw_syscall(SYS_newfstatat, dirfd, (long)path, (long)ret_info, flags, 0, 0));
-    return result < 0 && !(flags & AT_SYMLINK_NOFOLLOW) && is_known_socket(dirfd, path, ret_info) ? 0 : result;
+    int result =
+        IS_FOUND(fstatat)
+            ? NEXT(fstatat)(dirfd, path, ret_info, flags)
+            : with_errno(raw_syscall(SYS_newfstatat, dirfd, (long)path, (long)ret_info, flags, 0, 0));
+    return result < 0 && !(flags & AT_SYMLINK_NOFOLLOW) && is_known_socket(dirfd, path, ret_info) ? 0
+                                                                                                  : result;
 }
 
 EXPORT int fstatat(int dirfd, const char *path, struct stat *ret_info, int flags) {

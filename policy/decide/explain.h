@@ -5,7 +5,8 @@
 #include "policy/decide/judge.h"
 
 /* Ends the refusal of what no rule or approval can allow. */
-#define OUTSIDE_ADVICE "if it is needed, send `permwrap outside -- PROGRAM ARG...` as a whole command, which asks the user"
+#define OUTSIDE_ADVICE                                                                                       \
+    "if it is needed, send `permwrap outside -- PROGRAM ARG...` as a whole command, which asks the user"
 
 /*
  * Adds what was refused, by which rule of which file, and how to allow it. `outcome` is what became of an

@@ -99,7 +99,8 @@ static const char *approved_text(const struct judge *judge, const struct outside
     return result;
 }
 
-/* Adds the rules' denies. Returns what a guard would deny in a run, which the user may still allow, or NULL. */
+/* Adds the rules' denies. Returns what a guard would deny in a run, which the user may still allow, or NULL.
+ */
 static const char *apply_denies(const struct judge *judge, const char *const *words,
                                 struct outside_command *command, const char *real, const char *cwd,
                                 struct ruling *ruling) {
@@ -139,7 +140,8 @@ bool judge_outside(const struct judge *judge, const char *text, const char *cwd,
     }
     const char *found = path_find_program(arena, cwd, command.argv[0]);
     const char *real = found ? judge->lookups->resolve(arena, found) : NULL;
-    /* A program may act by the name of its symlink, but one that can be redirected must not be followed twice. */
+    /* A program may act by the name of its symlink, but one that can be redirected must not be followed
+     * twice. */
     const char *open = found && is_replaceable(judge, found) ? found : NULL;
     command.file = open ? real : found;
     const char *guarded = apply_denies(judge, words, &command, real, cwd, ruling);
@@ -152,8 +154,9 @@ bool judge_outside(const struct judge *judge, const char *text, const char *cwd,
                              .pattern = open || guarded ? OUTSIDE_ONCE : OUTSIDE_LASTING,
                              .origin = ORIGIN_GUARD,
                              .reason = guarded ? arena_printf(arena, "%s, and %s is guarded", what, guarded)
-                                       : open ? arena_printf(arena, "%s, and commands can change %s", what, open)
-                                              : what};
+                                       : open
+                                           ? arena_printf(arena, "%s, and commands can change %s", what, open)
+                                           : what};
     if (is_too_long(guard.value)) {
         guard.action = ACTION_DENY;
         guard.reason = arena_printf(arena, "a prompt shows at most %d bytes of it", LONGEST_COMMAND);

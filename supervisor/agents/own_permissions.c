@@ -67,8 +67,9 @@ static bool has_someone_to_ask(const struct hook_call *call) {
 }
 
 /*
- * A command may ask at any syscall, so only by skipping Claude's dialog for all of them is there never a second
- * one. Without a screen, Claude refuses where it would ask, and then only the user's own answer replaces that.
+ * A command may ask at any syscall, so only by skipping Claude's dialog for all of them is there never a
+ * second one. Without a screen, Claude refuses where it would ask, and then only the user's own answer
+ * replaces that.
  */
 static bool run_does_the_asking(const struct hook_call *call) {
     const cJSON *input = cJSON_GetObjectItemCaseSensitive(call->request, "tool_input");

@@ -70,7 +70,9 @@ static int answer_call(const struct hook_call *call, long deadline_ms, struct er
                                                                            : 1};
     struct text refusal = {0};
     enum approval_result outcome = tool_approval_obtain(&approval, &refusal);
-    const char *decision = outcome != APPROVAL_ALLOWED ? "deny" : own_permissions_skip_dialog(call) ? "allow" : NULL;
+    const char *decision = outcome != APPROVAL_ALLOWED         ? "deny"
+                           : own_permissions_skip_dialog(call) ? "allow"
+                                                               : NULL;
     if (outcome == APPROVAL_NOBODY && own_permissions_can_ask(call)) {
         decision = "ask";
         text_clear(&refusal);

@@ -16,7 +16,8 @@ static const char USAGE[] =
     "\n"
     "As the whole text of an agent's command, or of `permwrap -c`, asks the user to run one program without\n"
     "the sandbox: for sudo, Docker, or a browser's own sandbox. The words must be literal, with no pipe,\n"
-    "redirect, variable, glob or ~. Only the user or an exact approval answers, and a deny rule still denies.\n"
+    "redirect, variable, glob or ~. Only the user or an exact approval answers, and a deny rule still "
+    "denies.\n"
     "\n"
     "Inside a run it is refused. In your own shell it just runs the program.\n";
 
@@ -31,7 +32,8 @@ int command_outside(int argc, char **argv) {
         return STATUS_FAILURE;
     }
     if (filter_present()) {
-        report("refused `permwrap outside`: nothing leaves a run that has started. Send it as the whole command, "
+        report("refused `permwrap outside`: nothing leaves a run that has started. Send it as the whole "
+               "command, "
                "in literal words, with no cd, &&, pipe, redirect, variable, glob or ~");
         return STATUS_REFUSED;
     }

@@ -18,11 +18,13 @@ enum { GRACE_MS = 1000 };
 
 /* With nobody looking, a program that was planted along PATH since the approval must not come along. */
 static void drop_open_folders(const struct run_plan *plan, struct environment *environment) {
-    const struct judge judge = {.policy = plan->policy, .lookups = &DISK_LOOKUPS, .arena = environment->arena};
+    const struct judge judge = {
+        .policy = plan->policy, .lookups = &DISK_LOOKUPS, .arena = environment->arena};
     const char *path = getenv("PATH");
     const char *safe = path ? outside_safe_path(&judge, path) : NULL;
     if (safe && strcmp(safe, path) != 0) {
-        report("under a lasting approval, PATH outside the sandbox lacks the folders that commands can write");
+        report(
+            "under a lasting approval, PATH outside the sandbox lacks the folders that commands can write");
         environment_set(environment, "PATH", safe);
     }
 }
@@ -102,6 +104,7 @@ int outside_run(const struct run_plan *plan, struct arena *arena, const struct r
     }
     inherited_close(&plan->inherited);
     int status = await_status(pid, request->timeout_ms);
-    audit_write(plan->audit, &(struct audit_record){.event = EVENT_EXIT, .status = signals_exit_status(status)});
+    audit_write(plan->audit,
+                &(struct audit_record){.event = EVENT_EXIT, .status = signals_exit_status(status)});
     signals_end_like(status);
 }

@@ -42,7 +42,8 @@ static const char *const WORDS[] = {
 };
 
 bool prompt_offers(const struct prompt *prompt, const struct choice *choice) {
-    if (reply_grants(choice->kind) && prompt->count == 1 && decision_is_once_only(&prompt->asks[0].decision)) {
+    if (reply_grants(choice->kind) && prompt->count == 1 &&
+        decision_is_once_only(&prompt->asks[0].decision)) {
         return false;
     }
     return prompt->offers_rest || (choice->kind != REPLY_ALLOW_REST && choice->kind != REPLY_DENY_REST);
