@@ -10,6 +10,7 @@ import pytest
 from asking import SECRET, eventually, furnish
 from model import Model
 from screen import Screen
+from test_real_agents import offline  # noqa: F401
 
 pytestmark = pytest.mark.skipif(not os.environ.get("PI_CLI"), reason="needs PI_CLI and PI_NODE")
 
