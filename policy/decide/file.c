@@ -235,7 +235,8 @@ static bool is_relieved(struct inquiry *inquiry, enum baseline_class class, stru
     }
     const struct guard *guard =
         guards_find(inquiry->judge->policy->guards, inquiry->facts->real, ACCESS_WRITE);
-    if (guard_lets_pass(guard, inquiry->facts) || git_guard_lets_pass(guard, inquiry->facts)) {
+    bool passes = guard_lets_pass(guard, inquiry->facts) || git_guard_lets_pass(guard, inquiry->facts);
+    if (passes && !guard_binds_checkouts(guard, inquiry->facts)) {
         return true;
     }
     if (!guard_is_on_project_code(guard)) {
@@ -246,7 +247,7 @@ static bool is_relieved(struct inquiry *inquiry, enum baseline_class class, stru
         return true;
     }
     holds(inquiry, FACT_CALLER);
-    return guard_lets_git_pass(inquiry->judge, guard, inquiry->facts, decision);
+    return guard_lets_git_pass(inquiry->judge, guard, inquiry->facts, decision) || (passes && !decision_is_for_checkout(decision));
 }
 
 /* A `commands` scope can replace whatever the written rules do not allow, before yolo or an approval does. */

@@ -51,6 +51,10 @@ bool guard_lets_pass(const struct guard *guard, const struct file_facts *facts) 
     return false;
 }
 
+bool guard_binds_checkouts(const struct guard *guard, const struct file_facts *facts) {
+    return guard->kind == GUARD_SETTING && facts->change == CHANGE_REMOVAL && facts->route == ROUTE_SYSCALL;
+}
+
 /* A hook's or a script's guard may also be on git's own files and on the user's. */
 static bool may_be_tracked(const struct places *places, const struct guard *guard, const char *real) {
     bool is_in_tree = path_below(real, places->work_tree ? places->work_tree : places->project) &&
@@ -75,10 +79,9 @@ bool guard_lets_git_pass(const struct judge *judge, const struct guard *guard, c
         decision->value = arena_printf(judge->arena, "%s%s", places->project, CHECKOUT_NAME);
         decision->reason = arena_printf(
             judge->arena,
-            "git is changing tracked files that run later outside the sandbox, starting with %s. Without "
-            "them "
-            "it stops half done: `git status` shows what differs, and `git restore FILE` or the same command "
-            "finishes it once this is allowed",
+            "git is changing tracked files that run later outside the sandbox, starting with %s. If refused, it "
+            "stops half done. To finish once this is allowed, `git restore` the files that `git status` lists; "
+            "after a failed merge or pull, run `git stash -u` and repeat it",
             facts->real);
         surface_apply_approvals(judge, decision);
     }
@@ -86,5 +89,5 @@ bool guard_lets_git_pass(const struct judge *judge, const struct guard *guard, c
 }
 
 bool decision_is_for_checkout(const struct decision *decision) {
-    return decision->origin == ORIGIN_GUARD && ends_with(decision->value, CHECKOUT_NAME);
+    return ends_with(decision->value, CHECKOUT_NAME);
 }

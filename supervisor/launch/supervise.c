@@ -52,7 +52,8 @@ static void end_command(struct supervisor *supervisor, int wait_status, bool sta
     if (status > SIGNAL_STATUS) {
         prompter_shut_down(plan->prompter);
     }
-    if (!monitor_settle_drafts(supervisor->front) && status == 0) {
+    monitor_settle_drafts(supervisor->front);
+    if (plan->notices->has_lost_work && status == 0) {
         status = EXIT_FAILURE;
         wait_status = W_EXITCODE(status, 0);
     }

@@ -79,7 +79,9 @@ void monitor_await_handovers(void) {
     locks_await_handovers(&monitor.shared.locks);
 }
 
-bool monitor_settle_drafts(int gone_fd) {
-    bool is_settled = git_drafts_settle(monitor.plan, &monitor.shared);
-    return drafts_settle(monitor.plan, &monitor.shared, gone_fd) && is_settled;
+void monitor_settle_drafts(int gone_fd) {
+    if (!git_drafts_settle(monitor.plan, &monitor.shared)) {
+        monitor.plan->notices->has_lost_work = true;
+    }
+    drafts_settle(monitor.plan, &monitor.shared, gone_fd);
 }

@@ -10,6 +10,5 @@ int monitor_init(const struct run_plan *plan);
 void monitor_serve(struct channel channel);
 /* Returns once the monitor has closed its copy of each descriptor that it has given to a caller. */
 void monitor_await_handovers(void);
-/* Asks about the guarded files that the run has rewritten since its last call. False if any was ever refused.
- */
-bool monitor_settle_drafts(int gone_fd);
+/* Asks about the guarded files that the run has rewritten since its last call. */
+void monitor_settle_drafts(int gone_fd);

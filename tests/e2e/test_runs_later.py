@@ -166,6 +166,13 @@ def test_the_real_file_never_holds_what_was_not_approved(world):
         assert wrapped == read(world, ".envrc") and (wrapped == "aaaa" or result.returncode), program
 
 
+def test_renaming_an_equal_file_into_place_asks_nothing(world):
+    world.write("home/project/.envrc", "a\n")
+    assert script(world, "sed -i s/x/y/ .envrc; cp .envrc n; exec 3>> n; mv n .envrc && echo b >&3").returncode == 0
+    assert script(world, "sed -i s/a/b/ .envrc").returncode != 0
+    assert read(world, ".envrc") == "a\n" and not (world.project / "n").exists()
+
+
 def test_a_rewrite_cannot_change_the_mode_unasked(world):
     path = world.write("home/project/.envrc", "a", 0o644)
     for program in ("f = open('.envrc', 'w'); f.write('a'); os.fchmod(f.fileno(), 0o755)",
@@ -197,10 +204,16 @@ def test_approving_a_checkout_opens_nothing_else(repository):
 
 def test_a_refused_checkout_says_how_to_finish(repository):
     result = script(repository, "git checkout -q team")
-    assert result.stderr.count("half done") == 1 and not (repository.project / ".envrc").exists()
+    assert result.returncode == 1 and result.stderr.count("half done") == 1 and not (repository.project / ".envrc").exists()
     allow = shlex.split(re.search(r"permwrap (policy allow .*)", result.stderr)[1])
     assert repository.pw(*allow).returncode == 0
     assert script(repository, "git restore . && git status -s").stdout == "" and read(repository, ".envrc") == "{}\n"
+
+
+def test_a_refused_merge_keeps_the_old_settings_and_can_be_finished(repository):
+    bare(repository, "git checkout -qb next team; echo new | tee a z > .envrc; git add .; git commit -qm n; git checkout -q team")
+    assert "git stash -u" in script(repository, "git merge -q next").stderr and read(repository, ".envrc") == "{}\n"
+    assert script(repository, "git stash -qu && git merge -q next && cat .envrc", "allow").stdout == "new\n"
 
 
 def test_an_agents_worktree_asks_nothing_but_its_settings_stay_guarded(repository):
@@ -210,8 +223,7 @@ def test_an_agents_worktree_asks_nothing_but_its_settings_stay_guarded(repositor
     names = [".claude/worktrees/w/" + name for name in (".envrc", "tools/stop.sh", "a")]
     assert writable(repository, names) == names[2:]
     assert script(repository, "rm .claude/worktrees/w/.claude/settings.json").returncode == 1
-    script(repository, "git worktree remove -f .claude/worktrees/w")
-    assert not (repository.project / ".claude/worktrees/w").exists()
+    assert script(repository, "git worktree remove -f .claude/worktrees/w").returncode == 0
     assert script(repository, "mkdir .claude/worktrees/v; echo other > .claude/worktrees/v/.envrc").returncode == 1
     assert "other" not in read(repository, ".claude/worktrees/v/.envrc")
 

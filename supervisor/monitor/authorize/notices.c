@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "policy/decide/explain.h"
+#include "policy/decide/guard_relief.h"
 
 /* Models read stderr, and a search through a refused tree must not drown their context. */
 enum { MAX_LINES = 50 };
@@ -51,6 +52,9 @@ bool notices_is_news(struct notices *notices, const struct notice *notice) {
 void notices_post(struct notices *notices, struct arena *arena, pid_t pid, const struct notice *notice) {
     if (!hash_set_add(&notices->seen, hash_notice(notice))) {
         return;
+    }
+    if (notice->refused && decision_is_for_checkout(&notice->decision)) {
+        notices->has_lost_work = true; /* git checkout exits with 0 all the same */
     }
     if (!notice->logged) {
         audit_write(notices->audit, &(struct audit_record){.event = audit_event_of(&notice->decision),

@@ -1,6 +1,8 @@
 /* Tells the user and the log what was refused, asked or used: each thing once in a run. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "supervisor/audit/write/audit.h"
 #include "supervisor/kernel/hash_set.h"
 
@@ -22,6 +24,7 @@ struct notices {
     unsigned lines;
     char *quiet[4];
     size_t quiet_count;
+    atomic_bool has_lost_work; /* a refusal that the command may not have noticed, so that the run must fail */
 };
 
 /* Whether notices_post would have anything to do. */

@@ -4,6 +4,7 @@
 #include <linux/openat2.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/fsuid.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -29,12 +30,17 @@ static bool may_read(struct call *call, const struct target *file) {
     return permit_weigh(call, file, ACCESS_READ).ruling.deciding.action == ACTION_ALLOW;
 }
 
+/* A draft is settled later, with the supervisor's ids. */
+static bool has_dropped_ids(const struct call *call) {
+    return call->shared->ids_differ && (uid_t)setfsuid((uid_t)-1) != getuid();
+}
+
 /* The guard's ask, if nothing else stands in the way of the write. The outcome tells of the file's content.
  */
 static const struct decision *ask_to_put_off(struct call *call, const struct target *file, int flags) {
     /* A sealed run's next read would not wait for the draft. */
     if ((flags & O_APPEND) || (flags & O_ACCMODE) == O_RDONLY || (call->plan->variant & RUN_SEALED) ||
-        call->shared->ids_differ || call->shared->drafts->count >= MAX_DRAFTS ||
+        has_dropped_ids(call) || call->shared->drafts->count >= MAX_DRAFTS ||
         !is_project_code(call, file->real)) {
         return NULL;
     }
@@ -193,13 +199,23 @@ int draft_create(struct call *call, const struct target *entry, int flags, mode_
     return start(call, draft, given);
 }
 
-void drafts_note_removal(struct call *call, const struct target *entry) {
-    if (!is_project_code(call, entry->real)) {
-        return;
-    }
+static bool read_entry(struct call *call, const struct target *entry, struct content *ret_content) {
     AUTO_FD int handle = handle_open(entry->parent, entry->name, O_NOFOLLOW, 0);
+    return read_content(call->arena, handle, ret_content);
+}
+
+bool draft_is_same_file(struct call *call, const struct target *from, const struct target *to) {
+    struct content new;
+    struct content old;
+    return !call->args.flags && to->exists && from->info.stx_mode == to->info.stx_mode &&
+           !same_file(&from->info, &to->info) && ask_to_put_off(call, to, O_WRONLY) && may_read(call, from) &&
+           read_entry(call, from, &new) && read_entry(call, to, &old) && new.length == old.length &&
+           memcmp(new.bytes, old.bytes, old.length) == 0;
+}
+
+void drafts_note_removal(struct call *call, const struct target *entry) {
     struct content content;
-    if (!read_content(call->arena, handle, &content)) {
+    if (!is_project_code(call, entry->real) || !read_entry(call, entry, &content)) {
         return;
     }
     struct drafts *drafts = call->shared->drafts;

@@ -14,7 +14,6 @@
 /* A zeroed one is ready. */
 struct drafts {
     atomic_int count;
-    atomic_bool has_refused;
     pthread_mutex_t lock; /* held during a prompt, so that no call sees a file that is about to change */
     struct draft *first;
 
@@ -31,9 +30,11 @@ struct drafts {
  */
 int draft_open(struct call *call, const struct target *file, int flags);
 int draft_create(struct call *call, const struct target *entry, int flags, mode_t mode);
+/* Whether a rename would ask only to put an equal file in a guarded one's place. Removing `from` does as well. */
+bool draft_is_same_file(struct call *call, const struct target *from, const struct target *to);
 /* The run is about to remove a file that it may read. */
 void drafts_note_removal(struct call *call, const struct target *entry);
 
 void drafts_settle_before(struct call *call);
-/* For the end of a run. `gone_fd` withdraws a prompt. Returns false if any draft of the run was refused. */
-bool drafts_settle(const struct run_plan *plan, struct shared *shared, int gone_fd);
+/* For the end of a run. `gone_fd` withdraws a prompt. */
+void drafts_settle(const struct run_plan *plan, struct shared *shared, int gone_fd);

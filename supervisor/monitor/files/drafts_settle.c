@@ -105,7 +105,7 @@ static bool ask_about(const struct run_plan *plan, struct draft *draft, int gone
 }
 
 /* Returns whether the draft is finished with. */
-static bool settle(const struct run_plan *plan, struct drafts *drafts, struct draft *draft, int gone_fd) {
+static bool settle(const struct run_plan *plan, struct draft *draft, int gone_fd) {
     bool is_closed = draft_is_closed(draft) == 1;
     struct stat now;
     if (fstat(draft->memory, &now) < 0) {
@@ -122,7 +122,7 @@ static bool settle(const struct run_plan *plan, struct drafts *drafts, struct dr
         return false;
     }
     if (!draft->is_approved && !ask_about(plan, draft, gone_fd)) {
-        drafts->has_refused = true;
+        plan->notices->has_lost_work = true;
         save_refused(plan, draft);
         return true;
     }
@@ -130,7 +130,7 @@ static bool settle(const struct run_plan *plan, struct drafts *drafts, struct dr
     /* The writer may have gone on while the human thought. */
     is_closed = draft_is_closed(draft) == 1;
     if (fstat(draft->memory, &now) < 0 || !install(draft, &now)) {
-        drafts->has_refused = true;
+        plan->notices->has_lost_work = true;
         return true;
     }
     return is_closed;
@@ -142,7 +142,7 @@ static void settle_all(const struct run_plan *plan, struct shared *shared, int g
     locks_await_handovers(&shared->locks);
     for (struct draft **link = &drafts->first; *link;) {
         struct draft *draft = *link;
-        if (settle(plan, drafts, draft, gone_fd)) {
+        if (settle(plan, draft, gone_fd)) {
             *link = draft->next;
             draft_free(draft);
             drafts->count--;
@@ -169,12 +169,11 @@ void drafts_settle_before(struct call *call) {
     }
 }
 
-bool drafts_settle(const struct run_plan *plan, struct shared *shared, int gone_fd) {
+void drafts_settle(const struct run_plan *plan, struct shared *shared, int gone_fd) {
     struct drafts *drafts = shared->drafts;
     if (drafts->count > 0) {
         pthread_mutex_lock(&drafts->lock);
         settle_all(plan, shared, gone_fd);
         pthread_mutex_unlock(&drafts->lock);
     }
-    return !drafts->has_refused;
 }

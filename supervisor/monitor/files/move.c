@@ -9,6 +9,7 @@
 #include "policy/decide/moves.h"
 #include "supervisor/kernel/handle.h"
 #include "supervisor/kernel/tree.h"
+#include "supervisor/monitor/files/drafts.h"
 #include "supervisor/monitor/files/git_changes.h"
 #include "supervisor/monitor/files/handlers.h"
 #include "supervisor/monitor/files/rename_lock.h"
@@ -234,6 +235,11 @@ long handle_rename(struct call *call) {
     int result = resolve_locked(call, &from, &to);
     if (result < 0) {
         return result;
+    }
+    if (draft_is_same_file(call, &from, &to)) {
+        /* The copy is not moved in: the caller may still have it open for writing. */
+        result = permit(call, &from, ACCESS_WRITE);
+        return result < 0 ? result : or_errno(unlinkat(from.parent, from.name, 0));
     }
     result = permit_arrival(call, from, &to, &there);
     if (exchanges && authorize_goes_on(result)) {
