@@ -144,9 +144,9 @@ static bool is_repeated(const struct shell_script *script, size_t index) {
     for (size_t i = index > RECENT_PATHS ? index - RECENT_PATHS : 0; i < index; i++) {
         const struct shell_path *other = &script->paths[i];
         if (other->base == path->base && other->access == path->access && other->shape == path->shape &&
-            other->change == path->change && other->write_guessed == path->write_guessed &&
-            other->mentioned == path->mentioned && other->only_found == path->only_found &&
-            other->change == path->change && strcmp(other->expanded, path->expanded) == 0) {
+            other->write_guessed == path->write_guessed && other->mentioned == path->mentioned &&
+            other->only_found == path->only_found && other->change == path->change &&
+            strcmp(other->expanded, path->expanded) == 0) {
             return true;
         }
     }

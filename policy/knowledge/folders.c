@@ -5,11 +5,12 @@
 #include "policy/base/text.h"
 
 /* The lists are separated by spaces. */
-static const char MIXED_SYSTEM_FOLDERS[] = "/bin /boot /dev /dev/shm /etc /home /lib /media /mnt /opt /proc "
-                                           "/root /run /run/media /run/user /sbin /srv /sys "
-                                           "/tmp /usr /usr/bin /usr/lib /usr/local /usr/local/bin "
-                                           "/usr/local/lib /usr/share /var /var/cache /var/lib "
-                                           "/var/log /var/tmp";
+static const char MIXED_SYSTEM_FOLDERS[] =
+    "/bin /boot /dev /dev/shm /etc /home /lib /media /mnt /opt /proc "
+    "/root /run /run/media /run/user /sbin /srv /sys "
+    "/tmp /usr /usr/bin /usr/lib /usr/local /usr/local/bin /usr/local/include /usr/local/share "
+    "/usr/local/lib /usr/share /var /var/cache /var/lib "
+    "/var/log /var/tmp";
 /* Each entry of these is some user's or some disk's. */
 static const char ABOVE_MIXED_FOLDERS[] = "/home /media /mnt /run/user";
 static const char MIXED_HOME_FOLDERS[] =

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Types the commands of day.txt through the real Claude Code, under the starter policy, and counts the prompts.
 
-A scripted model on loopback makes the calls, and every prompt is answered "for this session". All other traffic goes to a dead proxy.
+A scripted model on loopback makes the calls, and all other traffic goes to a dead proxy. A prompt is answered "for this
+session", unless it is about a host or a write outside the scratch folder: that is refused, so that the machine stays as it is.
 PROJECTS holds clones of DaveGamble/cJSON, unjs/defu, pallets/itsdangerous, google/uuid and dtolnay/itoa. PATH needs Node 22, pnpm,
 cargo, Go, Chromium, CMake, gdb, strace, ripgrep, jq and lsof, and Python needs pytest and freezegun.
 """
@@ -44,10 +45,17 @@ class CountingCalls(list):
         return super().__getitem__(index)
 
 
+ASKER = """#!/bin/sh
+tee -a {root}/prompts | jq -r 'if any(.asks[]; .access == "connect" or
+    (.access == "write" and (.value | startswith("/") and (startswith("{root}/") | not)))) then "deny" else "session" end'
+"""
+
+
 def furnish(world, args, dead_proxy):
     world.write("home/.gitconfig", "[user]\nname = T\nemail = t@localhost\n[advice]\ndetachedHead = false\n")
     world.write("home/.npmrc", f"registry={args.registry}\nsave-exact=true\nupdate-notifier=false\n//example.invalid/:_authToken=dummy\n")
     world.write("home/.aws/credentials", "[default]\naws_secret_access_key = dummy\n")
+    world.write("asker", ASKER.format(root=world.root), 0o755)
     for name in read_day():
         remote, clone = world.root / f"home/remotes/{name}.git", world.root / f"home/code/{name}"
         subprocess.run(["git", "clone", "-q", "--bare", "--no-hardlinks", args.projects / name, remote], check=True)
@@ -64,7 +72,7 @@ def work(world, args, name, commands, names):
     """Yields each command with its prompts and what the model was told."""
     texts = [re.sub(r"\$DAY|\$PORT", lambda found: names[found[0]], text) for text, _, _ in commands]
     calls = CountingCalls(world, [("Bash", {"command": text, "timeout": 600000}) for text in texts])
-    session = [] if args.bare else [world.permwrap, "session", *world.asker("session"), "--"]
+    session = [world.permwrap, "session", "--asker", world.root / "asker", "--"]
     with Model(calls) as model:
         world.env["ANTHROPIC_BASE_URL"] = model.url
         result = world.run([*session, args.claude, "-p", "go", "--permission-mode", "default", "--allowedTools", "Bash"],
@@ -84,14 +92,13 @@ def main():
     parser.add_argument("--claude", default=shutil.which("claude"), help="the program")
     parser.add_argument("--registry", required=True, help="an npm registry on loopback that has the packages")
     parser.add_argument("--path", default=os.environ["PATH"], help="the PATH of the commands")
-    parser.add_argument("--bare", action="store_true", help="run without permwrap, to check the list")
     parser.add_argument("--verbose", action="store_true", help="print what the model was told of every command")
     args = parser.parse_args()
     count = {"commands": 0, "prompts": 0, "needless": 0, "most for one command": 0, "failures": 0, "refusals": 0}
     with World(args.permwrap) as world, socket.socket() as dead:
         dead.bind(("127.0.0.1", 0))
         names = furnish(world, args, f"http://127.0.0.1:{dead.getsockname()[1]}")
-        assert args.bare or world.pw("setup", "claude").returncode == 0
+        assert world.pw("setup", "claude").returncode == 0
         for name, commands in read_day().items():
             for (text, warranted, fails), prompts, told in work(world, args, name, commands, names) if re.search(args.only, name) else ():
                 failed, refused = bool(re.match(r"(<tool_use_error>|Exit code \d)", told)) != fails, "permwrap:" in told
