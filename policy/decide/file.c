@@ -247,7 +247,8 @@ static bool is_relieved(struct inquiry *inquiry, enum baseline_class class, stru
         return true;
     }
     holds(inquiry, FACT_CALLER);
-    return guard_lets_git_pass(inquiry->judge, guard, inquiry->facts, decision) || (passes && !decision_is_for_checkout(decision));
+    return guard_lets_git_pass(inquiry->judge, guard, inquiry->facts, decision) ||
+           (passes && !decision_is_for_checkout(decision));
 }
 
 /* A `commands` scope can replace whatever the written rules do not allow, before yolo or an approval does. */

@@ -77,12 +77,13 @@ bool guard_lets_git_pass(const struct judge *judge, const struct guard *guard, c
     }
     if (word_in(subcommand, CHECKOUTS)) {
         decision->value = arena_printf(judge->arena, "%s%s", places->project, CHECKOUT_NAME);
-        decision->reason = arena_printf(
-            judge->arena,
-            "git is changing tracked files that run later outside the sandbox, starting with %s. If refused, it "
-            "stops half done. To finish once this is allowed, `git restore` the files that `git status` lists; "
-            "after a failed merge or pull, run `git stash -u` and repeat it",
-            facts->real);
+        decision->reason = arena_printf(judge->arena,
+                                        "git is changing tracked files that run later outside the sandbox, "
+                                        "starting with %s. If refused, it "
+                                        "stops half done. To finish once this is allowed, `git restore` the "
+                                        "files that `git status` lists; "
+                                        "after a failed merge or pull, run `git stash -u` and repeat it",
+                                        facts->real);
         surface_apply_approvals(judge, decision);
     }
     return false;

@@ -82,7 +82,8 @@ static bool is_new(struct guards *guards, enum guard_kind kind, enum guard_exten
 }
 
 static bool is_device(const char *real) {
-    return starts_with(real, "/dev/") && (word_in(real, "/dev/null /dev/tty /dev/ptmx") || path_below(real, "/dev/pts"));
+    return starts_with(real, "/dev/") &&
+           (word_in(real, "/dev/null /dev/tty /dev/ptmx") || path_below(real, "/dev/pts"));
 }
 
 void guards_add(struct guards *guards, enum guard_kind kind, enum guard_extent extent, const char *path) {

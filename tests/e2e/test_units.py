@@ -188,6 +188,8 @@ def test_a_rule_that_names_a_baseline_file_holds_at_the_gate_and_for_tools(world
 def test_a_virtualenv_named_env_is_no_secret_but_an_env_file_in_it_is(world):
     assert script(world, "mkdir -p .env/bin; echo x > .env/pyvenv.cfg; ls .env; grep -r x .env", "--ask", "deny").stderr == ""
     assert "denied" in script(world, "echo x > .env/a.env", "--ask", "deny").stderr
+    exchange = "import ctypes; ctypes.CDLL(None).renameat2(-100, b'a', -100, b'.env', 2)"
+    assert "denied" in script(world, f'echo x > a; python3 -c "{exchange}"', "--ask", "deny").stderr and (world.project / ".env").is_dir()
     assert "denied" in script(world, "rm -r .env; echo x > .env", "--ask", "deny").stderr
 
 

@@ -209,8 +209,8 @@ bool draft_is_same_file(struct call *call, const struct target *from, const stru
     struct content old;
     return !call->args.flags && to->exists && from->info.stx_mode == to->info.stx_mode &&
            !same_file(&from->info, &to->info) && ask_to_put_off(call, to, O_WRONLY) && may_read(call, from) &&
-           read_entry(call, from, &new) && read_entry(call, to, &old) && new.length == old.length &&
-           memcmp(new.bytes, old.bytes, old.length) == 0;
+           read_entry(call, from, &new) && read_entry(call, to, &old) &&
+           new.length == old.length &&memcmp(new.bytes, old.bytes, old.length) == 0;
 }
 
 void drafts_note_removal(struct call *call, const struct target *entry) {

@@ -70,6 +70,13 @@ static bool is_lost(struct call *call, const struct target *target) {
     return !made_has(call, FILE_MADE, &target->info) && !made_was_readable(call, &target->info);
 }
 
+/* A rename can put a file in a folder's place, by an exchange. An entry inside a moved folder has no
+ * `parent`. */
+static bool stays_folder(const struct call *call, const struct target *target) {
+    return target->exists && S_ISDIR(target->info.stx_mode) &&
+           (call->row->operation != OP_RENAME || target->parent < 0);
+}
+
 struct file_facts facts_at_hand(struct call *call, const struct target *target, unsigned access) {
     bool is_inherited = target->by_descriptor && inherited_has(&call->plan->inherited, &target->info, access);
     bool is_device = target->exists && S_ISCHR(target->info.stx_mode);
@@ -79,12 +86,11 @@ struct file_facts facts_at_hand(struct call *call, const struct target *target, 
         .called = target->called,
         .change = change_of(call, target),
         .git = access == ACCESS_WRITE ? git_facts_for(call, target) : (struct git_facts){0},
-        .holds = (is_nameless(target) ? FACT_NAMELESS : 0U) | (is_inherited ? FACT_INHERITED : 0U) |
-                 (is_lost(call, target) ? FACT_LOST : 0U) |
-                 (target->may_ignore_case ? FACT_MAY_IGNORE_CASE : 0U) |
-                 (only_uses(call) ? FACT_ONLY_USED : 0U) |
-                 (target->exists && S_ISDIR(target->info.stx_mode) ? FACT_IS_FOLDER : 0U) |
-                 (call->plan->variant & RUN_SEALED ? FACT_RUN_IS_SEALED : 0U),
+        .holds =
+            (is_nameless(target) ? FACT_NAMELESS : 0U) | (is_inherited ? FACT_INHERITED : 0U) |
+            (is_lost(call, target) ? FACT_LOST : 0U) | (target->may_ignore_case ? FACT_MAY_IGNORE_CASE : 0U) |
+            (only_uses(call) ? FACT_ONLY_USED : 0U) | (stays_folder(call, target) ? FACT_IS_FOLDER : 0U) |
+            (call->plan->variant & RUN_SEALED ? FACT_RUN_IS_SEALED : 0U),
         .unknown = (is_device ? FACT_OWN_TERMINAL : 0U) | FACT_OWN_PROCESS | FACT_PROJECT_PROCESS |
                    FACT_WORLD_READABLE | FACT_MADE_BY_RUN | FACT_CREATED_BY_RUN | FACT_CALLER,
     };

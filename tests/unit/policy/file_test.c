@@ -65,8 +65,8 @@ static enum action decide_lazily(const struct judge *judge, struct file_facts fa
 Test(facts, finding_them_out_late_changes_no_answer) {
     const struct judge judge =
         judge_with_baseline("{'permission': {'path': {'*.pem': 'deny', '/etc/a/*': 'ask'}}}");
-    static const char *const folders[] = {"/etc", "/etc/a", "/usr/lib", "/usr/src", "/opt", "/tmp/d", "/dev",
-                                          "/proc/9", "home", "home/.ssh", "home/project"};
+    static const char *const folders[] = {"/etc", "/etc/a",  "/usr/lib", "/usr/src",  "/opt",        "/tmp/d",
+                                          "/dev", "/proc/9", "home",     "home/.ssh", "home/project"};
     static const char *const names[] = {"f", "k.pem", ".env", "null", "mem", "stat", ".npmrc"};
     unsigned state = 11;
     for (int round = 0; round < 5000; round++) {
