@@ -11,8 +11,8 @@ bool guard_lets_pass(const struct guard *guard, const struct file_facts *facts);
 /* Whether git, if it checks out, asks even so. It removes a file before it writes the new one. */
 bool guard_binds_checkouts(const struct guard *guard, const struct file_facts *facts);
 /*
- * Whether a write is free of the guard by the judge's lineage. If git is checking the file out, this also turns `decision` into the ask
- * that stands for all such files.
+ * Whether a write is free of the guard by the judge's lineage. If git is checking the file out, this also
+ * turns `decision` into the ask that stands for all such files.
  */
 bool guard_lets_git_pass(const struct judge *judge, const struct guard *guard, const struct file_facts *facts,
                          struct decision *decision);

@@ -61,10 +61,10 @@ static bool has_script_suffix(const char *path) {
 /* What follows the last expansion in a word: "/x.sh" for "$DIR/x.sh". The word itself if it has none. */
 static const char *after_expansions(const char *word) {
     const char *rest = word;
-    for (const char *at = word; *at; at++) {
-        if (*at == '$' && at[1] != '(' && at[1] != '{') {
+    for (const char *at = strpbrk(word, "$`"); at && *at; at++) {
+        if (at >= rest && *at == '$' && at[1] != '(' && at[1] != '{') {
             rest = strchrnul(at, '/');
-        } else if (strchr(")}`", *at) && strpbrk(word, "$`")) {
+        } else if (strchr(")}`", *at)) {
             rest = at + 1;
         }
     }

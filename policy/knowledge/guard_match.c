@@ -9,15 +9,19 @@
 
 static const char PACKAGE_FOLDERS[] = "node_modules site-packages vendor";
 
-/* With this, most floating guards cost one test. */
 static uint64_t initial_bit(const char *name) {
     return 1ULL << (((unsigned char)name[0] * 31U + (name[0] ? (unsigned char)name[1] : 0U)) % 64);
 }
 
+uint64_t guard_initial(const char *guard_path) {
+    const char *name = guard_path[0] == '/' ? path_basename(guard_path) : guard_path;
+    /* A one-letter name may go on with a slash or a dot. */
+    return strcspn(name, "/*?[@") < 2 ? 0 : initial_bit(name);
+}
+
 struct guard_query guard_query_for(const struct places *places, const char *real) {
     struct guard_query query = {places, real, strlen(real), path_below(real, places->project), 0};
-    for (const char *at = query.inside && query.inside[0] ? query.inside - 1 : real;
-         (at = strchr(at, '/'));) {
+    for (const char *at = real; (at = strchr(at, '/'));) {
         query.initials |= initial_bit(++at);
     }
     return query;
@@ -59,9 +63,8 @@ const char *guard_after_agent_worktree(const struct places *places, const char *
 }
 
 static size_t match_floating(const struct guard *guard, const struct guard_query *query) {
-    bool is_possible = guard->path[0] == '*' || (query->initials & initial_bit(guard->path));
     /* In the project, a socket with a service's name is a test's. */
-    if (!is_possible || (guard->kind == GUARD_SOCKET && query->inside)) {
+    if (guard->kind == GUARD_SOCKET && query->inside) {
         return 0;
     }
     int flags = FNM_PATHNAME | (guard->extent == GUARD_TREE ? FNM_LEADING_DIR : 0);

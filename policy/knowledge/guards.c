@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "policy/base/path.h"
 #include "policy/base/table.h"
@@ -98,6 +99,7 @@ void guards_add(struct guards *guards, enum guard_kind kind, enum guard_extent e
                                 .extent = extent,
                                 .path = arena_strdup(&guards->arena, path),
                                 .length = strlen(path),
+                                .initial = guard_initial(path),
                                 .action = KINDS[kind].action,
                                 .access = KINDS[kind].access,
                                 .reason = KINDS[kind].reason};
@@ -109,6 +111,15 @@ void guards_add(struct guards *guards, enum guard_kind kind, enum guard_extent e
 
 void guards_add_resolved(struct guards *guards, enum guard_kind kind, enum guard_extent extent,
                          const char *real_base, const char *name) {
+    /* The project's and HOME's own paths are real, and need not be looked up again. */
+    const char *known[] = {guards->places->project, guards->places->home};
+    for (size_t i = 0; i < COUNT(known) && name[0] == '/'; i++) {
+        const char *below = path_below(name, known[i]);
+        if (below && below[0] != '/') {
+            real_base = known[i];
+            name = below;
+        }
+    }
     struct arena scratch = {0};
     const char *written = path_join(&scratch, real_base, name);
     struct path_links links = {0};
@@ -127,11 +138,12 @@ void guards_add_resolved(struct guards *guards, enum guard_kind kind, enum guard
 
 void guards_add_list(struct guards *guards, enum guard_kind kind, const char *real_base, const char *names) {
     struct arena scratch = {0};
+    bool may_hold_links = real_base && access(real_base, F_OK) == 0;
     for (const char *name; (name = next_word(&scratch, &names));) {
-        if (real_base) {
+        if (may_hold_links) {
             guards_add_resolved(guards, kind, GUARD_TREE, real_base, name);
         } else {
-            guards_add(guards, kind, GUARD_TREE, name);
+            guards_add(guards, kind, GUARD_TREE, real_base ? path_join(&scratch, real_base, name) : name);
         }
     }
     arena_free(&scratch);
@@ -211,7 +223,8 @@ const struct guard *guards_find(struct guards *guards, const char *real, unsigne
     const struct guard *weak = NULL;
     /* Those that deny come first. */
     for (const struct guard *guard = first_for(guards, real, access); guard; guard = guard->next) {
-        if (!(guard->access & access) || !guard_match(guard, &query)) {
+        if (!(guard->access & access) || (guard->initial && !(guard->initial & query.initials)) ||
+            !guard_match(guard, &query)) {
             continue;
         }
         if (leniency(guard) == 0) {

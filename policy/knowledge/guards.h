@@ -1,6 +1,8 @@
 /* Paths that stay protected whatever the rules say: the policy itself, credentials, and what runs later. */
 #pragma once
 
+#include <stdint.h>
+
 #include "policy/base/places.h"
 #include "policy/rules/ruling.h"
 
@@ -37,6 +39,7 @@ struct guard {
     const char
         *path; /* a real path, a floating shell pattern such as ".envrc", or "@" and an abstract name */
     size_t length;
+    uint64_t initial;   /* see guard_initial */
     enum action action; /* deny always holds; ask yields to a user's rule that names the path */
     unsigned access;
     const char *reason;

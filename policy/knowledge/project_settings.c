@@ -13,9 +13,10 @@ const char AGENT_WORKTREE_FOLDERS[] = ".claude/worktrees .gemini/worktrees";
 #define OPENCODE_PACKAGE "opencode-ai 1.19, the program's strings"
 #define PI_DOCS "@earendil-works/pi-coding-agent, docs/security.md"
 #define COPILOT_PACKAGE "@github/copilot-sdk 1.0, dist/"
-#define CURSOR_NOTES "github.com/vgmartinez/tripcord/wiki/Adapter-Cursor"
+#define CURSOR_NOTES "third parties' notes, such as github.com/vgmartinez/tripcord/wiki/Adapter-Cursor"
 #define VSCODE_DOCS "microsoft/vscode-docs, docs/editing/workspaces/workspace-trust.md"
 #define LEFTHOOK_DOCS "evilmartians/lefthook, docs/configuration.md"
+#define UNCONFIRMED "not checked against its makers' documentation"
 
 /* Skills, commands and subagents count: they can carry shell commands, hooks and permissions. */
 const struct project_setting PROJECT_SETTINGS[] = {
@@ -50,9 +51,10 @@ const struct project_setting PROJECT_SETTINGS[] = {
      GUARD_SETTING, .source = OPENCODE_PACKAGE},
 
     {".pi/settings.json .pi/mcp.json", GUARD_AGENT_RULES, FORMAT_JSON, AGENT_COMMAND_KEYS, PI_DOCS},
-    {".pi/extensions .pi/agents .pi/agent", GUARD_AGENT_RULES, .source = PI_DOCS},
+    {".pi/extensions", GUARD_AGENT_RULES, .source = PI_DOCS},
+    {".pi/agents .pi/agent", GUARD_AGENT_RULES, .source = "pi-permission-system; see docs/policy.md"},
     {".pi/skills .pi/prompts .pi/npm .pi/git .pi/SYSTEM.md .pi/APPEND_SYSTEM.md", GUARD_SETTING,
-     .source = PI_DOCS},
+     .source = PI_DOCS "; pi-permission-system for npm and git"},
 
     {".cursor/hooks.json .cursor/cli.json", GUARD_AGENT_RULES, FORMAT_JSON, AGENT_COMMAND_KEYS, CURSOR_NOTES},
     {".cursor/hooks", GUARD_AGENT_RULES, .source = "cursor-hooks 1.1, README.md"},
@@ -61,21 +63,24 @@ const struct project_setting PROJECT_SETTINGS[] = {
 
     {".github/hooks/*.json .github/copilot/settings*.json", GUARD_AGENT_RULES, FORMAT_JSON,
      AGENT_COMMAND_KEYS, COPILOT_PACKAGE},
-    {".github/mcp.json", GUARD_SETTING, FORMAT_JSON, AGENT_COMMAND_KEYS, COPILOT_PACKAGE},
+    {".github/mcp.json", GUARD_SETTING, FORMAT_JSON, AGENT_COMMAND_KEYS, UNCONFIRMED},
     {".github/extensions", GUARD_SETTING, .source = COPILOT_PACKAGE},
 
-    {".vscode/tasks.json *.code-workspace", GUARD_SETTING, FORMAT_TASKS, "command script", VSCODE_DOCS},
+    {".vscode/tasks.json", GUARD_SETTING, FORMAT_TASKS, "command script", VSCODE_DOCS},
+    {"*.code-workspace", GUARD_SETTING, FORMAT_TASKS, "command script", UNCONFIRMED},
     {".vscode/settings.json", GUARD_SETTING, FORMAT_PATHS, .source = VSCODE_DOCS},
-    {".vscode/mcp.json", GUARD_SETTING, FORMAT_JSON, "command", VSCODE_DOCS},
+    {".vscode/mcp.json", GUARD_SETTING, FORMAT_JSON, "command", UNCONFIRMED},
     {".zed/settings.json", GUARD_SETTING, FORMAT_JSON, "command path",
      "zed-industries/zed, docs/src/worktree-trust.md"},
     /* Start-up tasks, the run configurations that they start, and file watchers. */
     {".idea/startup.xml .idea/workspace.xml .idea/runConfigurations .idea/watcherTasks.xml", GUARD_SETTING,
-     .source = "jetbrains.com/help/webstorm/project-security.html"},
+     .source =
+         "jetbrains.com/help/webstorm/project-security.html; IntelliJ's ProjectStartupSharedConfiguration"},
     {".devcontainer.json .devcontainer/devcontainer.json .devcontainer/*/devcontainer.json", GUARD_SETTING,
      FORMAT_JSON, "initializeCommand", "@devcontainers/cli 0.93, dist/"},
     {".exrc .vimrc .gvimrc", GUARD_SETTING, .source = "Vim 9.0, doc/options.txt, 'exrc'"},
-    {".nvim.lua .nvimrc", GUARD_SETTING, .source = "Neovim, :help 'exrc'"},
+    {".nvim.lua .nvimrc", GUARD_SETTING,
+     .source = "Neovim 0.7, doc/starting.txt; 0.9's 'exrc' help, as others quote it"},
     {".dir-locals.el .dir-locals-2.el", GUARD_SETTING, .source = "Emacs 28, etc/NEWS.26"},
 
     {".envrc", GUARD_SETTING, FORMAT_SHELL, .source = "direnv(1)"},
@@ -83,7 +88,7 @@ const struct project_setting PROJECT_SETTINGS[] = {
      "mise/conf.d/*.toml .mise/config*.toml .mise/conf.d/*.toml .config/mise*.toml .config/mise/*.toml "
      ".config/mise/conf.d/*.toml",
      GUARD_SETTING, FORMAT_LINES, "enter leave cd preinstall postinstall script scripts _.source",
-     "jdx/mise, src/config/mod.rs; mise.jdx.dev/hooks.html"},
+     "the list of config names in mise's source; mise.jdx.dev/hooks.html"},
 
     {"lefthook.y*ml lefthook.toml lefthook-local.y*ml lefthook-local.toml .lefthook*.y*ml .lefthook*.toml "
      ".config/lefthook*.y*ml .config/lefthook*.toml",

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "policy/base/path.h"
 #include "policy/base/text.h"
@@ -84,7 +83,7 @@ static const char *moved_agent_folder(struct arena *arena, const struct places *
     return moved ? path_join(arena, moved, agent->below) : NULL;
 }
 
-/* `folder` is absolute, or relative to the real `base`. A missing one costs no look-up for each name. */
+/* `folder` is absolute, or relative to the real `base`. */
 static void add_in_folder(struct guards *guards, struct arena *arena, enum guard_kind kind, const char *base,
                           const char *folder, const char *names) {
     struct path_links links = {0};
@@ -92,14 +91,7 @@ static void add_in_folder(struct guards *guards, struct arena *arena, enum guard
     for (size_t i = 0; i < links.count; i++) {
         guards_add(guards, GUARD_START_UP, GUARD_ENTRY, links.names[i]);
     }
-    bool exists = access(real, F_OK) == 0;
-    for (const char *name; (name = next_word(arena, &names));) {
-        if (exists) {
-            guards_add_resolved(guards, kind, GUARD_TREE, real, name);
-        } else {
-            guards_add(guards, kind, GUARD_TREE, path_join(arena, real, name));
-        }
-    }
+    guards_add_list(guards, kind, real, names);
 }
 
 static void add_moved(struct guards *guards, struct arena *arena, enum guard_kind kind) {

@@ -32,7 +32,8 @@ static bool glob_lists(const char *glob, const char *folder) {
 /* Only what the same rule asks about is covered: a `.env` in an approved directory still asks. */
 static bool tree_covers(const struct decision *tree, const struct ask *ask) {
     const struct decision *below = &ask->decision;
-    if (ask_is_guard(ask) || tree->access != below->access || !same_rule(tree, below)) {
+    if ((ask_is_guard(ask) && tree->change != CHANGE_NEW_FOLDER) || tree->access != below->access ||
+        !same_rule(tree, below)) {
         return false;
     }
     return path_below(below->value, tree->value) ||
@@ -126,12 +127,19 @@ static void keep_grant(struct answer_cache *cache, const char *project, const st
     ARENA_PUSH(&cache->arena, cache->grants, cache->grant_count, kept);
 }
 
+/* Whoever may make a folder for hooks may fill it in the same run, as husky does with 17 files. */
+static bool is_new_guarded_folder(const struct decision *decision) {
+    return decision->origin == ORIGIN_GUARD && decision->change == CHANGE_NEW_FOLDER &&
+           same_text(decision->value, decision->pattern);
+}
+
 static void keep_tree(struct answer_cache *cache, const struct decision *decision) {
     struct decision tree = {.access = decision->access,
                             .surface = keep_text(cache, decision->surface),
                             .value = keep_text(cache, decision->value),
                             .pattern = keep_text(cache, decision->pattern),
-                            .origin = decision->origin};
+                            .origin = decision->origin,
+                            .change = is_new_guarded_folder(decision) ? CHANGE_NEW_FOLDER : CHANGE_ANY};
     ARENA_PUSH(&cache->arena, cache->trees, cache->tree_count, tree);
 }
 
@@ -143,7 +151,7 @@ static void keep_for_run(struct answer_cache *cache, const struct ask *ask, enum
     if (kind == REPLY_REMEMBERED) {
         return;
     }
-    if (ask->tree && !refusal) {
+    if ((ask->tree || is_new_guarded_folder(&ask->decision)) && !refusal) {
         keep_tree(cache, &ask->decision);
     }
     if (ask->whole && !reply_grants(kind)) {

@@ -264,7 +264,7 @@ def test_an_approved_key_guards_its_target_from_then_on(world, folder, hooks):
     settle_in(world, NESTED)
     hook = f"{folder}/{hooks}/pre-commit"
     script(world, f"touch sub/x; git -C {folder} config core.hooksPath {hooks}; mkdir {folder}/{hooks}; echo > {hook}", *world.asker("allow"))
-    assert world.prompts()[-1]["value"] == str((world.project / hook).resolve())
+    assert (world.project / hook).resolve().is_relative_to(world.prompts()[-1]["value"])
     assert script(world, f"echo x > {hook}").returncode != 0
 
 

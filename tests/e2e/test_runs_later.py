@@ -278,3 +278,10 @@ for name in {names!r}: print(socket.socket(socket.AF_UNIX).connect_ex(name))""")
 def test_a_variable_that_is_turned_off_guards_nothing(world):
     world.env.update(OPENCODE_CONFIG="/dev/null", DBUS_SESSION_BUS_ADDRESS="unix:path=/dev/null")
     assert script(world, "echo a > a && echo a > /dev/null").returncode == 0
+
+
+def test_a_new_hooks_folder_is_one_decision_for_one_run(repository):
+    bare(repository, "git config core.hooksPath hooks")
+    text = "mkdir hooks; for h in pre-commit pre-push; do echo true > hooks/$h; done; echo x > .envrc"
+    assert script(repository, text, "always").returncode == 0 and len(repository.prompts()) == 2
+    assert writable(repository, ["hooks/pre-push", "hooks/post-merge"]) == []

@@ -24,7 +24,8 @@ struct notices {
     unsigned lines;
     char *quiet[4];
     size_t quiet_count;
-    atomic_bool has_lost_work; /* a refusal that the command may not have noticed, so that the run must fail */
+    atomic_bool
+        has_lost_work; /* a refusal that the command may not have noticed, so that the run must fail */
 };
 
 /* Whether notices_post would have anything to do. */

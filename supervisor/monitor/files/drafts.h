@@ -30,7 +30,8 @@ struct drafts {
  */
 int draft_open(struct call *call, const struct target *file, int flags);
 int draft_create(struct call *call, const struct target *entry, int flags, mode_t mode);
-/* Whether a rename would ask only to put an equal file in a guarded one's place. Removing `from` does as well. */
+/* Whether a rename would ask only to put an equal file in a guarded one's place. Removing `from` does as
+ * well. */
 bool draft_is_same_file(struct call *call, const struct target *from, const struct target *to);
 /* The run is about to remove a file that it may read. */
 void drafts_note_removal(struct call *call, const struct target *entry);
