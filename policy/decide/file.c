@@ -12,6 +12,8 @@
 #include "policy/knowledge/env_files.h"
 #include "policy/knowledge/folders.h"
 #include "policy/knowledge/needs.h"
+#include "policy/knowledge/path_lists.h"
+#include "policy/knowledge/probes.h"
 #include "policy/knowledge/programs.h"
 
 /* How far a file is exempt from the rules. */
@@ -19,6 +21,7 @@ enum baseline_class {
     CLASS_NONE,
     CLASS_FULL,    /* from catch-alls and from patterns that start with a wildcard */
     CLASS_SHARED,  /* only from the catch-all of external_directory */
+    CLASS_COPY,    /* from that, and from the guard on the credentials that the copy lacks */
     CLASS_PROBE,   /* from nothing, but programs do without it, so it is not worth a prompt */
     CLASS_FOREIGN, /* it shows or changes the insides of a process outside the run */
 };
@@ -37,6 +40,7 @@ struct inquiry {
 static bool holds(struct inquiry *inquiry, enum file_fact fact) {
     if ((inquiry->facts->unknown & fact) && !inquiry->answer.needs) {
         inquiry->answer.needs = fact;
+        inquiry->answer.access = inquiry->access;
     }
     return inquiry->facts->holds & fact;
 }
@@ -66,9 +70,16 @@ static enum baseline_class class_by_entry(struct inquiry *inquiry, const struct 
         return holds(inquiry, FACT_MADE_BY_RUN) ? CLASS_FULL : CLASS_NONE;
     case EXTENT_ENTRY:
         return holds(inquiry, FACT_ONLY_USED) ? CLASS_FULL : CLASS_NONE;
-    case EXTENT_TREE:
-    case EXTENT_PREFIX:
     case EXTENT_ANCESTOR:
+        /* Name rules bind a workspace's packages as they do the project's. */
+        return strstr(inquiry->facts->real, "/node_modules/") ? CLASS_SHARED : CLASS_FULL;
+    case EXTENT_PREFIX:
+        /* Its own folder may be made, but not moved or replaced: that would change more than its parts. */
+        return inquiry->access == ACCESS_READ || inquiry->facts->real[entry->length] ||
+                       inquiry->facts->change == CHANGE_NEW_FOLDER
+                   ? CLASS_FULL
+                   : CLASS_NONE;
+    case EXTENT_TREE:
         break;
     }
     return CLASS_FULL;
@@ -85,6 +96,9 @@ static enum baseline_class classify(struct inquiry *inquiry) {
     /* Whose process it is will be known once the command runs. */
     if (path_proc_pid(facts->real) || (facts->route == ROUTE_COMMAND && holds(inquiry, FACT_OWN_PROCESS))) {
         return facts->route == ROUTE_COMMAND ? CLASS_FULL : CLASS_NONE;
+    }
+    if (inquiry->access == ACCESS_READ && holds(inquiry, FACT_SETTINGS_COPY)) {
+        return CLASS_COPY;
     }
     bool makes_tool_home =
         facts->change == CHANGE_NEW_FOLDER && folder_holds_tool_folders(inquiry->places, facts->real);
@@ -130,7 +144,9 @@ static bool is_git_reading_its_tree(struct inquiry *inquiry) {
 static bool baseline_lifts(struct inquiry *inquiry, enum baseline_class class,
                            const struct decision *decision) {
     if (class != CLASS_FULL) {
-        return class == CLASS_SHARED && decision_is_external_catch_all(decision);
+        return decision_is_external_catch_all(decision) &&
+               (class == CLASS_SHARED ||
+                (inquiry->access == ACCESS_READ && holds(inquiry, FACT_TOOLS_NEED_IT)));
     }
     struct file_decisions named;
     file_rules_consult(inquiry->judge, inquiry->facts, inquiry->access, true, &named);
@@ -218,11 +234,15 @@ static bool is_spared(struct inquiry *inquiry, enum baseline_class class, const 
     if (inquiry->facts->route == ROUTE_TOOL) {
         return spares_tool(inquiry, class, decision);
     }
-    bool is_shared =
-        decision_is_external_catch_all(decision) &&
-        (class == CLASS_SHARED || (decision->action != ACTION_ALLOW && is_git_reading_its_tree(inquiry)) ||
-         (decision->action == ACTION_ASK && decision->access == ACCESS_READ &&
-          holds(inquiry, FACT_CREATED_BY_RUN)));
+    if (class == CLASS_COPY && decision->origin == ORIGIN_GUARD) {
+        return decision->action == ACTION_ASK;
+    }
+    bool is_shared = decision_is_external_catch_all(decision) &&
+                     (class == CLASS_SHARED || class == CLASS_COPY ||
+                      (decision->action != ACTION_ALLOW &&
+                       (is_git_reading_its_tree(inquiry) || holds(inquiry, FACT_TOOLS_NEED_IT))) ||
+                      (decision->action == ACTION_ASK && decision->access == ACCESS_READ &&
+                       holds(inquiry, FACT_CREATED_BY_RUN)));
     inquiry->answer.external &= !is_shared;
     return is_shared;
 }
@@ -260,15 +280,60 @@ static bool depends_on_scopes(const struct inquiry *inquiry, const struct decisi
 
 /* Adds what a prompt needs to know, and applies a saved approval of the known need that the file is part of.
  */
-static void complete_ask(const struct inquiry *inquiry, struct decision *ask) {
+static void complete_ask(struct inquiry *inquiry, struct decision *ask) {
     const struct judge *judge = inquiry->judge;
     const char *real = inquiry->facts->real;
-    const struct need *need = real ? need_of_path(judge->arena, inquiry->places, real, ask->access) : NULL;
+    unsigned access = ask->access | (holds(inquiry, FACT_CONNECTS) ? ACCESS_CONNECT : 0U);
+    const struct need *need = real ? need_of_path(judge->arena, inquiry->places, real, access) : NULL;
     ask->change = inquiry->facts->change;
     if (need) {
         ask->need = need->name;
         surface_apply_approvals(judge, ask);
     }
+}
+
+/* Some asks are not worth a prompt. Returns why the call is refused instead, if that is to be said at once.
+ */
+static const char *pass_over_probe(struct inquiry *inquiry) {
+    const struct judge *judge = inquiry->judge;
+    for (const struct probe *probe = PROBES; inquiry->facts->route == ROUTE_SYSCALL && probe->paths;
+         probe++) {
+        if ((probe->access & inquiry->access) &&
+            path_is_listed(judge->arena, inquiry->places, inquiry->facts->real, probe->paths)) {
+            holds(inquiry, FACT_CALLER);
+            if (probe_is_by(probe, judge->lineage ? judge->lineage->file : NULL)) {
+                inquiry->answer.quiet = !probe->advice;
+                return probe->advice;
+            }
+        }
+    }
+    return NULL;
+}
+
+/* Returns as pass_over_probe does. */
+static const char *apply_rules(struct inquiry *inquiry, enum baseline_class class, struct ruling *ruling) {
+    const char *why = NULL;
+    struct file_decisions decisions;
+    file_rules_consult(inquiry->judge, inquiry->facts, inquiry->access, inquiry->answer.in_baseline,
+                       &decisions);
+    bool is_guarded = false;
+    for (struct decision *at = decisions.items; at < decisions.items + decisions.count; at++) {
+        if (at->action == ACTION_ASK) {
+            complete_ask(inquiry, at);
+        }
+        if (depends_on_scopes(inquiry, at)) {
+            holds(inquiry, FACT_CALLER);
+        }
+        if (!is_spared(inquiry, class, at) && !is_relieved(inquiry, class, at)) {
+            why = !why && at->action == ACTION_ASK && !at->need ? pass_over_probe(inquiry) : why;
+            ruling_add(ruling, inquiry->judge->arena, at);
+            is_guarded |= at->origin == ORIGIN_GUARD;
+        }
+    }
+    if (inquiry->access == ACCESS_WRITE && !is_guarded) {
+        git_consult_name(inquiry->judge, inquiry->facts, ruling);
+    }
+    return why;
 }
 
 static void decide_access(struct inquiry *inquiry, struct ruling *ruling) {
@@ -285,24 +350,7 @@ static void decide_access(struct inquiry *inquiry, struct ruling *ruling) {
         answer->quiet = class == CLASS_PROBE;
         answer->external =
             class != CLASS_FULL && class != CLASS_SHARED && file_is_external(inquiry->places, facts);
-        struct file_decisions decisions;
-        file_rules_consult(inquiry->judge, facts, inquiry->access, answer->in_baseline, &decisions);
-        bool is_guarded = false;
-        for (struct decision *at = decisions.items; at < decisions.items + decisions.count; at++) {
-            if (at->action == ACTION_ASK) {
-                complete_ask(inquiry, at);
-            }
-            if (depends_on_scopes(inquiry, at)) {
-                holds(inquiry, FACT_CALLER);
-            }
-            if (!is_spared(inquiry, class, at) && !is_relieved(inquiry, class, at)) {
-                ruling_add(ruling, arena, at);
-                is_guarded |= at->origin == ORIGIN_GUARD;
-            }
-        }
-        if (inquiry->access == ACCESS_WRITE && !is_guarded) {
-            git_consult_name(inquiry->judge, facts, ruling);
-        }
+        why = apply_rules(inquiry, class, ruling);
     }
     if (why || answer->needs) {
         const struct decision refusal =

@@ -11,6 +11,7 @@ struct file_answer {
     /* An unknown fact that the answer depends on, or 0. If it is set, the ruling denies: find out and ask
      * again. */
     enum file_fact needs;
+    unsigned access;                    /* that FACT_TOOLS_NEED_IT refers to */
     const struct baseline_entry *entry; /* that FACT_WORLD_READABLE and FACT_MADE_BY_RUN refer to */
     bool in_baseline;                   /* programs need the file just to run */
     bool quiet;                         /* a routine probe: refuse it rather than prompt */

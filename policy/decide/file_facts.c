@@ -7,6 +7,7 @@
 #include "policy/base/text.h"
 #include "policy/config/temp_files.h"
 #include "policy/discover/git/tracker.h"
+#include "policy/knowledge/toolchains.h"
 
 /* These name a descriptor or a process of whoever opens them, so resolving them here would mislead. */
 static bool depends_on_caller(const char *path) {
@@ -75,6 +76,10 @@ void file_facts_look(const struct judge *judge, struct file_facts *facts) {
         facts->holds |= FACT_ONLY_USED | (depends_on_caller(facts->real) ? FACT_OWN_PROCESS : 0U);
     } else if (depends_on_caller(facts->real)) {
         return;
+    }
+    if (!entry && judge->baseline && !path_below(facts->real, judge->baseline->places->project) &&
+        toolchains_need(judge->baseline->places, judge->arena, facts->real, facts->called, ACCESS_READ)) {
+        facts->holds |= FACT_TOOLS_NEED_IT;
     }
     if (entry && (entry->extent == EXTENT_PUBLIC || entry->extent == EXTENT_SHARED)) {
         facts->holds |=

@@ -28,6 +28,9 @@ enum file_fact {
         1 << 9, /* in a folder like /tmp: it is new, or is or lies in what the project's runs made */
     FACT_CALLER = 1 << 10, /* only as an unknown fact: the judge's `lineage` has not been looked up */
     FACT_PROJECT_PROCESS = 1 << 30, /* it is below /proc/PID, for a process of any run of this project */
+    FACT_TOOLS_NEED_IT = 1 << 20, /* a program that is linked into ~/.local/bin, or a part of the workspace */
+    FACT_CONNECTS = 1 << 21,      /* it is a socket, and the call only connects to it */
+    FACT_SETTINGS_COPY = 1 << 22, /* a tool's settings, of which the caller gets a copy without credentials */
 
     /* For ROUTE_COMMAND: how sure the reading of the text is. */
     FACT_ONLY_MENTIONED = 1 << 11, /* the program does not open it, as in `echo .env` or `cd ..` */

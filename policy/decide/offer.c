@@ -80,6 +80,12 @@ static struct unit external_unit(const struct judge *judge, const struct decisio
     if (folder) {
         return folder_unit(judge, ask, UNIT_TOOL_FOLDER, folder, READ_WRITE);
     }
+    /* An install in one package of the project's own repository makes and removes files all over it. */
+    folder = policy_places(judge->policy)->work_tree;
+    bool may_be_install = !change_deletes(ask->change) || strstr(ask->value, "/node_modules/");
+    if (folder && path_below(ask->value, folder) && ask->access == ACCESS_WRITE && may_be_install) {
+        return folder_unit(judge, ask, UNIT_REPOSITORY, folder, READ_WRITE);
+    }
     /* Leave to delete one thing is not leave to change its neighbours. */
     if (change_deletes(ask->change)) {
         return has_entry(judge, ask->value, ".") ? plain_folder_unit(judge, ask) : value_unit(ask);

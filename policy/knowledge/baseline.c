@@ -1,5 +1,6 @@
 #include "policy/knowledge/baseline.h"
 
+#include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -8,6 +9,7 @@
 #include "policy/knowledge/git/config_files.h"
 #include "policy/knowledge/git/keys.h"
 #include "policy/knowledge/toolchains.h"
+#include "policy/rules/wildcard.h"
 
 enum { READ_WRITE = ACCESS_READ | ACCESS_WRITE };
 enum { MAX_INCLUDE_DEPTH = 3 };
@@ -26,7 +28,7 @@ static const struct {
      "/usr/src /usr/app /usr/local/src /usr/local/app /usr/local/var /usr/local/www"},
     {AT_ROOT, {.extent = EXTENT_PUBLIC, .access = ACCESS_READ}, "/usr/local/etc"},
     {AT_ROOT,
-     {.extent = EXTENT_TREE, .access = ACCESS_READ, .runnable = true},
+     {.extent = EXTENT_TREE, .access = ACCESS_READ},
      "/usr /bin /sbin /lib /lib32 /lib64 /libx32 /nix/store /gnu/store"},
     {AT_ROOT, {.extent = EXTENT_PUBLIC, .access = ACCESS_READ, .runnable = true}, "/etc /snap"},
     {AT_ROOT,
@@ -41,14 +43,20 @@ static const struct {
      "/run/systemd/userdb/io.systemd.Multiplexer /run/systemd/userdb/io.systemd.Home "
      "/run/systemd/userdb/io.systemd.Machine"},
     {AT_ROOT, {.extent = EXTENT_ENTRY, .access = ACCESS_READ}, "/dev /dev/pts /tmp /dev/shm"},
-    {AT_HOME, {.extent = EXTENT_TREE, .access = ACCESS_READ}, ".gitignore .gitattributes .inputrc"},
+    {AT_HOME, {.extent = EXTENT_TREE, .access = ACCESS_READ}, ".gitignore .gitattributes .inputrc .gdbinit"},
     {AT_HOME_UNLINKED,
      {.extent = EXTENT_TREE, .access = ACCESS_READ},
-     ".terminfo .local/lib .local/share/man .local/share/fonts .fonts .cmake/packages"},
+     ".terminfo .local/lib .local/share/man .local/share/fonts .fonts .cmake/packages .cache/puppeteer "
+     ".m2/toolchains.xml"},
+    /* pipx stops if it cannot write its log. */
+    {AT_HOME_UNLINKED,
+     {.extent = EXTENT_PREFIX, .access = READ_WRITE, .parts = "log logs"},
+     ".local/state/pipx .local/pipx"},
     {AT_CONFIG, {.extent = EXTENT_TREE, .access = ACCESS_READ}, "git/ignore git/attributes"},
     {AT_CONFIG_UNLINKED,
      {.extent = EXTENT_TREE, .access = ACCESS_READ},
-     "go/telemetry/mode fd/ignore rustfmt ruff ccache fontconfig"},
+     "go/telemetry/mode fd/ignore rustfmt ruff ccache fontconfig procps gdb/gdbinit gdb/gdbearlyinit "
+     "yarn/link"},
     {AT_ROOT,
      {.extent = EXTENT_ANCESTOR, .access = ACCESS_READ},
      "package.json node_modules tsconfig.json pnpm-workspace.yaml .nvmrc .node-version .python-version "
@@ -59,7 +67,7 @@ static const struct {
      ".mypy.ini .shellcheckrc .prettierrc .prettierrc.json .eslintrc.json .browserslistrc"},
     {AT_HOME,
      {.extent = EXTENT_TREE, .access = READ_WRITE, .quiet = true},
-     ".npmrc .yarnrc .yarnrc.yml .netrc .curlrc .wgetrc .gdbinit"},
+     ".npmrc .yarnrc .yarnrc.yml .netrc .curlrc .wgetrc"},
     {AT_HOME_UNLINKED,
      {.extent = EXTENT_TREE, .access = READ_WRITE, .quiet = true},
      ".wget-hsts .pip .pydistutils.cfg .gdb_history .python_history .node_repl_history .lesshst "
@@ -75,10 +83,8 @@ static const struct {
     {AT_ROOT, {.extent = EXTENT_SHARED, .access = ACCESS_READ, .runnable = true}, "/opt"},
 };
 
-static const struct baseline_entry OWN_TREE = {.extent = EXTENT_TREE, .access = READ_WRITE, .runnable = true};
+static const struct baseline_entry OWN_TREE = {.extent = EXTENT_TREE, .access = READ_WRITE};
 static const struct baseline_entry READ_TREE = {.extent = EXTENT_TREE, .access = ACCESS_READ};
-static const struct baseline_entry TOOL_TREE = {
-    .extent = EXTENT_TREE, .access = ACCESS_READ, .runnable = true};
 static const struct baseline_entry SCRATCH = {.extent = EXTENT_MADE, .access = READ_WRITE, .runnable = true};
 /* For probes that no list can name. */
 static const struct baseline_entry PROBE = {.path = "", .access = READ_WRITE, .quiet = true};
@@ -148,7 +154,7 @@ static void add_git_config(struct baseline *baseline, struct arena *arena, const
         if (named && use == GIT_USE_INCLUDE && depth < MAX_INCLUDE_DEPTH) {
             add_git_config(baseline, arena, named, depth + 1);
         } else if (named && (use == GIT_USE_READ || use == GIT_USE_HOOKS || use == GIT_USE_TEMPLATES)) {
-            baseline_add(baseline, arena, "/", named, TOOL_TREE);
+            baseline_add(baseline, arena, "/", named, READ_TREE);
         }
     }
 }
@@ -162,7 +168,7 @@ void baseline_build(struct baseline *baseline, struct arena *arena, const struct
         add_git_config(baseline, arena, *file, 0);
     }
     toolchains_add(baseline, arena, environment);
-    baseline_add_real(baseline, arena, places->program, TOOL_TREE);
+    baseline_add_real(baseline, arena, places->program, READ_TREE);
     baseline_add_real(baseline, arena, places->lib_dir, READ_TREE);
     baseline_add_real(baseline, arena, places->temp_dir, OWN_TREE);
     baseline_add_real(baseline, arena, places->project_cache, OWN_TREE);
@@ -191,6 +197,16 @@ static bool in_ancestor(const struct baseline_entry *entry, const char *real, co
     return false;
 }
 
+bool baseline_has_part(const struct baseline_entry *entry, const char *below) {
+    char name[NAME_MAX + 1];
+    size_t length = strcspn(below, "/");
+    if (length >= sizeof name) {
+        return false;
+    }
+    *(char *)mempcpy(name, below, length) = '\0';
+    return length == 0 || wildcard_in(name, entry->parts);
+}
+
 static bool covers(const struct baseline_entry *entry, const struct places *places, const char *real) {
     if (entry->extent == EXTENT_ANCESTOR) {
         return in_ancestor(entry, real, places->project);
@@ -206,7 +222,7 @@ static bool covers(const struct baseline_entry *entry, const struct places *plac
     if (entry->extent == EXTENT_ENTRY || entry->extent == EXTENT_MADE) {
         return !below[0] == (entry->extent == EXTENT_ENTRY);
     }
-    return entry->extent != EXTENT_PREFIX || toolchains_installs(below);
+    return entry->extent != EXTENT_PREFIX || baseline_has_part(entry, below);
 }
 
 static bool is_probe(const struct baseline *baseline, const char *real, unsigned access) {
@@ -258,7 +274,7 @@ const char *baseline_describe(const struct baseline_entry *entry) {
         [EXTENT_ENTRY] = "itself",
         [EXTENT_PUBLIC] = "where world-readable",
         [EXTENT_SHARED] = "where world-readable, under floating patterns",
-        [EXTENT_PREFIX] = "its bin, lib, include, share and the like",
+        [EXTENT_PREFIX] = "the folders that hold what is installed",
         [EXTENT_MADE] = "new entries and what the run made",
         [EXTENT_ANCESTOR] = "in folders above the project",
     };

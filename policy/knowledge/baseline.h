@@ -9,7 +9,7 @@ enum extent {
     EXTENT_ENTRY,    /* the path alone */
     EXTENT_PUBLIC,   /* what every user may read below the path */
     EXTENT_SHARED,   /* the same, but floating patterns still apply */
-    EXTENT_PREFIX,   /* the folders that a toolchain installs below the path */
+    EXTENT_PREFIX,   /* the path's own listing, and the `parts` in it with all below them */
     EXTENT_MADE,     /* new entries of the folder, and what this run made there */
     EXTENT_ANCESTOR, /* a relative name, in each folder above the project */
 };
@@ -19,8 +19,9 @@ struct baseline_entry {
     size_t length;
     enum extent extent;
     unsigned access;
-    bool runnable; /* programs may lie there */
-    bool quiet;    /* not granted: refused without a prompt, since programs do without it */
+    const char *parts; /* for EXTENT_PREFIX: patterns for names, separated by spaces */
+    bool runnable;     /* programs may lie there; in a tree or a prefix they always may */
+    bool quiet;        /* not granted: refused without a prompt, since programs do without it */
 };
 
 struct baseline {
@@ -43,6 +44,8 @@ void baseline_add_login(struct baseline *baseline, struct arena *arena);
 /* The entry that covers one access to a real path, or NULL. */
 const struct baseline_entry *baseline_find(const struct baseline *baseline, const char *real,
                                            unsigned access);
+/* Whether a path below an EXTENT_PREFIX entry starts with one of its parts. */
+bool baseline_has_part(const struct baseline_entry *entry, const char *below);
 /* Whether a real path of the form /proc/PID/... is one that ps and its kin show of every process. */
 bool baseline_shows_of_any_process(const char *real);
 /* Whether a real path is /proc/PID/fd. Its entries are only numbers, and a project's runs may list it. */

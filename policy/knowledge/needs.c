@@ -1,42 +1,36 @@
 #include "policy/knowledge/needs.h"
 
-#include <string.h>
-#include <unistd.h>
-
 #include "policy/base/text.h"
+#include "policy/knowledge/path_lists.h"
 #include "policy/rules/ruling.h"
-#include "policy/rules/wildcard.h"
 
+/* GnuPG has no way to sign that does not also decrypt, and ssh-agent none that does not also log in. */
 const struct need NEEDS[] = {
-    {"gpg-signing", "sign with gpg, through its agent",
-     .reads = "~/.gnupg ~/.gnupg/gpg.conf ~/.gnupg/common.conf ~/.gnupg/pubring.kbx ~/.gnupg/pubring.gpg",
+    {"gpg-signing", "sign and decrypt with gpg, through its agent",
+     .reads = "~/.gnupg ~/.gnupg/gpg.conf ~/.gnupg/common.conf ~/.gnupg/pubring.kbx ~/.gnupg/pubring.gpg "
+              "~/.gnupg/trustdb.gpg",
+     .writes = "~/.gnupg/.#lk* ~/.gnupg/*.lock",
+     .sockets = "~/.gnupg/S.gpg-agent %r/gnupg/S.gpg-agent ~/.gnupg/S.keyboxd %r/gnupg/S.keyboxd"},
+    {"ssh-agent", "sign and log in with the keys in your ssh-agent",
+     .reads = "~/.ssh/*.pub ~/.ssh/allowed_signers",
+     .sockets = "/tmp/ssh-*/agent.* ~/.ssh/agent/* %r/ssh-agent %r/ssh-agent.socket %r/openssh_agent "
+                "%r/keyring/ssh %r/gcr/ssh %r/gnupg/S.gpg-agent.ssh ~/.gnupg/S.gpg-agent.ssh "
+                "~/.1password/agent.sock"},
+    /* node_modules records its store, and pnpm refuses to go on with another. So a project cannot have its
+       own. */
+    {"pnpm-store", "change pnpm's store, from which your other projects get their packages too",
      .writes =
-         "~/.gnupg/.#lk* ~/.gnupg/*.lock ~/.gnupg/trustdb.gpg ~/.gnupg/S.gpg-agent %r/gnupg/S.gpg-agent"},
+         "~/.local/share/pnpm/store ~/.local/share/pnpm/store/* ~/.local/share/pnpm/.tools "
+         "~/.local/share/pnpm/.tools/* %r/pnpm-store-operation-locks-* /tmp/pnpm-store-operation-locks-*"},
     {0},
 };
-
-static bool is_listed(struct arena *arena, const struct places *places, const char *real, const char *list) {
-    for (const char *pattern; list && (pattern = next_word(arena, &list));) {
-        const char *rest = real;
-        if (starts_with(pattern, "~/")) {
-            rest = path_below(real, places->home);
-            pattern += strlen("~/");
-        } else if (starts_with(pattern, "%r/")) {
-            rest = path_below(real, arena_printf(arena, "/run/user/%u", getuid()));
-            pattern += strlen("%r/");
-        }
-        if (rest && wildcard_match(pattern, rest)) {
-            return true;
-        }
-    }
-    return false;
-}
 
 const struct need *need_of_path(struct arena *arena, const struct places *places, const char *real,
                                 unsigned access) {
     for (const struct need *need = NEEDS; need->name; need++) {
-        if (is_listed(arena, places, real, need->writes) ||
-            (access == ACCESS_READ && is_listed(arena, places, real, need->reads))) {
+        if (path_is_listed(arena, places, real, need->writes) ||
+            ((access & ACCESS_READ) && path_is_listed(arena, places, real, need->reads)) ||
+            ((access & ACCESS_CONNECT) && path_is_listed(arena, places, real, need->sockets))) {
             return need;
         }
     }
@@ -49,4 +43,10 @@ const struct need *need_named(const char *name) {
         need++;
     }
     return need->name ? need : NULL;
+}
+
+const char *need_restricted_socket(struct arena *arena, const struct places *places, const char *real) {
+    return path_is_listed(arena, places, real, "~/.gnupg/S.gpg-agent %r/gnupg/S.gpg-agent")
+               ? arena_printf(arena, "%s.extra", real)
+               : NULL;
 }

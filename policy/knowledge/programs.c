@@ -15,8 +15,6 @@ static const struct {
 } PROGRAMS[] = {
     {PROGRAM_GIT, "git", "git .git-wrapped", "", "/git-core/"},
     {PROGRAM_RM, "rm", "rm gnurm grm", "coreutils busybox toybox uutils uu-coreutils", NULL},
-    {PROGRAM_CARGO, "cargo", "cargo .cargo-wrapped", "", NULL},
-    {PROGRAM_GO, "go", "go", "", NULL},
 };
 
 bool program_is_installed(const struct places *places, const char *real) {

@@ -3,7 +3,7 @@
 
 #include "policy/base/places.h"
 
-enum known_program { PROGRAM_OTHER, PROGRAM_GIT, PROGRAM_RM, PROGRAM_CARGO, PROGRAM_GO };
+enum known_program { PROGRAM_OTHER, PROGRAM_GIT, PROGRAM_RM };
 
 /* False for a file in a place where a run may have made it, and so may have chosen its name. */
 bool program_is_installed(const struct places *places, const char *real);

@@ -117,3 +117,15 @@ bool wildcard_is_cheap(const char *pattern) {
     }
     return true;
 }
+
+bool wildcard_in(const char *text, const char *patterns) {
+    char pattern[64];
+    for (size_t length; (length = strcspn(patterns, " ")) && length < sizeof pattern;
+         patterns += length + (patterns[length] == ' ')) {
+        *(char *)mempcpy(pattern, patterns, length) = '\0';
+        if (wildcard_match(pattern, text)) {
+            return true;
+        }
+    }
+    return false;
+}

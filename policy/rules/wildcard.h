@@ -12,6 +12,8 @@ enum { WILDCARD_MAX_STRETCH = 256 };
  * also match nothing.
  */
 bool wildcard_match(const char *pattern, const char *text);
+/* Whether any pattern of a space-separated list matches. They are built in, and none is long. */
+bool wildcard_in(const char *text, const char *patterns);
 /* How many leading bytes of the pattern every match starts with. */
 size_t wildcard_literal_length(const char *pattern);
 /* Whether the pattern stays within WILDCARD_MAX_STRETCH. */

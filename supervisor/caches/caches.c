@@ -24,7 +24,8 @@ static bool may_read(const void *context, struct arena *arena, const char *real)
 }
 
 static const char *in_own_cache(const struct filling *filling, const char *folder, const char *name) {
-    return arena_printf(filling->arena, "%s/%s/%s", filling->baseline->places->project_cache, folder, name);
+    return path_join(filling->arena,
+                     path_join(filling->arena, filling->baseline->places->project_cache, folder), name);
 }
 
 static void fill(const struct filling *filling, const struct download_cache *cache) {
@@ -35,13 +36,14 @@ static void fill(const struct filling *filling, const struct download_cache *cac
     for (const char *name; (name = next_word(arena, &names));) {
         mirror_update(&(struct mirror){.source = path_resolve(arena, path_join(arena, users, name)),
                                        .copy = in_own_cache(filling, cache->folder, name),
+                                       .installed_at = cache->installed_at,
                                        .may_read = may_read,
                                        .context = filling});
     }
     /* A tool that finds the user's settings by itself would add up what it read twice. */
     bool is_found = same_text(path_basename(users), cache->sought_above) &&
                     path_below(places->project, path_resolve(arena, path_parent(arena, users)));
-    names = cache->settings;
+    names = cache->settings ? cache->settings : cache->closed_settings;
     for (const char *name; names && (name = next_word(arena, &names));) {
         const char *file = path_join(arena, users, name);
         mirror_link(arena, !is_found && access(file, F_OK) == 0 ? file : NULL,
@@ -49,12 +51,18 @@ static void fill(const struct filling *filling, const struct download_cache *cac
     }
 }
 
-void caches_fill_for(const struct policy *policy, const struct baseline *baseline,
-                     enum known_program program) {
+/* By its own name, or as in `sh gradlew`. */
+static bool starts_tool(const struct download_cache *cache, const char *file, const char *const *argv) {
+    return word_in(path_basename(file), cache->programs) ||
+           (ends_with(file, "sh") && argv[0] && argv[1] && word_in(path_basename(argv[1]), cache->programs));
+}
+
+void caches_fill_for(const struct policy *policy, const struct baseline *baseline, const char *file,
+                     const char *const *argv) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static bool filled[DOWNLOAD_CACHE_COUNT];
     for (size_t i = 0; i < DOWNLOAD_CACHE_COUNT; i++) {
-        if (DOWNLOAD_CACHES[i].program != program) {
+        if (!starts_tool(&DOWNLOAD_CACHES[i], file, argv)) {
             continue;
         }
         pthread_mutex_lock(&lock);

@@ -16,6 +16,7 @@
 #include "policy/base/file.h"
 #include "policy/base/path.h"
 #include "policy/base/text.h"
+#include "policy/knowledge/caches.h"
 #include "supervisor/kernel/handle.h"
 
 struct update {
@@ -70,26 +71,29 @@ static void copy_file(struct arena *arena, const char *source, const char *path)
     }
 }
 
-/* Archives, and what Go keeps beside them. git's objects never change either, but libgit2 skips a link. */
-static bool never_changes(const char *below) {
-    const char *suffix = strrchr(below, '.');
-    return suffix && word_in(suffix, ".crate .zip .mod .info");
+static bool is_installed_program(const struct update *update, const FTSENT *entry) {
+    return entry->fts_info == FTS_D && entry->fts_level > 0 &&
+           entry->fts_level == update->mirror->installed_at;
 }
 
 static void carry_over(struct update *update, struct arena *arena, const FTSENT *entry) {
     const struct mirror *mirror = update->mirror;
-    if ((entry->fts_info != FTS_F && entry->fts_info != FTS_D) ||
-        entry->fts_statp->st_ctime < update->since ||
-        !mirror->may_read(mirror->context, arena, entry->fts_path)) {
+    if (entry->fts_info != FTS_F && entry->fts_info != FTS_D) {
         return;
     }
-    update->changed = true;
+    bool is_new = entry->fts_statp->st_ctime >= update->since;
+    /* These are few, and are linked every time because Playwright removes those that it does not use. */
+    bool is_whole = is_installed_program(update, entry);
+    if (!(is_new || is_whole) || !mirror->may_read(mirror->context, arena, entry->fts_path)) {
+        return;
+    }
+    update->changed |= is_new;
     const char *below = entry->fts_path + strlen(mirror->source);
     const char *path = arena_printf(arena, "%s%s", mirror->copy, below);
-    if (entry->fts_info == FTS_D) {
+    if (entry->fts_info == FTS_D && !is_whole) {
         AUTO_FD int folder = open_parent(arena, path);
         mkdirat(folder, path_basename(path), 0700);
-    } else if (never_changes(below)) {
+    } else if (is_whole || download_is_final(arena, entry->fts_path)) {
         mirror_link(arena, entry->fts_path, path);
     } else {
         copy_file(arena, entry->fts_path, path);
@@ -112,8 +116,11 @@ static void walk(struct update *update, const char *root,
         return;
     }
     struct arena arena = {0};
-    for (const FTSENT *entry; (entry = fts_read(tree)); arena_reset(&arena)) {
+    for (FTSENT *entry; (entry = fts_read(tree)); arena_reset(&arena)) {
         visit(update, &arena, entry);
+        if (is_installed_program(update, entry)) {
+            fts_set(tree, entry, FTS_SKIP);
+        }
     }
     arena_free(&arena);
     fts_close(tree);

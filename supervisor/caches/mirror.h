@@ -11,6 +11,7 @@
 struct mirror {
     const char *source; /* both are real paths */
     const char *copy;
+    int installed_at; /* folders at this depth become links; or 0 */
     bool (*may_read)(const void *context, struct arena *arena, const char *real);
     const void *context;
 };

@@ -45,7 +45,8 @@ struct landlock {
 int landlock_abi(void);
 /* With `no_hosts`, it also refuses to aim TCP and UDP sockets. */
 int landlock_create(struct landlock *landlock, int abi, bool no_hosts);
-/* Grants rights on a real path and all below it. A path that is absent or a symlink grants nothing. */
-void landlock_grant(const struct landlock *landlock, const char *real, uint64_t rights);
+/* Grants rights on a real path and all below it. A path that is absent or a symlink grants nothing, and
+ * yields false. */
+bool landlock_grant(const struct landlock *landlock, const char *real, uint64_t rights);
 /* Confines the calling thread, and sets no_new_privs. */
 int landlock_enter(const struct landlock *landlock);

@@ -59,13 +59,25 @@ struct environment environment_inherit(struct arena *arena, const struct policy 
     return environment;
 }
 
+/* A folder that the user has chosen stays. So does the default, if the shell would split the new name. */
+static void add_option(struct environment *environment, const struct cache *cache, const char *folder) {
+    const char *old = get(environment, cache->variable);
+    if (!(old && strstr(old, cache->option)) && !strpbrk(folder, " \t\n*?[")) {
+        environment_set(environment, cache->variable,
+                        arena_printf(environment->arena, "%s%s%s%s", cache->option, folder, old ? " " : "",
+                                     old ? old : ""));
+    }
+}
+
 void environment_redirect(struct environment *environment, const struct places *places) {
     environment_set(environment, "TMPDIR", places->temp_dir);
     for (const struct cache *cache = CACHES; cache->variable; cache++) {
         const char *old = get(environment, cache->variable);
-        if (old && old[0] ? old[0] == '/' && !path_below(old, places->project) : !cache->only_if_set) {
-            environment_set(environment, cache->variable,
-                            path_join(environment->arena, places->project_cache, cache->folder));
+        const char *folder = path_join(environment->arena, places->project_cache, cache->folder);
+        if (cache->option) {
+            add_option(environment, cache, folder);
+        } else if (old && old[0] ? old[0] == '/' && !path_below(old, places->project) : !cache->only_if_set) {
+            environment_set(environment, cache->variable, folder);
         }
     }
 }

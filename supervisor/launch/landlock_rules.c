@@ -10,6 +10,7 @@
 #include "policy/decide/file.h"
 #include "policy/knowledge/guards.h"
 #include "policy/knowledge/toolchains.h"
+#include "policy/knowledge/workspace.h"
 #include "supervisor/kernel/syscalls.h"
 #include "supervisor/monitor/sockets/network.h"
 
@@ -31,6 +32,13 @@ static const char *anchor_of(struct arena *arena, const struct form *form) {
     return form->text[form->literal] ? path_parent(arena, literal) : literal;
 }
 
+static void grant_run(const struct fence *fence, const char *real) {
+    struct runnable *runnable = fence->plan->runnable;
+    if (real && landlock_grant(fence->landlock, real, FS_RUN)) {
+        ARENA_PUSH(fence->arena, runnable->paths, runnable->count, real);
+    }
+}
+
 /* A ruleset can never be widened, so whatever a prompt could later allow to run is granted now. Returns
  * whether that is the whole disk. */
 static bool grant_runnable_by_rules(const struct fence *fence, bool may_ask) {
@@ -48,7 +56,7 @@ static bool grant_runnable_by_rules(const struct fence *fence, bool may_ask) {
         for (size_t j = 0;
              rule->external && rule->role != ROLE_TIGHTEN && can_allow && j < rule->pattern.count; j++) {
             const char *anchor = anchor_of(fence->arena, &rule->pattern.forms[j]);
-            landlock_grant(fence->landlock, anchor, FS_RUN);
+            grant_run(fence, anchor);
             if (strcmp(anchor, "/") == 0) {
                 return true;
             }
@@ -57,22 +65,42 @@ static bool grant_runnable_by_rules(const struct fence *fence, bool may_ask) {
     return false;
 }
 
+static void grant_linked_tools(const struct fence *fence, const char *folder) {
+    DIR *listing = opendir(folder);
+    if (!listing) {
+        return;
+    }
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        if (entry->d_type == DT_LNK || entry->d_type == DT_UNKNOWN) {
+            const char *name = path_join(fence->arena, folder, entry->d_name);
+            grant_run(fence, toolchains_linked_tool(fence->places, fence->arena, name));
+        }
+    }
+    closedir(listing);
+}
+
 /* The monitor opens every file, so a process needs no right but to run programs. */
 static void fence_brokered(const struct fence *fence, bool may_ask) {
     const struct baseline *baseline = fence->plan->baseline;
     if (grant_runnable_by_rules(fence, may_ask)) {
         return;
     }
-    landlock_grant(fence->landlock, fence->places->project, FS_RUN);
+    grant_run(fence, fence->places->project);
+    grant_run(fence, workspace_root(fence->places, fence->arena));
     for (size_t i = 0; i < baseline->count; i++) {
         const struct baseline_entry *entry = &baseline->entries[i];
-        if (entry->runnable && entry->extent != EXTENT_ANCESTOR) {
-            landlock_grant(fence->landlock, entry->path, FS_RUN);
+        if (entry->runnable ||
+            (!entry->quiet && (entry->extent == EXTENT_TREE || entry->extent == EXTENT_PREFIX))) {
+            grant_run(fence, entry->path);
         }
+    }
+    const char *names = TOOL_LINK_FOLDERS;
+    for (const char *name; (name = next_word(fence->arena, &names));) {
+        grant_linked_tools(fence, path_join(fence->arena, fence->places->home, name));
     }
     for (const char *folder = fence->places->project; folder[1];) {
         folder = path_parent(fence->arena, folder);
-        landlock_grant(fence->landlock, path_join(fence->arena, folder, "node_modules"), FS_RUN);
+        grant_run(fence, path_join(fence->arena, folder, "node_modules"));
     }
 }
 
@@ -140,7 +168,8 @@ static void grant_tree(const struct grant_walk *walk, const char *real, int dept
         return;
     }
     for (const struct dirent *entry; (entry = readdir(folder));) {
-        if (!word_in(entry->d_name, ". ..") && (!is_prefix || toolchains_installs(entry->d_name))) {
+        if (!word_in(entry->d_name, ". ..") &&
+            (!is_prefix || baseline_has_part(walk->entry, entry->d_name))) {
             grant_tree(walk, path_join(walk->fence->arena, real, entry->d_name), depth + 1);
         }
     }

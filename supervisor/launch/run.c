@@ -97,6 +97,7 @@ static int prepare(struct run *run, struct error *error) {
     }
     handle_examine_disk(places->project);
     plan->policy = policy;
+    plan->runnable = arena_alloc(&run->arena, sizeof *plan->runnable);
     plan->places = places;
     plan->takes_shortcuts = !run->options->no_shortcuts;
     run->notices = (struct notices){.policy = policy, .audit = plan->audit};

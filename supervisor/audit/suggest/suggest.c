@@ -90,9 +90,9 @@ static void add_entry(const struct log_entry *entry, void *context) {
             continue;
         }
         const struct need *need =
-            is_about_files(target)
-                ? need_of_path(&suggester->arena, policy_places(suggester->judge.policy), value, access)
-                : NULL;
+            is_about_files(target) ? need_of_path(&suggester->arena, policy_places(suggester->judge.policy),
+                                                  value, access | ACCESS_CONNECT)
+                                   : NULL;
         if (need) {
             table_add(&suggester->needs, &suggester->arena, need->name);
             return;

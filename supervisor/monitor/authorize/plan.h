@@ -6,6 +6,12 @@
 #include "supervisor/monitor/authorize/notices.h"
 #include "supervisor/prompt/prompter.h"
 
+/* The real paths at and below which Landlock lets programs run. */
+struct runnable {
+    const char **paths;
+    size_t count; /* 0 if the monitor need not look */
+};
+
 struct run_plan {
     const struct policy *policy;
     const struct places *places;
@@ -14,6 +20,7 @@ struct run_plan {
     struct notices *notices;
     struct prompter *prompter;
     struct network *network;
+    struct runnable *runnable; /* filled in with the Landlock ruleset */
     struct inherited inherited;
     const char *typed;
     unsigned variant;   /* RUN_ facts */

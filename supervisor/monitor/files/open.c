@@ -15,6 +15,7 @@
 #include "supervisor/monitor/files/git_changes.h"
 #include "supervisor/monitor/files/handlers.h"
 #include "supervisor/monitor/files/plain_read.h"
+#include "supervisor/monitor/files/settings_copy.h"
 #include "supervisor/monitor/paths/made.h"
 #include "supervisor/monitor/paths/permit.h"
 #include "supervisor/monitor/paths/terminals.h"
@@ -84,6 +85,12 @@ static long open_existing(struct opening *opening) {
     draft = result == 0 ? draft_open(call, &opening->target, opening->flags) : -1;
     if (draft >= 0) {
         return hand_over(opening, draft);
+    }
+    long copy = result == 0 && access_of(opening->flags) == ACCESS_READ
+                    ? settings_copy_open(call, &opening->target)
+                    : CALL_RETRY;
+    if (copy != CALL_RETRY) {
+        return hand_over(opening, copy);
     }
     if (result == 0) {
         result = permit(call, &opening->target, access_of(opening->flags));

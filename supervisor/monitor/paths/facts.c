@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "policy/base/text.h"
+#include "policy/knowledge/toolchains.h"
 #include "supervisor/kernel/handle.h"
 #include "supervisor/monitor/paths/made.h"
 #include "supervisor/monitor/paths/terminals.h"
@@ -89,10 +90,13 @@ struct file_facts facts_at_hand(struct call *call, const struct target *target, 
         .holds =
             (is_nameless(target) ? FACT_NAMELESS : 0U) | (is_inherited ? FACT_INHERITED : 0U) |
             (is_lost(call, target) ? FACT_LOST : 0U) | (target->may_ignore_case ? FACT_MAY_IGNORE_CASE : 0U) |
-            (only_uses(call) ? FACT_ONLY_USED : 0U) | (stays_folder(call, target) ? FACT_IS_FOLDER : 0U) |
+            (only_uses(call) ? FACT_ONLY_USED : 0U) | (target->as_settings_copy ? FACT_SETTINGS_COPY : 0U) |
+            (call->row->operation == OP_CONNECT ? FACT_CONNECTS : 0U) |
+            (stays_folder(call, target) ? FACT_IS_FOLDER : 0U) |
             (call->plan->variant & RUN_SEALED ? FACT_RUN_IS_SEALED : 0U),
         .unknown = (is_device ? FACT_OWN_TERMINAL : 0U) | FACT_OWN_PROCESS | FACT_PROJECT_PROCESS |
-                   FACT_WORLD_READABLE | FACT_MADE_BY_RUN | FACT_CREATED_BY_RUN | FACT_CALLER,
+                   FACT_WORLD_READABLE | FACT_MADE_BY_RUN | FACT_CREATED_BY_RUN | FACT_TOOLS_NEED_IT |
+                   FACT_CALLER,
     };
 }
 
@@ -113,6 +117,9 @@ void facts_find_out(struct call *call, const struct target *target, const struct
         holds = made_owns_scratch(call, target, answer->entry);
     } else if (answer->needs == FACT_CREATED_BY_RUN) {
         holds = target->exists && made_has(call, FILE_MADE, &target->info);
+    } else if (answer->needs == FACT_TOOLS_NEED_IT) {
+        holds =
+            toolchains_need(call->plan->places, call->arena, target->real, target->called, answer->access);
     } else if (answer->needs == FACT_CALLER) {
         judge->lineage = caller_lineage(&call->auth.caller);
     }

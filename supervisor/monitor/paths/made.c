@@ -95,3 +95,11 @@ bool made_owns_scratch(struct call *call, const struct target *target, const str
     return result == 0 ? hash_set_has(made, hash_in_scratch(&info, top)) || is_projects(call, top, &info)
                        : result == -ENOENT && !target->exists && target->parent < 0;
 }
+
+void made_note_copied(struct call *call, const char *real) {
+    hash_set_add(&call->shared->made->files, hash_text(FILE_COPIED, real));
+}
+
+bool made_was_copied(struct call *call, const char *real) {
+    return hash_set_has(&call->shared->made->files, hash_text(FILE_COPIED, real));
+}

@@ -11,7 +11,7 @@ struct made {
 };
 
 /* What the run has done to a file: made it, linked it, or given it its name in a folder like /tmp. */
-enum { FILE_MADE, FILE_LINKED, FILE_IN_SCRATCH };
+enum { FILE_MADE, FILE_COPIED, FILE_LINKED, FILE_IN_SCRATCH };
 
 /* The run has made the entry `real`: `name` in `directory`, or the descriptor itself if the name is empty. */
 void made_note(struct call *call, int directory, const char *name, const char *real);
@@ -28,3 +28,6 @@ void made_forget(struct call *call, const struct target *entry);
 bool made_has(struct call *call, int kind, const struct statx *info);
 /* Whether a name below a folder such as /tmp is new or the run's own. */
 bool made_owns_scratch(struct call *call, const struct target *target, const struct baseline_entry *scratch);
+/* Files of which the run has read a copy without credentials. */
+void made_note_copied(struct call *call, const char *real);
+bool made_was_copied(struct call *call, const char *real);

@@ -10,6 +10,7 @@
 #include "policy/knowledge/guards.h"
 #include "supervisor/kernel/tree.h"
 #include "supervisor/monitor/paths/facts.h"
+#include "supervisor/monitor/paths/made.h"
 
 struct verdict permit_weigh(struct call *call, const struct target *target, unsigned access) {
     struct judge judge = plan_judge(call->plan, call->arena);
@@ -64,7 +65,14 @@ static int fails_anyway(const struct call *call, const struct target *target, un
 static int permit_one(struct call *call, const struct target *target, unsigned access) {
     const struct verdict verdict = permit_weigh(call, target, access);
     int doomed = verdict.ruling.deciding.action == ACTION_ALLOW ? 0 : fails_anyway(call, target, access);
-    return doomed ? doomed : permit_verdict(call, &verdict);
+    int result = doomed ? doomed : permit_verdict(call, &verdict);
+    if (result == 0 && access == ACCESS_WRITE && verdict.external && made_was_copied(call, target->real)) {
+        call_refuse(call, arena_printf(call->arena, "changing %s", target->real),
+                    "this command has read a copy without its credentials and comments, which would be lost",
+                    false);
+        return -EACCES;
+    }
+    return result;
 }
 
 int permit(struct call *call, const struct target *target, unsigned access) {

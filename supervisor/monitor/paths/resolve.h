@@ -16,9 +16,10 @@ struct target {
     bool removed;
     enum git_effect git_effect; /* of a write to it, where the handler knows more than the call tells */
     bool through_links;
-    int fd;           /* a handle on the file, or -1 */
-    int parent;       /* a handle on its folder, or -1 */
-    const char *name; /* in that folder, with any final slashes */
+    bool as_settings_copy; /* the caller is to get a copy without credentials */
+    int fd;                /* a handle on the file, or -1 */
+    int parent;            /* a handle on its folder, or -1 */
+    const char *name;      /* in that folder, with any final slashes */
 };
 
 enum {

@@ -104,10 +104,28 @@ static int permit_stage(struct call *call, const struct stage *stage, struct rul
                                      : result;
 }
 
+/* The kernel would fail the exec without a word. A file with no path, such as a memfd, is not Landlock's. */
+static int check_landlock(struct call *call, const struct target *file) {
+    const struct runnable *runnable = call->plan->runnable;
+    bool may_run = runnable->count == 0 || file->info.stx_nlink == 0;
+    for (size_t i = 0; !may_run && i < runnable->count; i++) {
+        may_run = path_below(file->real, runnable->paths[i]);
+    }
+    if (!may_run) {
+        call_refuse(
+            call, arena_printf(call->arena, "running %s", file->real),
+            "the folders that programs may run from are fixed when a command starts, and this one was "
+            "not there yet or no external_directory rule names it",
+            false);
+    }
+    return may_run ? 0 : -EACCES;
+}
+
 /* Leaves the last stage, which is the program that the process will be, in *stage. */
 static int permit_all_stages(struct call *call, struct stage *stage, struct ruling *passed) {
     for (int depth = 0;; depth++) {
         int result = permit_stage(call, stage, passed);
+        result = result == 0 ? check_landlock(call, &stage->file) : result;
         char *line = result == 0 ? interpreter_line(call, &stage->file) : NULL;
         if (!line) {
             return result;
@@ -168,7 +186,10 @@ long handle_exec(struct call *call) {
     }
     ancestry_release(&shared->ancestry, program);
     call_release_names(call);
-    caches_fill_for(call->plan->policy, call->plan->baseline, program_by_name(record.file, record.argv));
+    caches_fill_for(call->plan->policy, call->plan->baseline, record.file, record.argv);
+    if (stage.file.real != record.file) {
+        caches_fill_for(call->plan->policy, call->plan->baseline, stage.file.real, stage.argv);
+    }
     call->auth.exec->has_unseen_text = atomic_exchange(&shared->ancestry.command_started, true);
     /* A copy of the descriptor that the program was written through would make this fail with ETXTBSY. */
     if (!starts_with(record.file, "/usr/bin/") && !starts_with(record.file, "/usr/lib")) {

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/openat2.h>
 #include <sched.h>
 #include <signal.h>
 #include <string.h>
@@ -12,6 +13,7 @@
 #include "policy/base/path.h"
 #include "policy/base/text.h"
 #include "policy/decide/file.h"
+#include "policy/knowledge/needs.h"
 #include "supervisor/kernel/handle.h"
 #include "supervisor/kernel/hash_set.h"
 #include "supervisor/kernel/landlock.h"
@@ -74,6 +76,29 @@ static struct operand operand_for(const char *path) {
     return (struct operand){.present = true, .dirfd = AT_FDCWD, .path = path, .base = -1};
 }
 
+/* gpg-agent's main socket exports private keys. A caller that may not read them gets the restricted one. */
+static int restrict_agent(struct call *call, struct target *socket) {
+    const char *restricted = need_restricted_socket(call->arena, call->plan->places, socket->real);
+    if (!restricted) {
+        return 0;
+    }
+    const struct target keys = {
+        .real = path_resolve_from(call->arena, call->plan->places->home, GPG_PRIVATE_KEYS, NULL),
+        .fd = -1,
+        .parent = -1};
+    if (permit_weigh(call, &keys, ACCESS_READ).ruling.deciding.action == ACTION_ALLOW) {
+        return 0;
+    }
+    socket->fd = call_own(call, handle_open(AT_FDCWD, restricted, 0, RESOLVE_NO_SYMLINKS));
+    if (socket->fd < 0) {
+        call_refuse(call, socket->real,
+                    "it can export private keys, and gpg-agent has no extra-socket beside it to use instead",
+                    false);
+        return -EACCES;
+    }
+    return 0;
+}
+
 static int permit_path(struct call *call, struct address *address, bool *ret_own) {
     struct operand operand = operand_for(address_path(address));
     struct target target;
@@ -86,6 +111,7 @@ static int permit_path(struct call *call, struct address *address, bool *ret_own
         return -ENOENT;
     }
     result = permit(call, &target, ACCESS_WRITE);
+    result = result == 0 && !*ret_own ? restrict_agent(call, &target) : result;
     *address = address_from_path(handle_link(target.fd).path);
     return result;
 }

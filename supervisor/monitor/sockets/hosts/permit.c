@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "policy/base/text.h"
+#include "policy/knowledge/probes.h"
 #include "supervisor/monitor/authorize/authorize.h"
 #include "supervisor/monitor/sockets/network.h"
 
@@ -105,7 +106,8 @@ int permit_host(struct authorization *auth, struct endpoint address, const char 
         const struct ruling other = rule_on_connection(auth, &request);
         best = action_with_approvals(auth, &other) > best.deciding.action ? other : best;
     }
-    return authorize(auth, &best, is_loopback ? 0 : AUTHORIZE_LOG_USE);
+    unsigned how = !name && probe_is_route_check(address.host, address.port) ? AUTHORIZE_QUIETLY : 0U;
+    return authorize(auth, &best, is_loopback ? 0 : how | AUTHORIZE_LOG_USE);
 }
 
 bool permit_any_query(struct authorization *auth, const char *address) {

@@ -1,0 +1,89 @@
+#include "policy/knowledge/settings_files.h"
+
+#include <string.h>
+
+#include "policy/base/environment.h"
+#include "policy/base/text.h"
+
+/* npm, pnpm and Yarn 1 take any key, and people keep tokens for their scripts under keys of their own. */
+static const char NPM_KEYS[] =
+    "*registry *mirror *mirror:* *proxy disturl *_site *_host cafile *prefix *dir *folder *path *file cache "
+    "globalconfig tag access scope before omit* include* loglevel logs-max message init* *-shell shell "
+    "editor "
+    "browser git *version *strategy *-level *-mode *-method *linker *-pattern* *timeout *retries *retry* "
+    "*concurrency *-age *-age-exclude* *-max *-length maxsockets depth color node-options *-protocol "
+    "*-packages *-dependencies* workspace* cpu os libc python arch target runtime umask auth-type reporter "
+    "replace-registry-host *-before-run save-bundle lastUpdateCheck --*";
+static const char GRADLE_KEYS[] =
+    "org.gradle.* kotlin.* android.* kapt.* ksp.* systemProp.*.proxyHost systemProp.*.proxyPort "
+    "systemProp.*.nonProxyHosts systemProp.*.trustStore systemProp.*.trustStoreType systemProp.file.encoding "
+    "systemProp.org.gradle.*";
+static const char MAVEN_KEYS[] =
+    "localRepository id name url mirrorOf mirrorOfLayouts layout updatePolicy checksumPolicy activeProfile "
+    "pluginGroup protocol host port nonProxyHosts jdk family arch version exists missing *Permissions "
+    "*.activation.property.value maven.compiler.* project.*Encoding";
+static const char CURL_KEYS[] =
+    "proxy x noproxy socks* cacert capath ca_* ca-* *timeout *-time m retry* tries wait* max-* limit?rate "
+    "user?agent A referer e write-out w proto* tls* ciphers resolve interface progress *_proxy robots "
+    "timestamping continue *_ftp check?certificate no?parent";
+/* For tools that have no use for a key of the user's own. */
+static const char ALL[] = "*";
+
+enum { ANYWHERE_ABOVE = SETTINGS_IN_HOME | SETTINGS_ABOVE_PROJECT };
+
+static const struct tool_settings FILES[] = {
+    {".npmrc", ANYWHERE_ABOVE | SETTINGS_IN_CONFIG, FORMAT_LINES, NPM_KEYS, .is_guarded = true},
+    {"pnpm/rc", SETTINGS_IN_CONFIG, FORMAT_LINES, .keys = NPM_KEYS},
+    {"pnpm/auth.ini", SETTINGS_IN_CONFIG, FORMAT_LINES, .keys = NPM_KEYS},
+    {"pnpm/config.yaml", SETTINGS_IN_CONFIG, FORMAT_YAML, .keys = ALL},
+    {".yarnrc", ANYWHERE_ABOVE, FORMAT_LINES, .keys = NPM_KEYS},
+    {".yarnrc.yml", ANYWHERE_ABOVE, FORMAT_YAML, .keys = ALL},
+    {".bunfig.toml", SETTINGS_IN_HOME | SETTINGS_IN_CONFIG, FORMAT_TOML, .keys = ALL},
+    {"bunfig.toml", SETTINGS_ABOVE_PROJECT, FORMAT_TOML, .keys = ALL},
+    {"pip/pip.conf", SETTINGS_IN_CONFIG, FORMAT_LINES, .keys = ALL},
+    {".pip/pip.conf", SETTINGS_IN_HOME, FORMAT_LINES, .keys = ALL},
+    {".pydistutils.cfg", SETTINGS_IN_HOME, FORMAT_LINES, .keys = ALL},
+    {"uv/uv.toml", SETTINGS_IN_CONFIG, FORMAT_TOML, .keys = ALL},
+    {"uv.toml", SETTINGS_ABOVE_PROJECT, FORMAT_TOML, .keys = ALL},
+    {"go/env", SETTINGS_IN_CONFIG, FORMAT_LINES, .keys = ALL},
+    {".m2/settings.xml", SETTINGS_IN_HOME, FORMAT_XML, MAVEN_KEYS, .is_guarded = true},
+    {".gradle/gradle.properties", SETTINGS_IN_HOME, FORMAT_LINES, GRADLE_KEYS,
+     .variable = "GRADLE_USER_HOME"},
+    {".curlrc", SETTINGS_IN_HOME, FORMAT_LINES, .keys = CURL_KEYS},
+    {"curlrc", SETTINGS_IN_CONFIG, FORMAT_LINES, .keys = CURL_KEYS},
+    {".wgetrc", SETTINGS_IN_HOME, FORMAT_LINES, .keys = CURL_KEYS},
+};
+
+/* People keep such files in a dotfiles folder, and link to them. */
+static bool leads_to(const struct places *places, struct arena *arena, const char *folder, const char *name,
+                     const char *real) {
+    return same_text(path_resolve_from(arena, folder, name, places->project), real);
+}
+
+static bool is_at(const struct tool_settings *file, const struct places *places, struct arena *arena,
+                  const char *real, const char *const *environment) {
+    const char *named = file->variable ? environment_get(environment, file->variable) : NULL;
+    if (named && named[0] == '/') {
+        return leads_to(places, arena, "/", path_join(arena, named, path_basename(file->name)), real);
+    }
+    return ((file->where & SETTINGS_IN_HOME) && leads_to(places, arena, places->home, file->name, real)) ||
+           ((file->where & SETTINGS_IN_CONFIG) &&
+            leads_to(places, arena, places->config_home, file->name, real)) ||
+           ((file->where & SETTINGS_ABOVE_PROJECT) && same_text(path_basename(real), file->name) &&
+            path_below(places->project, path_parent(arena, real)));
+}
+
+const struct tool_settings *settings_file_at(const struct places *places, struct arena *arena,
+                                             const char *real, const char *called,
+                                             const char *const *environment) {
+    if (path_below(real, places->project)) {
+        return NULL;
+    }
+    const char *name = path_basename(called ? called : real);
+    for (const struct tool_settings *file = FILES; file < FILES + COUNT(FILES); file++) {
+        if (strcmp(name, path_basename(file->name)) == 0 && is_at(file, places, arena, real, environment)) {
+            return file;
+        }
+    }
+    return NULL;
+}

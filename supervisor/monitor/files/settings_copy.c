@@ -1,0 +1,72 @@
+#include "supervisor/monitor/files/settings_copy.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "policy/base/argv.h"
+#include "policy/base/file.h"
+#include "policy/knowledge/guards.h"
+#include "supervisor/kernel/handle.h"
+#include "supervisor/monitor/paths/made.h"
+#include "supervisor/monitor/paths/permit.h"
+#include "supervisor/settings/copy.h"
+
+enum { MAX_SETTINGS_BYTES = 256 << 10 };
+
+static int file_holding(const char *text) {
+    AUTO_FD int fd = memfd_create("settings", MFD_CLOEXEC);
+    int result = fd < 0 ? -errno : file_write_all(fd, text, strlen(text));
+    return result < 0 ? result : handle_reopen(fd, O_RDONLY, 0);
+}
+
+/* Most jobs need no credentials, so their lack is named only if the command fails. A lost setting always is.
+ */
+static void report_omissions(struct call *call, const struct verdict *whole,
+                             const struct settings_copy *copy) {
+    if (copy->unknown || copy->lacks_credentials) {
+        const char *outcome =
+            copy->unknown
+                ? arena_printf(call->arena, "the program got a copy without `%s`, which may be a credential",
+                               copy->unknown)
+                : "the program got a copy without the credentials";
+        authorize_note(&call->auth, &(struct notice){.decision = whole->ruling.deciding,
+                                                     .refused = true,
+                                                     .quiet = !copy->unknown,
+                                                     .answer = "quiet",
+                                                     .outcome = outcome});
+    }
+}
+
+long settings_copy_open(struct call *call, const struct target *file) {
+    const struct tool_settings *row =
+        settings_file_at(call->plan->places, call->arena, file->real, file->called, as_constant(environ));
+    /* A link in the place of one tool's settings must not open another's credentials. */
+    if (!row || !S_ISREG(file->info.stx_mode) ||
+        (!row->is_guarded && guards_find(policy_guards(call->plan->policy), file->real, ACCESS_READ))) {
+        return CALL_RETRY;
+    }
+    const struct verdict whole = permit_weigh(call, file, ACCESS_READ);
+    struct target copied = *file;
+    copied.as_settings_copy = true;
+    if (whole.ruling.deciding.action == ACTION_ALLOW || authorize_is_approved(&call->auth, &whole.ruling) ||
+        permit_weigh(call, &copied, ACCESS_READ).ruling.deciding.action != ACTION_ALLOW) {
+        return CALL_RETRY;
+    }
+    AUTO_FD int fd = handle_reopen(file->fd, O_RDONLY, 0);
+    char *text = NULL;
+    int result = fd < 0 ? fd : file_read_fd(call->arena, fd, MAX_SETTINGS_BYTES, &text, NULL);
+    if (result == -EFBIG) {
+        call_refuse(call, file->real,
+                    "it may hold credentials, and is too large for a copy without them (256 KiB)", false);
+        return -EACCES;
+    }
+    if (result < 0) {
+        return result;
+    }
+    const struct settings_copy copy = settings_copy(call->arena, row, text);
+    report_omissions(call, &whole, &copy);
+    made_note_copied(call, file->real);
+    return file_holding(copy.text);
+}
