@@ -13,41 +13,41 @@ enum file_route {
 };
 
 enum file_fact {
+    /* For any route. */
+    FACT_MISSING = 1 << 0, /* nothing has that name, or it is not known where the name leads */
+    FACT_IS_FOLDER = 1 << 1,
+    FACT_WORLD_READABLE = 1 << 2, /* by its mode and that of each folder above it in its baseline entry */
+    FACT_MADE_BY_RUN = 1 << 3,    /* in a folder like /tmp: it is new, or in what the project's runs made */
+    FACT_TOOLS_NEED_IT = 1 << 4,  /* a program that is linked into ~/.local/bin, or a part of the workspace */
+
     /* For ROUTE_SYSCALL. */
-    FACT_NAMELESS = 1 << 0,  /* it never had a path, like a pipe or a memfd */
-    FACT_INHERITED = 1 << 1, /* reached by a descriptor, and the run was started with it open for this */
-    FACT_LOST = 1 << 2,      /* removed, and nobody knows under which name, or whether that was readable */
-    FACT_MAY_IGNORE_CASE = 1 << 3, /* on its disk, ".ENV" may open ".env" */
-    FACT_ONLY_USED = 1 << 4, /* the call opens, runs or touches it, and leaves its name and owner alone */
-    FACT_RUN_IS_SEALED = 1 << 5,
-    FACT_OWN_TERMINAL = 1 << 6,
-    FACT_OWN_PROCESS = 1 << 7, /* it is below /proc/PID, for a process of this run */
-    FACT_WORLD_READABLE =
-        1 << 8, /* by its mode and that of the folders above it, within its baseline entry */
-    FACT_MADE_BY_RUN =
-        1 << 9, /* in a folder like /tmp: it is new, or is or lies in what the project's runs made */
-    FACT_CALLER = 1 << 10, /* only as an unknown fact: the judge's `lineage` has not been looked up */
-    FACT_PROJECT_PROCESS = 1 << 30, /* it is below /proc/PID, for a process of any run of this project */
-    FACT_TOOLS_NEED_IT = 1 << 20, /* a program that is linked into ~/.local/bin, or a part of the workspace */
-    FACT_CONNECTS = 1 << 21,      /* it is a socket, and the call only connects to it */
-    FACT_SETTINGS_COPY = 1 << 22, /* a tool's settings, of which the caller gets a copy without credentials */
+    FACT_NAMELESS = 1 << 5,  /* it never had a path, like a pipe or a memfd */
+    FACT_INHERITED = 1 << 6, /* reached by a descriptor, and the run was started with it open for this */
+    FACT_LOST = 1 << 7,      /* removed, and nobody knows under which name, or whether that was readable */
+    FACT_MAY_IGNORE_CASE = 1 << 8, /* on its disk, ".ENV" may open ".env" */
+    FACT_ONLY_USED = 1 << 9, /* the call opens, runs or touches it, and leaves its name and owner alone */
+    FACT_CONNECTS = 1 << 10, /* it is a socket, and the call only connects to it */
+    FACT_CREATED_BY_RUN = 1 << 11, /* this run has made this very file */
+    FACT_SETTINGS_COPY = 1 << 12,  /* a tool's settings, which the caller gets without their credentials */
+    FACT_OWN_TERMINAL = 1 << 13,
+    FACT_OWN_PROCESS = 1 << 14,     /* it is below /proc/PID, for a process of this run */
+    FACT_PROJECT_PROCESS = 1 << 15, /* the same, for a process of any run of this project */
+    FACT_RUN_IS_SEALED = 1 << 16,
+    FACT_CALLER = 1 << 17, /* only as an unknown fact: the judge's `lineage` has not been looked up */
 
     /* For ROUTE_COMMAND: how sure the reading of the text is. */
-    FACT_ONLY_MENTIONED = 1 << 11, /* the program does not open it, as in `echo .env` or `cd ..` */
-    FACT_WRITE_GUESSED = 1 << 12,  /* nothing is known of the program, so a write is only assumed */
-    FACT_MAY_BE_NO_PATH = 1 << 13, /* the word has neither a slash nor a leading dot */
-    FACT_CLIMBS = 1 << 14,         /* `real` is not known, and the word has a ".." in it */
-
-    FACT_MISSING = 1 << 24, /* nothing has that name, or it is not known where the name leads */
-    FACT_IS_FOLDER = 1 << 25,
-    FACT_CREATED_BY_RUN = 1 << 26, /* for ROUTE_SYSCALL: this run has made this very file */
+    FACT_ONLY_MENTIONED = 1 << 18, /* the program does not open it, as in `echo .env` or `cd ..` */
+    FACT_WRITE_GUESSED = 1 << 19,  /* nothing is known of the program, so a write is only assumed */
+    FACT_MAY_BE_NO_PATH = 1 << 20, /* the word has neither a slash nor a leading dot */
+    FACT_CLIMBS = 1 << 21,         /* `real` is not known, and the word has a ".." in it */
 
     /* For ROUTE_TOOL. */
-    FACT_AGENT_INFRASTRUCTURE = 1 << 15, /* among the agent's own skills, extensions and documentation */
+    FACT_AGENT_INFRASTRUCTURE = 1 << 22, /* among the agent's own skills, extensions and documentation */
 };
 
 struct file_facts {
     enum file_route route;
+    enum file_change change;
     const char *real;   /* with every symlink resolved; NULL if a command's working directory is not known */
     const char *called; /* the absolute name before symlinks were resolved, or NULL */
     /*
@@ -55,7 +55,6 @@ struct file_facts {
      * decide. Without it, a rule on `called` can only make the answer stricter.
      */
     const char *typed;
-    enum file_change change;
     struct git_facts git; /* for a write */
     unsigned holds;       /* the facts that are true */
     unsigned unknown; /* those that are costly to find out, and have not been yet. All others are false. */

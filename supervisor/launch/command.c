@@ -124,8 +124,8 @@ static int prepare(struct spawn *spawn) {
     sem_init(&spawn->listening, 0, 0);
     result = thread_start_detached(serve, spawn);
     if (result == 0) {
-        result = fence_build(&spawn->landlock, launch->arena, &launch->plan, launch->landlock_abi,
-                             launch->may_ask);
+        result = landlock_rules_build(&spawn->landlock, launch->arena, &launch->plan, launch->landlock_abi,
+                                      launch->may_ask);
     }
     if (result < 0) {
         report("cannot set up the sandbox: %s", strerror(-result));

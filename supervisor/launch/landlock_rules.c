@@ -16,7 +16,7 @@
 
 enum { MAX_DEPTH = 16 };
 
-struct fence {
+struct ruleset {
     const struct landlock *landlock;
     struct arena *arena;
     const struct run_plan *plan;
@@ -32,18 +32,18 @@ static const char *anchor_of(struct arena *arena, const struct form *form) {
     return form->text[form->literal] ? path_parent(arena, literal) : literal;
 }
 
-static void grant_run(const struct fence *fence, const char *real) {
-    struct runnable *runnable = fence->plan->runnable;
-    if (real && landlock_grant(fence->landlock, real, FS_RUN)) {
-        ARENA_PUSH(fence->arena, runnable->paths, runnable->count, real);
+static void grant_run(const struct ruleset *ruleset, const char *real) {
+    struct runnable *runnable = ruleset->plan->runnable;
+    if (real && landlock_grant(ruleset->landlock, real, FS_RUN)) {
+        ARENA_PUSH(ruleset->arena, runnable->paths, runnable->count, real);
     }
 }
 
 /* A ruleset can never be widened, so whatever a prompt could later allow to run is granted now. Returns
  * whether that is the whole disk. */
-static bool grant_runnable_by_rules(const struct fence *fence, bool may_ask) {
+static bool grant_runnable_by_rules(const struct ruleset *ruleset, bool may_ask) {
     struct path_rule *rules = NULL;
-    size_t count = policy_path_rules(fence->plan->policy, fence->arena, ACCESS_READ, &rules);
+    size_t count = policy_path_rules(ruleset->plan->policy, ruleset->arena, ACCESS_READ, &rules);
     size_t first = 0;
     for (size_t i = 0; i < count; i++) {
         if (rules[i].external && rules[i].role == ROLE_MAIN && rules[i].pattern.shape == SHAPE_CATCH_ALL) {
@@ -55,8 +55,8 @@ static bool grant_runnable_by_rules(const struct fence *fence, bool may_ask) {
         bool can_allow = rule->action == ACTION_ALLOW || (rule->action == ACTION_ASK && may_ask);
         for (size_t j = 0;
              rule->external && rule->role != ROLE_TIGHTEN && can_allow && j < rule->pattern.count; j++) {
-            const char *anchor = anchor_of(fence->arena, &rule->pattern.forms[j]);
-            grant_run(fence, anchor);
+            const char *anchor = anchor_of(ruleset->arena, &rule->pattern.forms[j]);
+            grant_run(ruleset, anchor);
             if (strcmp(anchor, "/") == 0) {
                 return true;
             }
@@ -65,58 +65,58 @@ static bool grant_runnable_by_rules(const struct fence *fence, bool may_ask) {
     return false;
 }
 
-static void grant_linked_tools(const struct fence *fence, const char *folder) {
+static void grant_linked_tools(const struct ruleset *ruleset, const char *folder) {
     DIR *listing = opendir(folder);
     if (!listing) {
         return;
     }
     for (const struct dirent *entry; (entry = readdir(listing));) {
         if (entry->d_type == DT_LNK || entry->d_type == DT_UNKNOWN) {
-            const char *name = path_join(fence->arena, folder, entry->d_name);
-            grant_run(fence, toolchains_linked_tool(fence->places, fence->arena, name));
+            const char *name = path_join(ruleset->arena, folder, entry->d_name);
+            grant_run(ruleset, toolchains_linked_tool(ruleset->places, ruleset->arena, name));
         }
     }
     closedir(listing);
 }
 
 /* The monitor opens every file, so a process needs no right but to run programs. */
-static void fence_brokered(const struct fence *fence, bool may_ask) {
-    const struct baseline *baseline = fence->plan->baseline;
-    if (grant_runnable_by_rules(fence, may_ask)) {
+static void grant_for_kernel_engine(const struct ruleset *ruleset, bool may_ask) {
+    const struct baseline *baseline = ruleset->plan->baseline;
+    if (grant_runnable_by_rules(ruleset, may_ask)) {
         return;
     }
-    grant_run(fence, fence->places->project);
-    grant_run(fence, workspace_root(fence->places, fence->arena));
+    grant_run(ruleset, ruleset->places->project);
+    grant_run(ruleset, workspace_root(ruleset->places, ruleset->arena));
     for (size_t i = 0; i < baseline->count; i++) {
         const struct baseline_entry *entry = &baseline->entries[i];
         if (entry->runnable ||
             (!entry->quiet && (entry->extent == EXTENT_TREE || entry->extent == EXTENT_PREFIX))) {
-            grant_run(fence, entry->path);
+            grant_run(ruleset, entry->path);
         }
     }
     const char *names = TOOL_LINK_FOLDERS;
-    for (const char *name; (name = next_word(fence->arena, &names));) {
-        grant_linked_tools(fence, path_join(fence->arena, fence->places->home, name));
+    for (const char *name; (name = next_word(ruleset->arena, &names));) {
+        grant_linked_tools(ruleset, path_join(ruleset->arena, ruleset->places->home, name));
     }
-    for (const char *folder = fence->places->project; folder[1];) {
-        folder = path_parent(fence->arena, folder);
-        grant_run(fence, path_join(fence->arena, folder, "node_modules"));
+    for (const char *folder = ruleset->places->project; folder[1];) {
+        folder = path_parent(ruleset->arena, folder);
+        grant_run(ruleset, path_join(ruleset->arena, folder, "node_modules"));
     }
 }
 
-static void fence_sealed(const struct fence *fence) {
+static void grant_for_sealed_run(const struct ruleset *ruleset) {
     static const char *const system[] = {"/usr", "/bin", "/lib", "/lib64"};
     for (size_t i = 0; i < COUNT(system); i++) {
-        landlock_grant(fence->landlock, system[i], FS_RUN);
+        landlock_grant(ruleset->landlock, system[i], FS_RUN);
     }
-    landlock_grant(fence->landlock, fence->places->project,
+    landlock_grant(ruleset->landlock, ruleset->places->project,
                    FS_READ_FILE | FS_READ_DIR | FS_WRITE_FILE | FS_MAKE_REG | FS_TRUNCATE | FS_MAKE_DIR |
                        FS_REMOVE_FILE | FS_REMOVE_DIR);
 }
 
 /* One tree that the preload engine grants for one access. */
 struct grant_walk {
-    const struct fence *fence;
+    const struct ruleset *ruleset;
     const struct baseline_entry *entry;
     unsigned access;
     const struct path_rule *rules;
@@ -124,7 +124,7 @@ struct grant_walk {
 };
 
 static bool has_exception_below(const struct grant_walk *walk, const char *folder) {
-    if (guards_lie_below(policy_guards(walk->fence->plan->policy), folder, walk->access)) {
+    if (guards_lie_below(policy_guards(walk->ruleset->plan->policy), folder, walk->access)) {
         return true;
     }
     for (size_t i = 0; i < walk->rule_count; i++) {
@@ -132,7 +132,7 @@ static bool has_exception_below(const struct grant_walk *walk, const char *folde
         for (size_t j = 0;
              walk->rules[i].action != ACTION_ALLOW && pattern->shape == SHAPE_ANCHORED && j < pattern->count;
              j++) {
-            if (path_below(anchor_of(walk->fence->arena, &pattern->forms[j]), folder)) {
+            if (path_below(anchor_of(walk->ruleset->arena, &pattern->forms[j]), folder)) {
                 return true;
             }
         }
@@ -141,7 +141,7 @@ static bool has_exception_below(const struct grant_walk *walk, const char *folde
 }
 
 static bool is_allowed(const struct grant_walk *walk, const char *real, const struct stat *info) {
-    const struct judge judge = plan_judge(walk->fence->plan, walk->fence->arena);
+    const struct judge judge = plan_judge(walk->ruleset->plan, walk->ruleset->arena);
     const struct file_facts facts = {.route = ROUTE_SYSCALL,
                                      .real = real,
                                      .holds = FACT_ONLY_USED |
@@ -160,7 +160,7 @@ static void grant_tree(const struct grant_walk *walk, const char *real, int dept
     bool has_secrets = walk->entry->extent == EXTENT_PUBLIC && path_below(real, "/etc");
     bool is_prefix = walk->entry->extent == EXTENT_PREFIX && depth == 0;
     if (!S_ISDIR(info.st_mode) || !(has_secrets || is_prefix || has_exception_below(walk, real))) {
-        landlock_grant(walk->fence->landlock, real, walk->access == ACCESS_READ ? FS_READ : FS_WRITE);
+        landlock_grant(walk->ruleset->landlock, real, walk->access == ACCESS_READ ? FS_READ : FS_WRITE);
         return;
     }
     DIR *folder = depth < MAX_DEPTH ? opendir(real) : NULL;
@@ -170,44 +170,44 @@ static void grant_tree(const struct grant_walk *walk, const char *real, int dept
     for (const struct dirent *entry; (entry = readdir(folder));) {
         if (!word_in(entry->d_name, ". ..") &&
             (!is_prefix || baseline_has_part(walk->entry, entry->d_name))) {
-            grant_tree(walk, path_join(walk->fence->arena, real, entry->d_name), depth + 1);
+            grant_tree(walk, path_join(walk->ruleset->arena, real, entry->d_name), depth + 1);
         }
     }
     closedir(folder);
 }
 
 /* With no listener, this is all that holds a program that goes around the shim. */
-static void fence_unbrokered(const struct fence *fence) {
-    const struct baseline *baseline = fence->plan->baseline;
-    landlock_grant(fence->landlock, fence->places->project, FS_READ | FS_WRITE);
+static void grant_for_preload_engine(const struct ruleset *ruleset) {
+    const struct baseline *baseline = ruleset->plan->baseline;
+    landlock_grant(ruleset->landlock, ruleset->places->project, FS_READ | FS_WRITE);
     for (unsigned access = ACCESS_READ; access <= ACCESS_WRITE; access++) {
         struct path_rule *rules = NULL;
-        size_t count = policy_path_rules(fence->plan->policy, fence->arena, access, &rules);
+        size_t count = policy_path_rules(ruleset->plan->policy, ruleset->arena, access, &rules);
         for (size_t i = 0; i < baseline->count; i++) {
             const struct baseline_entry *entry = &baseline->entries[i];
             bool is_tree = entry->extent == EXTENT_TREE || entry->extent == EXTENT_PUBLIC ||
                            entry->extent == EXTENT_PREFIX;
             bool is_device = entry->extent == EXTENT_ENTRY && entry->access & ACCESS_WRITE;
             if (!entry->quiet && (entry->access & access) && (is_tree || is_device)) {
-                grant_tree(&(struct grant_walk){fence, entry, access, rules, count}, entry->path, 0);
+                grant_tree(&(struct grant_walk){ruleset, entry, access, rules, count}, entry->path, 0);
             }
         }
     }
 }
 
-int fence_build(struct landlock *landlock, struct arena *arena, const struct run_plan *plan, int abi,
-                bool may_ask) {
+int landlock_rules_build(struct landlock *landlock, struct arena *arena, const struct run_plan *plan, int abi,
+                         bool may_ask) {
     int result = landlock_create(landlock, abi, !plan->network->open);
     if (result < 0) {
         return result;
     }
-    const struct fence fence = {landlock, arena, plan, policy_places(plan->policy)};
+    const struct ruleset ruleset = {landlock, arena, plan, policy_places(plan->policy)};
     if (plan->variant & RUN_PRELOAD) {
-        fence_unbrokered(&fence);
+        grant_for_preload_engine(&ruleset);
     } else if (plan->variant & RUN_SEALED) {
-        fence_sealed(&fence);
+        grant_for_sealed_run(&ruleset);
     } else {
-        fence_brokered(&fence, may_ask);
+        grant_for_kernel_engine(&ruleset, may_ask);
     }
     return 0;
 }

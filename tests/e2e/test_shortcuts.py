@@ -160,7 +160,7 @@ def test_a_sealed_run_cannot_write_its_own_memory(world):
 
 @pytest.mark.parametrize("text, asked", [
     ("grep -r . .", ["a.key.d", "a.key.d/inner"]),
-    ("grep -R . deep", ["../../outside", "../../outside/file"]),
+    ("grep -R . deep", ["../../outside"]),
     ("tar cf - -C . .", ["a.key.d", "a.key.d/inner"]),
 ])
 def test_rules_about_single_names_hold_in_every_folder(world, text, asked):

@@ -181,8 +181,10 @@ def test_what_the_gate_passes_over_is_still_decided_when_it_happens(world):
 def test_a_rule_that_names_a_baseline_file_holds_at_the_gate_and_for_tools(world):
     world.write(USER, {"permission": {"path": {"/etc/passwd": "deny"}, "bash": {"git push *": "deny"}}})
     assert unasked(world, "cat /etc/passwd").returncode == 126 and unasked(world, 'eval "$X"').returncode == 126
-    paths = ["/etc/passwd", "/etc/hosts", "/usr/include/stdio.h", "/etc/shadow", "/proc/self/environ", "/proc/self/root/etc/hosts", "/proc/1/cmdline"]
-    assert [world.pw("check", "--tool", "read", "--input", json.dumps({"path": path})).returncode for path in paths] == [1, 0, 0, 3, 3, 3, 3]
+    paths = ["/etc/passwd", "/etc/hosts", "/usr/include/stdio.h", "/etc/shadow", "/proc/self/environ", "/proc/self/root/etc/hosts",
+             "/proc/1/cmdline"]
+    answers = [world.pw("check", "--tool", "read", "--input", json.dumps({"path": path})).returncode for path in paths]
+    assert answers == [1, 0, 0, 3, 3, 3, 3]
 
 
 def test_a_virtualenv_named_env_is_no_secret_but_an_env_file_in_it_is(world):

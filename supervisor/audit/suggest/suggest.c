@@ -243,7 +243,7 @@ void suggest_print(struct log_query *query, const struct policy *policy) {
         report("and no rule for %zu more; permwrap audit --action ask lists every ask",
                suggester.notes - MAX_NOTES);
     } else if (suggester.notes == 0 && suggester.needs.count == 0 && !cJSON_GetArraySize(append)) {
-        report("these runs asked nothing, so there is nothing to suggest");
+        report("these runs asked nothing that a rule could answer, so there is nothing to suggest");
     }
     char *text = cJSON_Print(config);
     terminal_print_json_text(text ? text : "");

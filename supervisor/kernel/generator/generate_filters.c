@@ -35,7 +35,7 @@ static int number_of(const struct syscall_row *row) {
     return row->number ? row->number : seccomp_syscall_resolve_name(row->name);
 }
 
-/* With no listener, a call passes if Landlock fences it. The shim gets the others done by the supervisor. */
+/* With no listener, a call passes if Landlock limits it. The shim gets the others done by the supervisor. */
 static uint32_t action_without_listener(const struct syscall_row *row, unsigned variant) {
     enum operation operation = row->operation;
     bool changes_metadata = operation >= OP_CHMOD && operation <= OP_SET_FLAGS;

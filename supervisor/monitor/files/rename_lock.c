@@ -51,7 +51,7 @@ static int try_lock(const struct places *places, const char *from, const char *t
     while (from[common] && from[common] == to[common]) {
         common++;
     }
-    uint64_t hashes[2];
+    uint64_t hashes[2] = {0};
     int result = fd < 0 ? -errno : lock_folders(fd, from, 0, &hashes[0]);
     result = result < 0 ? result : lock_folders(fd, to, common, &hashes[1]);
     for (size_t i = 0; result == 0 && i < COUNT(hashes); i++) {
