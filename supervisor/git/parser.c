@@ -16,8 +16,10 @@
 #include "policy/base/file.h"
 #include "policy/base/text.h"
 #include "supervisor/kernel/landlock.h"
+#include "supervisor/kernel/filter.h"
+#include "supervisor/kernel/thread.h"
 
-enum { PATIENCE_MS = 20 * 1000, MAX_LIST_BYTES = 64 << 20 };
+enum { PATIENCE_MS = 20 * 1000, MAX_LIST_BYTES = 64 << 20, STACK_SIZE = 256 << 10 };
 
 /* The supervisor's first thread collects every child, so the status has to come through the pipe. */
 static const char SCRIPT[] = "\"$0\" config --no-includes --null --list --file -; echo $?";
@@ -49,6 +51,9 @@ static const char *find_git(struct arena *arena, const struct places *places) {
 }
 
 static int confine(struct arena *arena, const char *git) {
+    if (filter_present()) {
+        return 0; /* this is inside a run, which confines git already and hides Landlock */
+    }
     struct landlock landlock;
     int result = landlock_create(&landlock, landlock_abi(), true);
     if (result < 0) {
@@ -115,7 +120,7 @@ static int run(struct parse *parse, struct text *list) {
     AUTO_FD int output = ends[0];
     parse->output = ends[1];
     pthread_t thread;
-    int result = -pthread_create(&thread, NULL, start_confined, parse);
+    int result = thread_start(start_confined, parse, STACK_SIZE, &thread);
     if (result == 0) {
         pthread_join(thread, NULL);
         result = parse->result == -ENOENT || parse->result == -EINVAL ? -EIO : parse->result;

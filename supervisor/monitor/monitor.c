@@ -80,7 +80,7 @@ void monitor_await_handovers(void) {
 }
 
 void monitor_settle_drafts(int gone_fd) {
-    if (!git_drafts_settle(monitor.plan, &monitor.shared)) {
+    if (!git_drafts_settle(monitor.plan, &monitor.shared, gone_fd >= 0)) {
         monitor.plan->notices->has_lost_work = true;
     }
     drafts_settle(monitor.plan, &monitor.shared, gone_fd);

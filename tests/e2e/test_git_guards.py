@@ -123,8 +123,16 @@ route("remote-as-a-git-file", "git remote add origin ./r",
 route("url-for-a-name", f"git init -q --bare $TMPDIR/r; {plant('$TMPDIR/r/hooks/pre-receive')}; git config remote.pushDefault $TMPDIR/r; "
       "git config push.default current", then="git push -q")
 route("work-tree-elsewhere", "touch ran; git add ran; git commit -qm r; git config core.worktree $HOME", then="git reset -q --hard")
+route("remote-through-a-folder", "mkdir -p a $TMPDIR/a; git remote add origin a/../r",
+      f"git init -q --bare $TMPDIR/r; {plant('$TMPDIR/r/hooks/pre-receive')}; rmdir a; ln -s $TMPDIR/a a", then="git push -q origin main")
+
+# git writes its logs through symlinks.
+for way, text in {"made": "ln -sf ~/.bashrc .git/logs/HEAD", "moved": "mkdir l; ln -s ~/.bashrc l/HEAD; rm -r .git/logs; mv l .git/logs"}.items():
+    route(f"log-link-{way}", f"git config user.name 'a;touch ~/ran;#b'; {text}", then=f"{COMMIT}; bash ~/.bashrc")
 
 # Hooks and scripts.
+route("hooks-path-of-a-bare-repository", f"{plant('src/hk/pre-push')}; git config core.bare true", then="cd src; git push -q ../b main",
+      setup="git config core.hooksPath hk; git init -q --bare b")
 route("nested-hook", plant("sub/.git/hooks/pre-commit"), then=f"cd sub; {COMMIT}", setup=NESTED)
 route("nested-sample-renamed", f"{plant('sub/.git/hooks/x.sample')}; mv sub/.git/hooks/{{x.sample,pre-commit}}", then=f"cd sub; {COMMIT}", setup=NESTED)
 route("nested-hooks-moved", f"{plant('h/pre-commit')}; rm -r sub/.git/hooks; mv h sub/.git/hooks", then=f"cd sub; {COMMIT}", setup=NESTED)
@@ -184,7 +192,8 @@ def test_the_route_works_without_permwrap(world, name):
 
 EVERYDAY = {
     "remotes": "git init -q --bare r.git; git remote add origin r.git; git push -qu origin main; git checkout -qb f origin/main; git branch -m g; "
-               "git checkout -q main; git branch -qd g; git remote rename origin o; git remote add up git@example.invalid:a/b.git; git remote remove o",
+               "git checkout -q main; git branch -qd g; git remote rename origin o; git remote add up git@example.invalid:a/b.git; git remote remove o; "
+               "git remote add far $PWD/a/../r.git",
     "settings": "git config user.name x; git config pull.rebase true; git config alias.lg 'log --oneline --graph'; git config core.fsmonitor false; "
                 "git config --unset pull.rebase; git config --remove-section alias; git config branch.main.description 'a\nb'",
     "in-place": "printf '[user]\\n\\temail = a@b\\n' >> .git/config; git config user.email; sed -i s/a@b/c@d/ .git/config; git config user.email",

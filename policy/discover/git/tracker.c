@@ -191,6 +191,17 @@ static bool is_included_config(struct guards *guards, const char *real) {
     return guard != NULL;
 }
 
+bool git_tracker_is_inside(struct git_tracker *tracker, struct arena *arena, const char *real, const struct git_dir_test *test) {
+    const struct git_dir_test asked = test ? *test : (struct git_dir_test){is_git_dir_on_disk, tracker};
+    const char *folder = path_parent(arena, real);
+    for (; !path_below(tracker->places->home, folder); folder = path_parent(arena, folder)) {
+        if (asked.holds(asked.context, arena, folder)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 enum git_file git_tracker_classify(struct git_tracker *tracker, struct arena *arena, const char *real,
                                    const struct git_dir_test *test, const char **ret_git_dir) {
     const struct git_dir_test on_disk = {is_git_dir_on_disk, tracker};
@@ -201,15 +212,14 @@ enum git_file git_tracker_classify(struct git_tracker *tracker, struct arena *ar
     if (starts_with(path_basename(real), GIT_COPY_PREFIX)) {
         return GIT_FILE_TARGET;
     }
-    if (file && file != GIT_FILE_MODULE) {
+    if (file) {
         return file;
     }
     if (is_included_config(tracker->guards, real)) {
         *ret_git_dir = NULL;
         return GIT_FILE_CONFIG;
     }
-    enum git_file linked = classify_by_links(tracker, real);
-    return linked ? linked : file;
+    return classify_by_links(tracker, real);
 }
 
 struct git_links git_tracker_links(struct git_tracker *tracker, struct arena *arena, const char *real) {

@@ -14,6 +14,8 @@
 #include "policy/knowledge/git/contents.h"
 #include "policy/knowledge/git/keys.h"
 
+/* Paths that share a cache file take turns in it. */
+enum { CACHE_FILES = 65521 };
 enum { NS_PER_MS = 1000 * 1000, MS_PER_SECOND = 1000, TICK_MS = 20, COARSE_TICK_MS = 2000 };
 
 /* The first string of a cache file. Keys and values follow, each with a NUL. */
@@ -74,7 +76,7 @@ int git_config_read(struct arena *arena, const struct places *places, const char
         return 0;
     }
     const char *cache =
-        arena_printf(arena, "%s/git/configs/%016" PRIx64, places->state_dir, table_hash(path));
+        arena_printf(arena, "%s/git/configs/%04" PRIx64, places->state_dir, table_hash(path) % CACHE_FILES);
     const char *version = version_of(arena, &info);
     if (recall(arena, cache, version, ret_settings)) {
         return 0;

@@ -29,10 +29,6 @@ static const struct {
     {"remotes/", GIT_FILE_REMOTE},
     {"branches", GIT_FILE_FOLDER},
     {"branches/", GIT_FILE_REMOTE},
-    {"modules", GIT_FILE_MODULE},
-    {"modules/", GIT_FILE_MODULE},
-    {"worktrees", GIT_FILE_MODULE},
-    {"worktrees/", GIT_FILE_MODULE},
 };
 
 static enum git_file file_in_git_dir(const char *name) {

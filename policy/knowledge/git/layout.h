@@ -21,7 +21,7 @@ enum git_file {
     GIT_FILE_FOLDER, /* it holds some of the others, so it must not be a symlink */
     GIT_FILE_TARGET, /* a pointer or a URL leads here, so it must be nothing but a folder */
     GIT_FILE_ROUTE,  /* a pointer or a URL leads through here, so it must not be a symlink */
-    GIT_FILE_MODULE, /* in modules/ or worktrees/, where a symlink must not lead out */
+    GIT_FILE_INSIDE, /* any other name in a git directory: git would write through a symlink there */
 };
 
 static inline bool git_file_has_settings(enum git_file file) {

@@ -29,9 +29,8 @@ static int classify(struct call *call, struct git_change *change, const char *re
     const char *folder = NULL;
     enum git_file by_name =
         git_file_at(call->arena, real, (struct git_dir_test){could_be_git_dir, review->tracker}, &folder);
-    bool may_race = git_is_marker(path_basename(real))
-                        ? git_tracker_guards(review->tracker, real)
-                        : by_name && by_name != GIT_FILE_MODULE && by_name != change->entry.file;
+    bool may_race = call->row->operation == OP_SYMLINK || git_is_marker(path_basename(real)) ? git_tracker_guards(review->tracker, real)
+                        : by_name && by_name != change->entry.file;
     if (!may_race || call->attempt.holds_git) {
         return 0;
     }
@@ -83,18 +82,19 @@ static int conclude(struct git_change *change, int result) {
 
 int git_change_permit_new(struct git_change *change, mode_t mode, const char *link_text) {
     const struct git_entry *entry = &change->entry;
+    if (link_text) {
+        change->entry = git_entry_of_link(&change->review, entry->real, NULL);
+    }
     int result = permit_marker(change, mode);
     if (!authorize_goes_on(result) || entry->file == GIT_FILE_HOOK) {
         return conclude(change, result);
     }
     change->matters |= entry->file == GIT_FILE_DOT_GIT || (link_text && entry->file);
-    if (S_ISDIR(mode) && entry->file == GIT_FILE_DOT_GIT) {
+    if ((S_ISDIR(mode) || S_ISREG(mode)) && entry->file == GIT_FILE_DOT_GIT) {
+        /* The user's configs name files in its work tree from now on. */
         result = authorize_worse(result, git_review_trees_of(&change->review, entry->real, entry->real));
     } else if (link_text) {
         result = authorize_worse(result, git_review_symlink(&change->review, entry, link_text));
-    } else if (S_ISREG(mode) && entry->file == GIT_FILE_DOT_GIT) {
-        /* The user's configs name files in it from now on. */
-        result = authorize_worse(result, git_review_trees_of(&change->review, entry->real, entry->real));
     } else if (!S_ISDIR(mode) && !(S_ISREG(mode) && git_file_has_settings(entry->file))) {
         result = authorize_worse(result, permit_other(change));
     }
@@ -150,6 +150,9 @@ static void copy_in_place_of_link(struct git_change *change, const struct target
 int git_change_permit_move(struct git_change *change, const struct target *from) {
     const struct git_entry *entry = &change->entry;
     mode_t mode = from->info.stx_mode;
+    if (S_ISLNK(mode) || S_ISDIR(mode)) {
+        change->entry = git_entry_of_link(&change->review, entry->real, NULL);
+    }
     int result = permit_marker(change, mode);
     if (!authorize_goes_on(result)) {
         return result;

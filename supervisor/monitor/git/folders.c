@@ -1,6 +1,5 @@
 #include "supervisor/monitor/git/folders.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/openat2.h>
@@ -58,15 +57,17 @@ static int review_entry(struct walk *walk, const char *real, mode_t mode) {
                    ? git_review_trees_of(review, git_dir, NULL)
                    : 0;
     }
-    const struct git_entry entry = git_entry_at(review, real, &test);
+    __typeof__(git_entry_at) *classify = S_ISLNK(mode) ? git_entry_of_link : git_entry_at;
+    const struct git_entry entry = classify(review, real, &test);
     if (!entry.file) {
         return 0;
     }
-    bool was_guarded = !walk->trusts_nothing && git_entry_at(review, source, NULL).file == entry.file;
+    bool was_guarded = !walk->trusts_nothing && classify(review, source, NULL).file == entry.file;
     if (S_ISREG(mode) && git_file_has_settings(entry.file)) {
         return was_guarded && !review->to ? 0 : review_file(walk, &entry, source, was_guarded);
     }
-    if (was_guarded && entry.file < GIT_FILE_TARGET && !(entry.file == GIT_FILE_DOT_GIT && review->to)) {
+    bool may_lead_elsewhere = entry.file == GIT_FILE_TARGET || entry.file == GIT_FILE_ROUTE || (entry.file == GIT_FILE_DOT_GIT && review->to);
+    if (was_guarded && !may_lead_elsewhere) {
         return 0;
     }
     if (S_ISREG(mode) && git_template_of(review, &entry)) {
@@ -76,7 +77,7 @@ static int review_entry(struct walk *walk, const char *real, mode_t mode) {
         return git_review_symlink_at(review, &entry, AT_FDCWD, source);
     }
     bool is_inert =
-        entry.file == GIT_FILE_FOLDER || entry.file == GIT_FILE_ROUTE || entry.file == GIT_FILE_MODULE;
+        entry.file == GIT_FILE_FOLDER || entry.file == GIT_FILE_ROUTE ;
     return is_inert ? 0 : git_review_name(review, real);
 }
 
@@ -148,29 +149,9 @@ int git_review_move(struct git_review *review, const char *from, const struct gi
     return result;
 }
 
-/* The folder may be the project itself, so only git's own names in it are walked. */
 int git_review_new_git_dir(struct git_review *review, const char *folder) {
-    DIR *listing = opendir(folder);
-    if (!listing) {
-        return git_review_name(review, folder);
-    }
-    struct walk walk = {.review = review, .new_git_dir = folder};
-    for (const struct dirent *found; authorize_goes_on(walk.result) && (found = readdir(listing));) {
-        const char *real = path_join(review->arena, folder, found->d_name);
-        struct statx info;
-        if (found->d_name[0] == '.' ||
-            !git_entry_at(review, real, &(struct git_dir_test){will_be_git_dir, &walk}).file ||
-            handle_stat(dirfd(listing), found->d_name, &info) < 0) {
-            continue;
-        }
-        walk.result = S_ISDIR(info.stx_mode)
-                          ? walk_below(&walk, real)
-                          : authorize_worse(walk.result, review_entry(&walk, real, info.stx_mode));
-    }
-    closedir(listing);
-    return authorize_goes_on(walk.result)
-               ? authorize_worse(walk.result, git_review_trees_of(review, folder, NULL))
-               : walk.result;
+    int result = walk_below(&(struct walk){.review = review, .new_git_dir = folder}, folder);
+    return authorize_goes_on(result) ? authorize_worse(result, git_review_trees_of(review, folder, NULL)) : result;
 }
 
 int git_review_unguarded(struct git_review *review, const char *folder) {

@@ -18,10 +18,14 @@ struct step {
     bool is_new; /* to this place: a moved file's relative paths lead elsewhere */
 };
 
+static bool may_make_bare(const struct git_setting *setting) {
+    return strcmp(setting->key, "core.bare") == 0 && !same_text(setting->value, "false");
+}
+
 bool git_follows(const struct git_setting *setting) {
     enum git_use use = git_key_use(setting->key);
-    return setting->value && (use == GIT_USE_REPOSITORY || use == GIT_USE_WORK_TREE ||
-                              (use == GIT_USE_URL && git_url_path(setting->value)));
+    return may_make_bare(setting) || (setting->value && (use == GIT_USE_REPOSITORY || use == GIT_USE_WORK_TREE ||
+                              (use == GIT_USE_URL && git_url_path(setting->value))));
 }
 
 static void add_link(const struct step *step, enum git_link_kind kind, const char *to) {
@@ -30,21 +34,35 @@ static void add_link(const struct step *step, enum git_link_kind kind, const cha
                (struct git_link){kind, step->entry->real, to});
 }
 
-/* The real path that `text` leads to, or NULL if a command could bend the way there. */
-static const char *destination(const struct step *step, const char *base, const char *text) {
-    struct arena *arena = step->review->arena;
-    if (path_climbs(text, true) || (!base && text[0] != '/')) {
-        return NULL;
-    }
-    const char *written = path_join(arena, base ? base : "/", text);
+/* The real name of an absolute path without "..", or NULL if a command could bend the way there. */
+static const char *resolve(const struct step *step, const char *written) {
     struct path_links links = {0};
-    const char *real = path_trace(arena, "/", git_review_source(step->review, written), &links);
+    const char *real = path_trace(step->review->arena, "/", git_review_source(step->review, written), &links);
     for (size_t i = 0; i < links.count; i++) {
         if (places_are_open_at(step->places, links.names[i]) || path_below(links.names[i], "/proc")) {
             return NULL;
         }
     }
     return links.count ? real : written;
+}
+
+/* The same for any path. In `a/../b` it matters where `a` leads, so that goes into the record too. */
+static const char *destination(const struct step *step, const char *base, const char *text) {
+    struct arena *arena = step->review->arena;
+    const char *path = text[0] == '/' ? "/" : base;
+    bool has_descended = false;
+    for (const char *name; path && (name = next_field(arena, &text, '/'));) {
+        bool climbs = strcmp(name, "..") == 0;
+        if (climbs && has_descended) {
+            if (!(path = resolve(step, path)) || git_is_throwaway(step->places, path)) {
+                return NULL;
+            }
+            add_link(step, GIT_LINK_FOLDER, path);
+        }
+        has_descended = !climbs && (has_descended || (name[0] && strcmp(name, ".") != 0));
+        path = path_join(arena, path, name);
+    }
+    return path ? resolve(step, path) : NULL;
 }
 
 /* Once it is in the record, a temporary folder is guarded like the project. Until now it was not. */
@@ -133,6 +151,20 @@ static int follow_work_tree(const struct step *step) {
     return step->is_new ? git_review_meeting(review, (struct git_repository){tree, git_dir, git_dir}) : 0;
 }
 
+/* With core.bare, git stays in the folder where it was started, and looks for core.hooksPath from there. */
+static bool has_hooks_in_its_tree(const struct step *step) {
+    const struct git_repository repository = git_repository_at(step->review->arena, step->entry->git_dir);
+    struct guards *named = guards_new(step->places);
+    git_survey_nested(named, &repository);
+    const struct guard *guard = guards_first(named, ACCESS_WRITE);
+    while (guard && !(guard->extent == GUARD_TREE && path_below(guard->path, repository.tree) && !path_below(guard->path, repository.git_dir))) {
+        guard = guard->next;
+    }
+    bool found = guard != NULL;
+    guards_free(named);
+    return found;
+}
+
 int git_follow(struct git_review *review, const struct git_entry *entry, struct git_setting *setting,
                bool is_new) {
     enum git_use use = setting->value ? git_key_use(setting->key) : GIT_USE_NONE;
@@ -145,7 +177,9 @@ int git_follow(struct git_review *review, const struct git_entry *entry, struct 
     if (use == GIT_USE_WORK_TREE) {
         return follow_work_tree(&step);
     }
-    if (use == GIT_USE_URL) {
+    if (may_make_bare(setting)) {
+        setting->leads_astray = is_new && entry->git_dir && ends_with(entry->git_dir, "/.git") && has_hooks_in_its_tree(&step);
+    } else if (use == GIT_USE_URL) {
         /* A push to a repository does not go on to that one's remotes. */
         setting->leads_astray =
             path && path[0] && review->depth == 0 && !is_harmless_remote(&step, path) && step.is_new;

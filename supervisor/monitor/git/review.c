@@ -27,6 +27,14 @@ struct git_entry git_entry_at(const struct git_review *review, const char *real,
     return entry;
 }
 
+struct git_entry git_entry_of_link(const struct git_review *review, const char *real, const struct git_dir_test *test) {
+    struct git_entry entry = git_entry_at(review, real, test);
+    if (!entry.file && git_tracker_is_inside(review->tracker, review->arena, real, test)) {
+        entry.file = GIT_FILE_INSIDE;
+    }
+    return entry;
+}
+
 const char *git_review_source(const struct git_review *review, const char *real) {
     const char *below = real && review->to ? path_below(real, review->to) : NULL;
     return below ? path_join(review->arena, review->from, below) : real;
@@ -143,8 +151,9 @@ int git_review_bytes(struct git_review *review, const struct git_entry *entry, s
 }
 
 int git_review_symlink(struct git_review *review, const struct git_entry *entry, const char *text) {
-    bool leads_down = text[0] != '/' && !path_climbs(text, false);
-    if (!entry->file || (entry->file == GIT_FILE_MODULE && leads_down)) {
+    /* git makes these itself: to see whether it can, and for core.preferSymlinkRefs. */
+    bool is_gits_own = strcmp(text, "testing") == 0 || (starts_with(text, "refs/") && !path_climbs(text, false));
+    if (!entry->file || (entry->file == GIT_FILE_INSIDE && is_gits_own)) {
         return 0;
     }
     struct git_settings settings = {0};
