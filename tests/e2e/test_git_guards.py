@@ -3,7 +3,6 @@
 import json
 import random
 import subprocess
-import time
 
 import pytest
 
@@ -365,10 +364,9 @@ def test_random_configs_never_gain_a_program(world):
 
 def test_configs_are_parsed_once_and_again_when_they_change(world):
     settle_in(world, "git config core.hooksPath aa")
-    time.sleep(0.1)
-    assert script(world, "touch x").returncode == 0
-    kept = {path: path.stat().st_ino for path in (world.root / "home/.local/state/permwrap/git/configs").iterdir()}
-    assert script(world, "mkdir bb; touch bb/x").returncode == 0
-    assert len(kept) >= 2 and kept == {path: path.stat().st_ino for path in kept}
+    list_cache = "ls -i ~/.local/state/permwrap/git/configs; echo"
+    result = world.run(["bash", "-ec", f"sleep .1; $0 -c 'touch x'; {list_cache}; $0 -c 'mkdir bb; touch bb/x'; {list_cache}", world.permwrap])
+    first, second, _ = result.stdout.split("\n\n")
+    assert first == second and len(first.splitlines()) >= 2
     world.run(["bash", "-c", "t=$(sed s/aa/bb/ .git/config); echo \"$t\" > .git/config"])
     assert script(world, "touch bb/y").returncode != 0
