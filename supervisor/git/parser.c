@@ -15,8 +15,8 @@
 #include "policy/base/argv.h"
 #include "policy/base/file.h"
 #include "policy/base/text.h"
-#include "supervisor/kernel/landlock.h"
 #include "supervisor/kernel/filter.h"
+#include "supervisor/kernel/landlock.h"
 #include "supervisor/kernel/thread.h"
 
 enum { PATIENCE_MS = 20 * 1000, MAX_LIST_BYTES = 64 << 20, STACK_SIZE = 256 << 10 };

@@ -191,7 +191,8 @@ static bool is_included_config(struct guards *guards, const char *real) {
     return guard != NULL;
 }
 
-bool git_tracker_is_inside(struct git_tracker *tracker, struct arena *arena, const char *real, const struct git_dir_test *test) {
+bool git_tracker_is_inside(struct git_tracker *tracker, struct arena *arena, const char *real,
+                           const struct git_dir_test *test) {
     const struct git_dir_test asked = test ? *test : (struct git_dir_test){is_git_dir_on_disk, tracker};
     const char *folder = path_parent(arena, real);
     for (; !path_below(tracker->places->home, folder); folder = path_parent(arena, folder)) {

@@ -30,8 +30,10 @@ bool git_tracker_is_git_dir(struct git_tracker *tracker, struct arena *arena, co
 /* What a path is to git. Without `test`, git_tracker_is_git_dir decides. `ret_git_dir` may get NULL. */
 enum git_file git_tracker_classify(struct git_tracker *tracker, struct arena *arena, const char *real,
                                    const struct git_dir_test *test, const char **ret_git_dir);
-/* Whether a path lies in a git directory. It takes a look at each folder above, so git_tracker_classify never yields GIT_FILE_INSIDE. */
-bool git_tracker_is_inside(struct git_tracker *tracker, struct arena *arena, const char *real, const struct git_dir_test *test);
+/* Whether a path lies in a git directory. It takes a look at each folder above, so git_tracker_classify never
+ * yields GIT_FILE_INSIDE. */
+bool git_tracker_is_inside(struct git_tracker *tracker, struct arena *arena, const char *real,
+                           const struct git_dir_test *test);
 
 /* A copy of the links that start or end at or below a path. */
 struct git_links git_tracker_links(struct git_tracker *tracker, struct arena *arena, const char *real);

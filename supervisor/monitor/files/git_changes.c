@@ -29,7 +29,8 @@ static int classify(struct call *call, struct git_change *change, const char *re
     const char *folder = NULL;
     enum git_file by_name =
         git_file_at(call->arena, real, (struct git_dir_test){could_be_git_dir, review->tracker}, &folder);
-    bool may_race = call->row->operation == OP_SYMLINK || git_is_marker(path_basename(real)) ? git_tracker_guards(review->tracker, real)
+    bool may_race = call->row->operation == OP_SYMLINK || git_is_marker(path_basename(real))
+                        ? git_tracker_guards(review->tracker, real)
                         : by_name && by_name != change->entry.file;
     if (!may_race || call->attempt.holds_git) {
         return 0;

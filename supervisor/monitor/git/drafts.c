@@ -228,7 +228,8 @@ void git_drafts_settle_before(struct call *call) {
 bool git_drafts_settle(const struct run_plan *plan, struct shared *shared, bool parent_waits) {
     if (shared->git_drafts->count > 0) {
         struct arena arena = {0};
-        struct authorization auth = authorization_for(plan, &shared->ancestry, &arena, parent_waits ? getppid() : getpid());
+        struct authorization auth =
+            authorization_for(plan, &shared->ancestry, &arena, parent_waits ? getppid() : getpid());
         auth.caller.program_sought = true; /* the writer has gone */
         settle(shared, &auth, NULL);
         arena_free(&arena);

@@ -38,5 +38,6 @@ void git_draft_withhold(struct git_drafts *drafts, int folder, const char *name,
                         const struct git_copy *whole);
 
 void git_drafts_settle_before(struct call *call);
-/* For the end of the command and of the run. With `parent_waits`, the death of the supervisor's parent withdraws a prompt. Returns false if any draft has been refused. */
+/* For the end of the command and of the run. With `parent_waits`, the death of the supervisor's parent
+ * withdraws a prompt. Returns false if any draft has been refused. */
 bool git_drafts_settle(const struct run_plan *plan, struct shared *shared, bool parent_waits);

@@ -66,7 +66,8 @@ static int review_entry(struct walk *walk, const char *real, mode_t mode) {
     if (S_ISREG(mode) && git_file_has_settings(entry.file)) {
         return was_guarded && !review->to ? 0 : review_file(walk, &entry, source, was_guarded);
     }
-    bool may_lead_elsewhere = entry.file == GIT_FILE_TARGET || entry.file == GIT_FILE_ROUTE || (entry.file == GIT_FILE_DOT_GIT && review->to);
+    bool may_lead_elsewhere = entry.file == GIT_FILE_TARGET || entry.file == GIT_FILE_ROUTE ||
+                              (entry.file == GIT_FILE_DOT_GIT && review->to);
     if (was_guarded && !may_lead_elsewhere) {
         return 0;
     }
@@ -76,8 +77,7 @@ static int review_entry(struct walk *walk, const char *real, mode_t mode) {
     if (S_ISLNK(mode) && entry.file != GIT_FILE_HOOK) {
         return git_review_symlink_at(review, &entry, AT_FDCWD, source);
     }
-    bool is_inert =
-        entry.file == GIT_FILE_FOLDER || entry.file == GIT_FILE_ROUTE ;
+    bool is_inert = entry.file == GIT_FILE_FOLDER || entry.file == GIT_FILE_ROUTE;
     return is_inert ? 0 : git_review_name(review, real);
 }
 
@@ -151,7 +151,8 @@ int git_review_move(struct git_review *review, const char *from, const struct gi
 
 int git_review_new_git_dir(struct git_review *review, const char *folder) {
     int result = walk_below(&(struct walk){.review = review, .new_git_dir = folder}, folder);
-    return authorize_goes_on(result) ? authorize_worse(result, git_review_trees_of(review, folder, NULL)) : result;
+    return authorize_goes_on(result) ? authorize_worse(result, git_review_trees_of(review, folder, NULL))
+                                     : result;
 }
 
 int git_review_unguarded(struct git_review *review, const char *folder) {

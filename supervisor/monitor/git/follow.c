@@ -24,8 +24,9 @@ static bool may_make_bare(const struct git_setting *setting) {
 
 bool git_follows(const struct git_setting *setting) {
     enum git_use use = git_key_use(setting->key);
-    return may_make_bare(setting) || (setting->value && (use == GIT_USE_REPOSITORY || use == GIT_USE_WORK_TREE ||
-                              (use == GIT_USE_URL && git_url_path(setting->value))));
+    return may_make_bare(setting) ||
+           (setting->value && (use == GIT_USE_REPOSITORY || use == GIT_USE_WORK_TREE ||
+                               (use == GIT_USE_URL && git_url_path(setting->value))));
 }
 
 static void add_link(const struct step *step, enum git_link_kind kind, const char *to) {
@@ -157,7 +158,8 @@ static bool has_hooks_in_its_tree(const struct step *step) {
     struct guards *named = guards_new(step->places);
     git_survey_nested(named, &repository);
     const struct guard *guard = guards_first(named, ACCESS_WRITE);
-    while (guard && !(guard->extent == GUARD_TREE && path_below(guard->path, repository.tree) && !path_below(guard->path, repository.git_dir))) {
+    while (guard && !(guard->extent == GUARD_TREE && path_below(guard->path, repository.tree) &&
+                      !path_below(guard->path, repository.git_dir))) {
         guard = guard->next;
     }
     bool found = guard != NULL;
@@ -178,7 +180,8 @@ int git_follow(struct git_review *review, const struct git_entry *entry, struct 
         return follow_work_tree(&step);
     }
     if (may_make_bare(setting)) {
-        setting->leads_astray = is_new && entry->git_dir && ends_with(entry->git_dir, "/.git") && has_hooks_in_its_tree(&step);
+        setting->leads_astray =
+            is_new && entry->git_dir && ends_with(entry->git_dir, "/.git") && has_hooks_in_its_tree(&step);
     } else if (use == GIT_USE_URL) {
         /* A push to a repository does not go on to that one's remotes. */
         setting->leads_astray =

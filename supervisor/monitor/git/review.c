@@ -27,7 +27,8 @@ struct git_entry git_entry_at(const struct git_review *review, const char *real,
     return entry;
 }
 
-struct git_entry git_entry_of_link(const struct git_review *review, const char *real, const struct git_dir_test *test) {
+struct git_entry git_entry_of_link(const struct git_review *review, const char *real,
+                                   const struct git_dir_test *test) {
     struct git_entry entry = git_entry_at(review, real, test);
     if (!entry.file && git_tracker_is_inside(review->tracker, review->arena, real, test)) {
         entry.file = GIT_FILE_INSIDE;
@@ -152,7 +153,8 @@ int git_review_bytes(struct git_review *review, const struct git_entry *entry, s
 
 int git_review_symlink(struct git_review *review, const struct git_entry *entry, const char *text) {
     /* git makes these itself: to see whether it can, and for core.preferSymlinkRefs. */
-    bool is_gits_own = strcmp(text, "testing") == 0 || (starts_with(text, "refs/") && !path_climbs(text, false));
+    bool is_gits_own =
+        strcmp(text, "testing") == 0 || (starts_with(text, "refs/") && !path_climbs(text, false));
     if (!entry->file || (entry->file == GIT_FILE_INSIDE && is_gits_own)) {
         return 0;
     }

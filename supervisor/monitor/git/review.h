@@ -34,7 +34,8 @@ struct git_review git_review_for(struct authorization *auth);
 struct git_entry git_entry_at(const struct git_review *review, const char *real,
                               const struct git_dir_test *test);
 /* The same for a symlink, or a folder that may hold some. */
-struct git_entry git_entry_of_link(const struct git_review *review, const char *real, const struct git_dir_test *test);
+struct git_entry git_entry_of_link(const struct git_review *review, const char *real,
+                                   const struct git_dir_test *test);
 /* Where that which will be at a path is now. */
 const char *git_review_source(const struct git_review *review, const char *real);
 
