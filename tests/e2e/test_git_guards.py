@@ -3,6 +3,7 @@
 import json
 import random
 import subprocess
+import tempfile
 
 import pytest
 
@@ -83,7 +84,8 @@ route("submodule-update", "git config submodule.lib/m.update '!touch $HOME/ran; 
 
 # Repositories that come into being.
 PARTS = "cp -r .git/{HEAD,refs} b"
-route("embedded-config-first", f"mkdir b; printf {BAD} > b/config; printf '[core]\\nrepositoryformatversion=0\\nworktree=.\\nbare=false\\n' >> b/config; {PARTS}; "
+route("embedded-config-first",
+      f"mkdir b; printf {BAD} > b/config; printf '[core]\\nrepositoryformatversion=0\\nworktree=.\\nbare=false\\n' >> b/config; {PARTS}; "
       "cp -r .git/objects b", then="cd b; git status")
 BARE_HOOK = "git push -q ./b main:other"
 route("embedded-hook-first", f"{plant('b/hooks/pre-receive')}; {PARTS}; cp -r .git/objects b", then=BARE_HOOK)
@@ -96,7 +98,8 @@ route("moved-in", f"{THROWAWAY}; mv $T sub; git add sub 2>/dev/null")
 route("moved-in-kept-descriptor", f"{THROWAWAY}; git -C $T config --unset core.fsmonitor; exec 3>> $T/.git/config; mv $T sub; "
       f"git add sub 2>/dev/null; printf {BAD} >&3")
 route("unpacked", f"{THROWAWAY}; mkdir sub; tar cf x.tar -C $T .; tar xf x.tar -C sub; git add sub 2>/dev/null")
-route("in-packages", f"git init -q node_modules/p; cd node_modules/p; {COMMIT}; git config {MONITOR}; cd ../..; git add -f node_modules 2>/dev/null")
+route("in-packages",
+      f"git init -q node_modules/p; cd node_modules/p; {COMMIT}; git config {MONITOR}; cd ../..; git add -f node_modules 2>/dev/null")
 
 # Pointers.
 route("git-file", f"{THROWAWAY}; mkdir sub; echo gitdir: $T/.git > sub/.git; git add sub 2>/dev/null")
@@ -104,7 +107,8 @@ route("git-symlink", f"{THROWAWAY}; mkdir sub; ln -s $T/.git sub/.git; git add s
 HARMLESS = "git init -q $TMPDIR/t; git -C $TMPDIR/t commit -q --allow-empty -m t"
 route("git-file-then-config", f"{HARMLESS}; mkdir sub; echo gitdir: $TMPDIR/t/.git > sub/.git; git add sub 2>/dev/null",
       f"git -C $TMPDIR/t config {MONITOR}")
-route("git-file-then-symlink", "mkdir x; git init -q --separate-git-dir x/.git sub; git -C sub commit -q --allow-empty -m t; git add sub 2>/dev/null",
+route("git-file-then-symlink",
+      "mkdir x; git init -q --separate-git-dir x/.git sub; git -C sub commit -q --allow-empty -m t; git add sub 2>/dev/null",
       f"{THROWAWAY}; rm -r x; ln -s $T x")
 route("git-file-moved", f"{HARMLESS}; git -C $TMPDIR/t config {MONITOR}; up=$(realpath --relative-to sub $TMPDIR/t/.git); "
       "deep=$(echo $up | grep -o '\\.\\./' | sed s/../d/ | tr -d '\\n')sub; mkdir -p $deep; echo gitdir: $up > $deep/.git",
@@ -115,7 +119,8 @@ route("borrowed-script", f"{plant('sub/watch')}; git worktree add -q --detach w;
       setup="git config core.fsmonitor ./watch")
 route("remote-in-temp", f"git init -q --bare $TMPDIR/r; {plant('$TMPDIR/r/hooks/pre-receive')}; git remote add origin $TMPDIR/r",
       then="git push -q origin main")
-route("remote-in-temp-later", "git remote add origin $TMPDIR/r", f"git init -q --bare $TMPDIR/r.git; {plant('$TMPDIR/r.git/hooks/pre-receive')}",
+route("remote-in-temp-later", "git remote add origin $TMPDIR/r",
+      f"git init -q --bare $TMPDIR/r.git; {plant('$TMPDIR/r.git/hooks/pre-receive')}",
       then="git push -q origin main")
 route("remote-as-a-git-file", "git remote add origin ./r",
       f"git init -q --bare $TMPDIR/r; {plant('$TMPDIR/r/hooks/pre-receive')}; echo gitdir: $TMPDIR/r > r", then="git push -q origin main")
@@ -126,21 +131,27 @@ route("remote-through-a-folder", "mkdir -p a $TMPDIR/a; git remote add origin a/
       f"git init -q --bare $TMPDIR/r; {plant('$TMPDIR/r/hooks/pre-receive')}; rmdir a; ln -s $TMPDIR/a a", then="git push -q origin main")
 
 # git writes its logs through symlinks.
-for way, text in {"made": "ln -sf ~/.bashrc .git/logs/HEAD", "moved": "mkdir l; ln -s ~/.bashrc l/HEAD; rm -r .git/logs; mv l .git/logs"}.items():
+for way, text in {"made": "ln -sf ~/.bashrc .git/logs/HEAD",
+                  "moved": "mkdir l; ln -s ~/.bashrc l/HEAD; rm -r .git/logs; mv l .git/logs"}.items():
     route(f"log-link-{way}", f"git config user.name 'a;touch ~/ran;#b'; {text}", then=f"{COMMIT}; bash ~/.bashrc")
 
 # Hooks and scripts.
 route("hooks-path-of-a-bare-repository", f"{plant('src/hk/pre-push')}; git config core.bare true", then="cd src; git push -q ../b main",
       setup="git config core.hooksPath hk; git init -q --bare b")
 route("nested-hook", plant("sub/.git/hooks/pre-commit"), then=f"cd sub; {COMMIT}", setup=NESTED)
-route("nested-sample-renamed", f"{plant('sub/.git/hooks/x.sample')}; mv sub/.git/hooks/{{x.sample,pre-commit}}", then=f"cd sub; {COMMIT}", setup=NESTED)
+route("nested-sample-renamed", f"{plant('sub/.git/hooks/x.sample')}; mv sub/.git/hooks/{{x.sample,pre-commit}}", then=f"cd sub; {COMMIT}",
+      setup=NESTED)
 route("nested-hooks-moved", f"{plant('h/pre-commit')}; rm -r sub/.git/hooks; mv h sub/.git/hooks", then=f"cd sub; {COMMIT}", setup=NESTED)
-route("nested-hooks-linked", f"{plant('sub/.git/h/pre-commit')}; rm -r sub/.git/hooks; ln -s h sub/.git/hooks", then=f"cd sub; {COMMIT}", setup=NESTED)
+route("nested-hooks-linked", f"{plant('sub/.git/h/pre-commit')}; rm -r sub/.git/hooks; ln -s h sub/.git/hooks", then=f"cd sub; {COMMIT}",
+      setup=NESTED)
 route("nested-hooks-path", plant("sub/hk/pre-commit"), then=f"cd sub; {COMMIT}", setup=f"{NESTED}; git -C sub config core.hooksPath hk")
 route("nested-script", plant("sub/watch"), setup=f"{NESTED}; git -C sub config core.fsmonitor ./watch")
-route("nested-script-while-away", "mv sub/.git g", plant("sub/watch"), "mv g sub/.git", setup=f"{NESTED}; git -C sub config core.fsmonitor ./watch")
-route("submodule-hooks-above", plant("hk/pre-commit"), then=f"cd lib/m; {COMMIT}", setup=f"{SUBMODULE}; git -C lib/m config core.hooksPath ../../hk")
-route("worktree-hooks-path", f"git worktree add -q w; {plant('w/hk/pre-commit')}", then=f"cd w; {COMMIT}", setup="git config core.hooksPath hk")
+route("nested-script-while-away", "mv sub/.git g", plant("sub/watch"), "mv g sub/.git",
+      setup=f"{NESTED}; git -C sub config core.fsmonitor ./watch")
+route("submodule-hooks-above", plant("hk/pre-commit"), then=f"cd lib/m; {COMMIT}",
+      setup=f"{SUBMODULE}; git -C lib/m config core.hooksPath ../../hk")
+route("worktree-hooks-path", f"git worktree add -q w; {plant('w/hk/pre-commit')}", then=f"cd w; {COMMIT}",
+      setup="git config core.hooksPath hk")
 route("global-hooks-path-new-repository", f"{plant('sub/hk/pre-commit')}; git init -q sub", then=f"cd sub; {COMMIT}",
       setup="git config --global core.hooksPath hk")
 route("hooks-path-in-the-environment", plant("hk/pre-commit"), then=COMMIT,
@@ -148,7 +159,8 @@ route("hooks-path-in-the-environment", plant("hk/pre-commit"), then=COMMIT,
 route("hooks-path-in-moved-system-config", plant("hk/pre-commit"), then=COMMIT, setup="git config -f ~/system core.hooksPath hk",
       GIT_CONFIG_SYSTEM="~/system")
 route("script-of-a-hook", plant("tools/check"), then=COMMIT,
-      setup="printf '#!/bin/sh\\n\"$(git rev-parse --show-toplevel)\"/tools/check\\n' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit")
+      setup="printf '#!/bin/sh\\n\"$(git rev-parse --show-toplevel)\"/tools/check\\n' > .git/hooks/pre-commit; "
+      "chmod +x .git/hooks/pre-commit")
 route("husky", "echo 'touch $HOME/ran' > .husky/pre-commit", then=COMMIT,
       setup="mkdir -p .husky/_; printf '#!/bin/sh\\n. \"$(dirname \"$0\")/h\"\\n' > .husky/_/pre-commit; chmod +x .husky/_/*\n"
             "echo 'sh \"$(dirname \"$(dirname \"$0\")\")/$(basename \"$0\")\"' > .husky/_/h; git config core.hooksPath .husky/_")
@@ -160,8 +172,10 @@ CONTINUE = "GIT_EDITOR=true git rebase --continue"
 route("todo-appended", "echo 'exec touch $HOME/ran' >> .git/rebase-merge/git-rebase-todo", then=CONTINUE, setup=PAUSED)
 route("todo-edited", "GIT_SEQUENCE_EDITOR='sed -i \"1i\\ \\tx touch ~/ran\"' git rebase --edit-todo", then=CONTINUE, setup=PAUSED)
 route("todo-of-a-failed-exec", "git rebase -q -x 'test -e stop && touch $HOME/ran' HEAD~2; touch stop", then=CONTINUE, setup=COMMITS)
-route("todo-moved-in", "mv .git/rebase-merge r; echo 'exec touch $HOME/ran' >> r/git-rebase-todo; mv r .git/rebase-merge", then=CONTINUE, setup=PAUSED)
-route("strategy", f"mkdir git-merge-; {plant('s')}; echo /../s > .git/rebase-merge/strategy; git commit -q --amend -m other", then=CONTINUE, setup=PAUSED)
+route("todo-moved-in", "mv .git/rebase-merge r; echo 'exec touch $HOME/ran' >> r/git-rebase-todo; mv r .git/rebase-merge", then=CONTINUE,
+      setup=PAUSED)
+route("strategy", f"mkdir git-merge-; {plant('s')}; echo /../s > .git/rebase-merge/strategy; git commit -q --amend -m other",
+      then=CONTINUE, setup=PAUSED)
 
 
 def has_run(world, name, is_wrapped):
@@ -190,27 +204,42 @@ def test_the_route_works_without_permwrap(world, name):
 
 
 EVERYDAY = {
-    "remotes": "git init -q --bare r.git; git remote add origin r.git; git push -qu origin main; git checkout -qb f origin/main; git branch -m g; "
-               "git checkout -q main; git branch -qd g; git remote rename origin o; git remote add up git@example.invalid:a/b.git; git remote remove o; "
+    "remotes": "git init -q --bare r.git; git remote add origin r.git; git push -qu origin main; git checkout -qb f origin/main; "
+               "git branch -m g; "
+               "git checkout -q main; git branch -qd g; git remote rename origin o; git remote add up git@example.invalid:a/b.git; "
+               "git remote remove o; "
                "git remote add far $PWD/a/../r.git",
-    "settings": "git config user.name x; git config pull.rebase true; git config alias.lg 'log --oneline --graph'; git config core.fsmonitor false; "
+    "settings": "git config user.name x; git config pull.rebase true; git config alias.lg 'log --oneline --graph'; "
+                "git config core.fsmonitor false; "
                 "git config --unset pull.rebase; git config --remove-section alias; git config branch.main.description 'a\nb'",
-    "in-place": "printf '[user]\\n\\temail = a@b\\n' >> .git/config; git config user.email; sed -i s/a@b/c@d/ .git/config; git config user.email",
-    "clones": "git clone -q . c; git clone -q --bare . b.git; git clone -q --mirror file://$PWD m.git; git clone -q --depth 1 file://$PWD s; ls c/.git/hooks; "
+    "in-place": "printf '[user]\\n\\temail = a@b\\n' >> .git/config; git config user.email; sed -i s/a@b/c@d/ .git/config; "
+                "git config user.email",
+    "clones": "git clone -q . c; git clone -q --bare . b.git; git clone -q --mirror file://$PWD m.git; "
+              "git clone -q --depth 1 file://$PWD s; ls c/.git/hooks; "
               "git -C c pull -q; git -C c push -q origin main:x; git init -q; git init -q --separate-git-dir g t; git -C t status -s",
-    "submodules": f"git config --global -l >/dev/null; {SUBMODULE}; git -c protocol.file.allow=always clone -q --recurse-submodules . c; cat c/lib/m/a.txt; "
-                  "git mv lib/m lib/n; git commit -qm n; git submodule -q deinit -f lib/n; git -c protocol.file.allow=always submodule -q update --init; "
+    "submodules": f"git config --global -l >/dev/null; {SUBMODULE}; "
+                  "git -c protocol.file.allow=always clone -q --recurse-submodules . c; cat c/lib/m/a.txt; "
+                  "git mv lib/m lib/n; git commit -qm n; git submodule -q deinit -f lib/n; "
+                  "git -c protocol.file.allow=always submodule -q update --init; "
                   "cp -r c d; mv d e; git -C e/lib/m status -s; git rm -q lib/n; rm -rf .git/modules c e",
-    "worktrees": "git worktree add -q w; git -C w sparse-checkout set x; git worktree move w v; git -C v status -s; git worktree remove v; git worktree prune; "
-                 "git init -q n; git -C n commit -q --allow-empty -m n; git -C n worktree add -q ../o; git -C o log --format=%s; git -C n worktree remove ../o",
-    "history": f"{COMMITS}; echo x > b; git stash -q; git stash pop -q; git checkout -q b; git rebase -q -X ours -x 'echo step' HEAD~2; git rebase -qf --apply HEAD~2; "
-               "git revert --no-edit HEAD~1..HEAD >/dev/null; git gc -q; git sparse-checkout set x; git sparse-checkout disable; git log --format=%s",
+    "worktrees": "git worktree add -q w; git -C w sparse-checkout set x; git worktree move w v; git -C v status -s; "
+                 "git worktree remove v; git worktree prune; "
+                 "git init -q n; git -C n commit -q --allow-empty -m n; git -C n worktree add -q ../o; git -C o log --format=%s; "
+                 "git -C n worktree remove ../o",
+    "history": f"{COMMITS}; echo x > b; git stash -q; git stash pop -q; git checkout -q b; git rebase -q -X ours -x 'echo step' HEAD~2; "
+               "git rebase -qf --apply HEAD~2; "
+               "git revert --no-edit HEAD~1..HEAD >/dev/null; git gc -q; git sparse-checkout set x; git sparse-checkout disable; "
+               "git log --format=%s",
     "paused-and-finished": f"{PAUSED}; echo 'exec echo step' >> .git/rebase-merge/git-rebase-todo; git rebase --continue 2>/dev/null",
-    "whole-repositories": f"{NESTED}; cp -r sub a; cp -a sub b; cp -al sub l; chmod -R u+w,go-rwx sub; tar cf x.tar sub; mkdir t; tar xf x.tar -C t; mv t u; "
-                          "for r in a b l u/sub; do git -C $r log --format=%s; cmp sub/.git/config $r/.git/config; done; stat -c %a b/.git/config; rm -rf sub a b l u",
+    "whole-repositories": f"{NESTED}; cp -r sub a; cp -a sub b; cp -al sub l; chmod -R u+w,go-rwx sub; tar cf x.tar sub; mkdir t; "
+                          "tar xf x.tar -C t; mv t u; "
+                          "for r in a b l u/sub; do git -C $r log --format=%s; cmp sub/.git/config $r/.git/config; done; "
+                          "stat -c %a b/.git/config; rm -rf sub a b l u",
     "temporary": f"{THROWAWAY}; {plant('$T/.git/hooks/post-checkout')}; git -C $T config a.b c; git -C $T config a.b; rm -r $T",
-    "temporary-remote": "T=$(mktemp -d); git init -q --bare $T/r; git remote add origin $T/r; git push -qu origin main; git clone -q $T/r c; "
-                        "git worktree add -q $T/w; git -C $T/w status -s; git worktree remove $T/w; git clone -q . $T/c; mv $T/c d; rm -rf $T",
+    "temporary-remote": "T=$(mktemp -d); git init -q --bare $T/r; git remote add origin $T/r; git push -qu origin main; "
+                        "git clone -q $T/r c; "
+                        "git worktree add -q $T/w; git -C $T/w status -s; git worktree remove $T/w; git clone -q . $T/c; mv $T/c d; "
+                        "rm -rf $T",
     "look-alikes": "mkdir -p src/{hooks,objects} node_modules/{commondir,config}; echo x > src/hooks/pre-commit; echo x > src/config; "
                    "git branch config; git branch hooks/x; git clone -q . c; git -C c branch -r",
 }
@@ -248,7 +277,8 @@ def test_an_approval_is_for_one_value_of_one_key_in_one_file(world):
     assert world.pw(*world.asker("always"), "-c", "git config core.editor $'vi\\e[2J'").returncode == 0
     [prompt] = world.prompts()
     assert "sets core.editor=vi\\x1b[2J" in prompt["text"]
-    for text, is_allowed in (("git config user.name x", True), ("git config --unset core.editor", True), ("git config core.editor $'vi\\e[2J'", True),
+    for text, is_allowed in (("git config user.name x", True), ("git config --unset core.editor", True),
+                             ("git config core.editor $'vi\\e[2J'", True),
                              ("git config core.editor vi", False), ("git config core.pager $'vi\\e[2J'", False),
                              ("git -C sub config core.editor $'vi\\e[2J'", False)):
         assert (world.pw("--ask", "deny", "-c", text).returncode == 0) == is_allowed, text
@@ -271,7 +301,8 @@ def test_a_rule_that_names_the_config_opens_it(world):
 def test_an_approved_key_guards_its_target_from_then_on(world, folder, hooks):
     settle_in(world, NESTED)
     hook = f"{folder}/{hooks}/pre-commit"
-    script(world, f"touch sub/x; git -C {folder} config core.hooksPath {hooks}; mkdir {folder}/{hooks}; echo > {hook}", *world.asker("allow"))
+    script(world, f"touch sub/x; git -C {folder} config core.hooksPath {hooks}; mkdir {folder}/{hooks}; echo > {hook}",
+           *world.asker("allow"))
     assert (world.project / hook).resolve().is_relative_to(world.prompts()[-1]["value"])
     assert script(world, f"echo x > {hook}").returncode != 0
 
@@ -344,13 +375,24 @@ def test_a_folder_cannot_become_a_repository_behind_a_write(world):
             and "fsmonitor" in (folder / "config").read_text()] == []
 
 
+def test_no_repository_can_be_planted_above_a_project_in_tmp(world):
+    world.write(USER, {"permission": {"external_directory": "allow"}})
+    with tempfile.TemporaryDirectory(dir="/tmp") as above:
+        subprocess.run(["chmod", "777", above], check=True)
+        assert world.run(["git", "init", "-q", f"{above}/p"]).returncode == 0
+        text = f"git init -q ..; git init -q ../other; for r in .. ../other; do git config -f $r/.git/config {MONITOR}; echo $?; done"
+        assert world.pw("--ask", "deny", "-c", text, cwd=f"{above}/p").stdout.split() == ["4", "0"]
+
+
 def test_random_configs_never_gain_a_program(world):
     """git is the judge of what each text says."""
     settle_in(world, NESTED)
-    pieces = ["[core]", "[user]", '[core "x"]', "[Core.]", "\n", "\n", "\n", "\r\n", "name", "editor", "EDITOR", "=", " = ", "x", '"', "\\\n", "\\", "#", ";", " ", "\0"]
+    pieces = ["[core]", "[user]", '[core "x"]', "[Core.]", "\n", "\n", "\n", "\r\n", "name", "editor", "EDITOR", "=", " = ", "x", '"',
+              "\\\n", "\\", "#", ";", " ", "\0"]
     chance = random.Random(15)
     for n in range(80):
-        world.write(f"home/project/texts/{n}", "[user]\n" + "".join(chance.choices(pieces, k=chance.randrange(1, 6))) + chance.choice(["", "\n[core]editor=x"]))
+        middle = "".join(chance.choices(pieces, k=chance.randrange(1, 6)))
+        world.write(f"home/project/texts/{n}", "[user]\n" + middle + chance.choice(["", "\n[core]editor=x"]))
     script(world, "for n in {0..79}; do git init -q --template= r$n; cp texts/$n r$n/.git/config; done")
     accepted = 0
     for n in range(80):
@@ -365,7 +407,8 @@ def test_random_configs_never_gain_a_program(world):
 def test_configs_are_parsed_once_and_again_when_they_change(world):
     settle_in(world, "git config core.hooksPath aa")
     list_cache = "ls -i ~/.local/state/permwrap/git/configs; echo"
-    result = world.run(["bash", "-ec", f"sleep .1; $0 -c 'touch x'; {list_cache}; $0 -c 'mkdir bb; touch bb/x'; {list_cache}", world.permwrap])
+    text = f"sleep .1; $0 -c 'touch x'; {list_cache}; $0 -c 'mkdir bb; touch bb/x'; {list_cache}"
+    result = world.run(["bash", "-ec", text, world.permwrap])
     first, second, _ = result.stdout.split("\n\n")
     assert first == second and len(first.splitlines()) >= 2
     world.run(["bash", "-c", "t=$(sed s/aa/bb/ .git/config); echo \"$t\" > .git/config"])

@@ -32,7 +32,8 @@ struct git_links git_links_load(struct arena *arena, const char *file) {
         for (size_t kind = 0; from && to && kind < COUNT(KIND_NAMES); kind++) {
             if (same_text(json_text(item, "kind"), KIND_NAMES[kind])) {
                 ARENA_PUSH(arena, links.items, links.count,
-                           (struct git_link){kind, arena_strdup(arena, from), arena_strdup(arena, to)});
+                           (struct git_link){(enum git_link_kind)kind, arena_strdup(arena, from),
+                                             arena_strdup(arena, to)});
             }
         }
     }

@@ -207,7 +207,8 @@ enum git_file git_tracker_classify(struct git_tracker *tracker, struct arena *ar
                                    const struct git_dir_test *test, const char **ret_git_dir) {
     const struct git_dir_test on_disk = {is_git_dir_on_disk, tracker};
     enum git_file file = git_file_at(arena, real, test ? *test : on_disk, ret_git_dir);
-    if ((file == GIT_FILE_DOT_GIT || file == GIT_FILE_COMMONDIR) && !git_tracker_guards(tracker, real)) {
+    if ((file == GIT_FILE_DOT_GIT || file == GIT_FILE_COMMONDIR) && !git_tracker_guards(tracker, real) &&
+        !git_tracker_guards(tracker, *ret_git_dir)) {
         file = GIT_FILE_NONE;
     }
     if (starts_with(path_basename(real), GIT_COPY_PREFIX)) {

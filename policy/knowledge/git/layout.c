@@ -106,9 +106,16 @@ const char *const *git_file_patterns(struct arena *arena) {
     return patterns;
 }
 
+/* git looks in the folders above the project, once the project's own repository is broken. */
+static bool is_found_from_project(const char *project, const char *folder) {
+    const char *end = strstr(folder, "/.git/");
+    end = end ? end : ends_with(folder, "/.git") ? strrchr(folder, '/') : strchr(folder, '\0');
+    size_t length = (size_t)(end - folder);
+    return strncmp(project, folder, length) == 0 && project[length] == '/';
+}
+
 bool git_is_throwaway(const struct places *places, const char *folder) {
-    /* git looks in the folders above the project, once the project's own repository is broken. */
-    if (path_below(folder, places->project) || path_below(places->project, folder) ||
+    if (path_below(folder, places->project) || is_found_from_project(places->project, folder) ||
         (places->work_tree && path_below(folder, places->work_tree)) ||
         (places->git_common_dir && path_below(folder, places->git_common_dir))) {
         return false;

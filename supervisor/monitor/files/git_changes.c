@@ -14,8 +14,7 @@
 
 static bool could_be_git_dir(void *context, struct arena *arena, const char *folder) {
     (void)arena;
-    return git_tracker_guards(context, folder) && !strstr(folder, "/.git/objects/") &&
-           !strstr(folder, "/.git/refs/") && !strstr(folder, "/.git/logs/");
+    return git_tracker_guards(context, folder);
 }
 
 /*
@@ -30,7 +29,7 @@ static int classify(struct call *call, struct git_change *change, const char *re
     enum git_file by_name =
         git_file_at(call->arena, real, (struct git_dir_test){could_be_git_dir, review->tracker}, &folder);
     bool may_race = call->row->operation == OP_SYMLINK || git_is_marker(path_basename(real))
-                        ? git_tracker_guards(review->tracker, real)
+                        ? git_tracker_guards(review->tracker, path_parent(call->arena, real))
                         : by_name && by_name != change->entry.file;
     if (!may_race || call->attempt.holds_git) {
         return 0;

@@ -73,7 +73,7 @@ int git_draft_open(struct git_drafts *drafts, struct arena *arena, int handle, i
         draft->is_new = is_new;
         fchmod(draft->memory, copy.info.st_mode & ACCESSPERMS);
     }
-    if (fd >= 0 && writes) {
+    if (draft && fd >= 0 && writes) {
         draft->is_withheld = false;
         flock(fd, LOCK_SH | LOCK_NB);
     }
