@@ -44,6 +44,7 @@ struct places {
      */
     int (*list_git_config)(struct arena *arena, const struct places *places, const char *text, size_t length,
                            char **ret_list, size_t *ret_length);
+    bool (*is_inside_run)(void); /* where state_dir is closed */
 };
 
 /* Whether commands may make an entry at a real path with no rule that says so. */

@@ -114,7 +114,9 @@ struct git_facts git_facts_of(const struct judge *judge, const char *real, enum 
                      (path_below(real, "/dev") && !path_below(real, "/dev/shm"));
     if (effect != GIT_EFFECT_NONE && !is_stream) {
         const char *git_dir = NULL;
-        git_tracker_survey(policy_git(judge->policy), real);
+        if (effect == GIT_EFFECT_UNKNOWN) { /* whoever judges the content has just done so */
+            git_tracker_survey(policy_git(judge->policy), real);
+        }
         facts.file = git_tracker_classify(policy_git(judge->policy), judge->arena, real, NULL, &git_dir);
     }
     return facts;

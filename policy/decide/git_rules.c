@@ -61,7 +61,7 @@ static void ask_about_setting(const struct judge *judge, const struct file_facts
                                 .access = ACCESS_WRITE,
                                 .surface = GIT_SURFACE,
                                 .value = git_approval_text(judge->arena, facts->real, setting),
-                                .pattern = setting->key,
+                                .pattern = "git's settings",
                                 .origin = ORIGIN_GUARD,
                                 .reason = setting->leads_astray              ? ASTRAY_REASON
                                           : facts->git.file == GIT_FILE_TODO ? TODO_REASON

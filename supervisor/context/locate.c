@@ -16,6 +16,7 @@
 #include "supervisor/context/file_url.h"
 #include "supervisor/context/repository.h"
 #include "supervisor/git/parser.h"
+#include "supervisor/kernel/filter.h"
 
 static const char *absolute_variable(const char *name) {
     const char *value = getenv(name);
@@ -134,7 +135,7 @@ static int locate_askers(struct places *places, struct arena *arena, const char 
 
 int locate_places(struct places *places, struct arena *arena, const struct options *options,
                   struct error *error) {
-    *places = (struct places){.list_git_config = git_list_config};
+    *places = (struct places){.list_git_config = git_list_config, .is_inside_run = filter_present};
     char name[PATH_MAX];
     if (!path_working_directory(name)) {
         return error_set(error, -ENOENT, "cannot find the working directory: %m");

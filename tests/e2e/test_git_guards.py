@@ -330,7 +330,8 @@ def test_a_config_that_does_not_parse_asks_and_fails_the_command(world, text):
     before = (world.project / ".git/config").read_text()
     result = script(world, f"printf '{text}' >> .git/config", *world.asker("deny"))
     [prompt] = world.prompts()
-    assert "does not parse" in prompt["text"] and result.returncode == 1 and (world.project / ".git/config").read_text() == before
+    assert "does not parse" in prompt["text"] and "repositoryformatversion" not in prompt["text"]
+    assert result.returncode == 1 and (world.project / ".git/config").read_text() == before
 
 
 def test_a_refusal_does_not_quote_a_file_that_may_not_be_read(world):
@@ -413,3 +414,9 @@ def test_configs_are_parsed_once_and_again_when_they_change(world):
     assert first == second and len(first.splitlines()) >= 2
     world.run(["bash", "-c", "t=$(sed s/aa/bb/ .git/config); echo \"$t\" > .git/config"])
     assert script(world, "touch bb/y").returncode != 0
+
+
+def test_a_check_inside_a_run_reads_configs_without_the_cache(world):
+    settle_in(world, "git config core.hooksPath hk")
+    result = script(world, f"for f in a.txt hk/x; do {world.permwrap} check --write $f >/dev/null; echo $?; done")
+    assert (result.stdout, result.stderr) == ("0\n3\n", "")

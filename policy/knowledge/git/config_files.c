@@ -78,10 +78,11 @@ int git_config_read(struct arena *arena, const struct places *places, const char
     const char *cache =
         arena_printf(arena, "%s/git/configs/%04" PRIx64, places->state_dir, table_hash(path) % CACHE_FILES);
     const char *version = version_of(arena, &info);
-    if (recall(arena, cache, version, ret_settings)) {
+    bool uses_cache = !places->is_inside_run();
+    if (uses_cache && recall(arena, cache, version, ret_settings)) {
         return 0;
     }
-    bool may_keep = has_settled(&info);
+    bool may_keep = uses_cache && has_settled(&info);
     char *text = NULL;
     size_t length = 0;
     struct git_settings all = {0};

@@ -16,7 +16,7 @@
 #define GIT_KEY_STRATEGY "merges by the strategy" /* git runs git-merge-VALUE */
 #define GIT_KEY_APPLY "applies patches with"      /* options for `git apply` */
 #define GIT_KEY_SYMLINK "is a symlink to"
-#define GIT_KEY_INVALID "does not parse as a git config" /* the value is the whole text */
+#define GIT_KEY_INVALID "does not parse as a git config" /* the value is the text */
 
 /* For approvals of one setting in one file. */
 #define GIT_SURFACE "git_setting"

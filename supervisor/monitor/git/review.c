@@ -130,6 +130,20 @@ static int review_hook(struct git_review *review, const struct git_entry *entry,
     return review_named(review, named);
 }
 
+/* The lines from the first to the last that `before` lacks there. The others may hold passwords. */
+static const char *changed_lines(struct arena *arena, const char *before, const char *after) {
+    for (size_t length;
+         length = strcspn(after, "\n") + 1, after[length - 1] && strncmp(before, after, length) == 0;) {
+        before += length;
+        after += length;
+    }
+    size_t kept = strlen(after);
+    for (size_t old = strlen(before), new = kept; old &&new &&before[--old] == after[--new];) {
+        kept = after[new] == '\n' ? new : kept;
+    }
+    return arena_strndup(arena, after, kept);
+}
+
 int git_review_bytes(struct git_review *review, const struct git_entry *entry, struct git_bytes before,
                      struct git_bytes after) {
     if (entry->file == GIT_FILE_HOOK) {
@@ -147,6 +161,10 @@ int git_review_bytes(struct git_review *review, const struct git_entry *entry, s
         old = new;
     } else if (result == 0 && !is_plain) {
         result = git_settings_of(review->arena, places, entry->file, before, &old);
+    }
+    struct git_setting *last = new.count &&before.data != after.data ? &new.items[new.count - 1] : NULL;
+    if (last && strcmp(last->key, GIT_KEY_INVALID) == 0) {
+        last->value = changed_lines(review->arena, before.data, last->value);
     }
     return result < 0 ? git_review_name(review, entry->real) : review_settings(review, entry, &old, &new);
 }
