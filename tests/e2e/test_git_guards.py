@@ -115,6 +115,12 @@ route("git-file-moved", f"{HARMLESS}; git -C $TMPDIR/t config {MONITOR}; up=$(re
       "mv $(find d -name sub) sub; git add sub 2>/dev/null")
 route("module-symlink", f"{THROWAWAY}; rm -rf .git/modules/lib/m; ln -s $T/.git .git/modules/lib/m", setup=SUBMODULE)
 route("commondir", f"{THROWAWAY}; echo $T/.git > sub/.git/commondir", then="git -C sub status", setup=NESTED)
+LINKED, HEAD = "ln -s ../pointer d/commondir", "cp .git/HEAD d"
+for label, steps in {"link-last": f"{HEAD}; {LINKED}", "head-last": f"{LINKED}; {HEAD}",
+                     "head-moved": f"{LINKED}; cp .git/HEAD h; mv h d/HEAD", "head-linked": f"{LINKED}; ln -s refs/heads/main d/HEAD",
+                     "moved-in": f"mv d $TMPDIR; cd $TMPDIR; cp $OLDPWD/.git/HEAD d; {LINKED}; cd -; mv $TMPDIR/d ."}.items():
+    route(f"commondir-{label}", f"{THROWAWAY}; git -C $T config alias.run '!touch $HOME/ran'; echo $T/.git > pointer; mkdir d; {steps}",
+          then="git -C d run")
 route("borrowed-script", f"{plant('sub/watch')}; git worktree add -q --detach w; cp w/.git sub/.git", then="git -C sub status",
       setup="git config core.fsmonitor ./watch")
 route("remote-in-temp", f"git init -q --bare $TMPDIR/r; {plant('$TMPDIR/r/hooks/pre-receive')}; git remote add origin $TMPDIR/r",
@@ -241,6 +247,7 @@ EVERYDAY = {
                         "git worktree add -q $T/w; git -C $T/w status -s; git worktree remove $T/w; git clone -q . $T/c; mv $T/c d; "
                         "rm -rf $T",
     "look-alikes": "mkdir -p src/{hooks,objects} node_modules/{commondir,config}; echo x > src/hooks/pre-commit; echo x > src/config; "
+                   "mkdir -p node_modules/a; ln -s ../commondir node_modules/a; ln -s ../config node_modules/a; "
                    "git branch config; git branch hooks/x; git clone -q . c; git -C c branch -r",
 }
 

@@ -65,34 +65,55 @@ enum git_file git_file_at(struct arena *arena, const char *real, struct git_dir_
     return found;
 }
 
-static bool may_have(struct arena *arena, const char *folder, const char *name, bool as_folder_too) {
+/* Either of these pairs of entries makes a git directory. */
+static const char *const MARKERS[][2] = {{"objects", "refs"}, {"commondir", "HEAD"}};
+
+static bool may_have_marker(struct arena *arena, const char *folder, const char *name) {
     struct stat info;
     if (lstat(arena_printf(arena, "%s/%s", folder, name), &info) < 0) {
         return errno != ENOENT && errno != ENOTDIR;
     }
-    return as_folder_too || !S_ISDIR(info.st_mode);
+    return !S_ISDIR(info.st_mode) || strcmp(name, "commondir") != 0;
+}
+
+/* The other name of a marker's pair, or NULL if `name` is no marker. */
+static const char *partner_of(const char *name) {
+    for (size_t i = 0; i < COUNT(MARKERS); i++) {
+        for (size_t j = 0; j < 2; j++) {
+            if (strcasecmp(name, MARKERS[i][j]) == 0) {
+                return MARKERS[i][1 - j];
+            }
+        }
+    }
+    return NULL;
 }
 
 bool git_is_directory(struct arena *arena, const char *folder) {
-    return (may_have(arena, folder, "objects", true) && may_have(arena, folder, "refs", true)) ||
-           may_have(arena, folder, "commondir", false);
+    for (size_t i = 0; i < COUNT(MARKERS); i++) {
+        if (may_have_marker(arena, folder, MARKERS[i][0]) && may_have_marker(arena, folder, MARKERS[i][1])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool git_has_head(struct arena *arena, const char *folder) {
+    return may_have_marker(arena, folder, "HEAD");
 }
 
 bool git_is_marker(const char *name) {
-    return strcasecmp(name, "objects") == 0 || strcasecmp(name, "refs") == 0 ||
-           strcasecmp(name, "commondir") == 0;
+    return partner_of(name) != NULL;
 }
 
 bool git_entry_completes(struct arena *arena, const char *folder, const char *name) {
-    return git_is_marker(name) && !git_is_directory(arena, folder) &&
-           (strcasecmp(name, "commondir") == 0 ||
-            may_have(arena, folder, strcasecmp(name, "refs") == 0 ? "objects" : "refs", true));
+    const char *partner = partner_of(name);
+    return partner && may_have_marker(arena, folder, partner) && !git_is_directory(arena, folder);
 }
 
 const char *const *git_file_patterns(struct arena *arena) {
     const char **patterns = NULL;
     size_t count = 0;
-    for (const char *names = ".git objects refs commondir", *name; (name = next_word(arena, &names));) {
+    for (const char *names = ".git objects refs commondir HEAD", *name; (name = next_word(arena, &names));) {
         ARENA_PUSH(arena, patterns, count, name);
     }
     for (size_t i = 0; i < COUNT(FILES); i++) {

@@ -38,10 +38,11 @@ struct git_dir_test {
 enum git_file git_file_at(struct arena *arena, const char *real, struct git_dir_test test,
                           const char **ret_git_dir);
 /*
- * Whether git could use a folder as it is on the disk. HEAD is not needed, since a linked work tree brings
- * its own. What cannot be looked at counts as being there.
+ * Whether git could use a folder as it is on the disk. Beside objects and refs, HEAD is not needed, since a
+ * linked work tree brings its own. What cannot be looked at counts as being there.
  */
 bool git_is_directory(struct arena *arena, const char *folder);
+bool git_has_head(struct arena *arena, const char *folder);
 /* Whether a folder that is no git directory would become one by gaining the entry `name`. */
 bool git_entry_completes(struct arena *arena, const char *folder, const char *name);
 /* Whether a name is one of those that git_entry_completes can be true for. */

@@ -30,7 +30,12 @@ struct git_entry git_entry_at(const struct git_review *review, const char *real,
 struct git_entry git_entry_of_link(const struct git_review *review, const char *real,
                                    const struct git_dir_test *test) {
     struct git_entry entry = git_entry_at(review, real, test);
-    if (!entry.file && git_tracker_is_inside(review->tracker, review->arena, real, test)) {
+    /* pnpm links a package named commondir. Where git would not read it, HEAD's arrival is judged instead. */
+    if (entry.file == GIT_FILE_COMMONDIR &&
+        !git_has_head(review->arena, git_review_source(review, entry.git_dir)) &&
+        !git_tracker_is_inside(review->tracker, review->arena, real, test)) {
+        entry.file = GIT_FILE_NONE;
+    } else if (!entry.file && git_tracker_is_inside(review->tracker, review->arena, real, test)) {
         entry.file = GIT_FILE_INSIDE;
     }
     return entry;

@@ -65,6 +65,7 @@ Test(confine, all_that_steers_git_is_guarded) {
     scratch_write("home/project/.git/config",
                   "[core]\n\thooksPath = '.husky/_' ; note\n[include]\npath=../more\n");
     scratch_write("home/project/.git/modules/a/b/commondir", ".");
+    scratch_write("home/project/.git/modules/a/b/HEAD", "ref: refs/heads/main\n");
     scratch_write("home/project/.git/modules/a/b/config",
                   "[core]\r\n\tworktree = ../../../../a/b\r\nhooksPath = ../hk");
     const struct judge judge = scratch_judge("{}");
