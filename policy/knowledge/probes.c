@@ -7,9 +7,17 @@
 
 enum { READ_WRITE = ACCESS_READ | ACCESS_WRITE, HTTPS_PORT = 443 };
 
+static const char CHROMIUM[] = "chrom* headless_shell msedge";
+/* Where it looks for updates, the time and a signed-in account, whichever page it shows. */
+static const char CHROMIUM_HOSTS[] =
+    "update.googleapis.com *.gvt1.com clients?.google.com android.clients.google.com accounts.google.com "
+    "mtalk.google.com clientservices.googleapis.com safebrowsing*.googleapis.com "
+    "content-autofill.googleapis.com "
+    "optimizationguide-pa.googleapis.com";
+
 const struct probe PROBES[] = {
     /* The desktop's settings and buses, the user's profile, and the keys of client certificates. */
-    {"chrom* headless_shell msedge", READ_WRITE,
+    {CHROMIUM, READ_WRITE,
      .paths =
          "%r/dconf %r/dconf/* %c/dconf/* %r/bus /run/dbus/system_bus_socket %r/at-spi/* %r/pulse %r/pulse/* "
          "%c/pulse %c/pulse/* ~/.pki ~/.pki/* ~/.local/share/pki ~/.local/share/pki/* %c/chromium* "
@@ -32,6 +40,10 @@ const struct probe PROBES[] = {
 
 bool probe_is_by(const struct probe *probe, const char *program) {
     return !probe->programs || (program && wildcard_in(path_basename(program), probe->programs));
+}
+
+const char *probe_programs_of_host(const char *host) {
+    return wildcard_in(host, CHROMIUM_HOSTS) ? CHROMIUM : NULL;
 }
 
 bool probe_is_route_check(const char *address, unsigned port) {

@@ -18,5 +18,7 @@ extern const struct probe PROBES[];
 
 /* `program` is a path, or NULL. */
 bool probe_is_by(const struct probe *probe, const char *program);
+/* The programs, as in a probe, that call a host by habit. NULL if there are none. */
+const char *probe_programs_of_host(const char *host);
 /* Chromium aims a socket at this address, and sends nothing, to learn whether IPv6 works. */
 bool probe_is_route_check(const char *address, unsigned port);

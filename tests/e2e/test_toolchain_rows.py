@@ -380,6 +380,15 @@ def test_headless_chromium_leaves_the_users_profile_alone(world):
     assert_closed(world, reads="~/.config/chromium/Default/Cookies ~/.pki/nssdb/key4.db")
 
 
+@pytest.mark.parametrize("program, host, asks", [("chrome", "update.googleapis.com", False), ("chrome", "example.invalid", True),
+                                                 ("other", "update.googleapis.com", True)])
+def test_chromiums_calls_home_are_refused_without_a_prompt(world, program, host, asks):
+    shutil.copy("/usr/bin/getent", world.project / program)
+    result = world.pw(*world.asker("deny"), "-c", f"./{program} ahostsv4 {host}")
+    assert result.returncode != 0 and host in result.stderr
+    assert [prompt["value"] for prompt in world.prompts()] == [host] * asks
+
+
 def test_playwright_finds_the_browser_that_the_user_installed(world):
     use(world, "node", "playwright-core", "chromium")
     library = Path(shutil.which("playwright-core", path=world.env["PATH"])).resolve().parent

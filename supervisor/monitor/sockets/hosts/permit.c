@@ -53,6 +53,12 @@ static bool is_this_machine(struct authorization *auth, const char *name) {
            host_names_is_loopback_alias(auth->arena, name);
 }
 
+static bool is_called_by_habit(struct authorization *auth, const char *host) {
+    const struct probe probe = {.programs = probe_programs_of_host(host)};
+    const struct lineage *caller = probe.programs ? caller_lineage(&auth->caller) : NULL;
+    return caller && probe_is_by(&probe, caller->file);
+}
+
 int permit_lookup(struct authorization *auth, struct endpoint name) {
     struct host_names *known = &auth->plan->network->host_names;
     if (host_kind(name.host) == HOST_LOOPBACK || (!name.port && host_names_has(known, name.host))) {
@@ -64,7 +70,7 @@ int permit_lookup(struct authorization *auth, struct endpoint name) {
         return 0;
     }
     widen_to_approved_names(auth, &ruling);
-    int result = authorize(auth, &ruling, 0);
+    int result = authorize(auth, &ruling, is_called_by_habit(auth, name.host) ? AUTHORIZE_QUIETLY : 0U);
     if (result == 0) {
         host_names_add(known, name.host);
     }
