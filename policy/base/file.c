@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -137,4 +138,11 @@ const char *file_change_time(struct arena *arena, const char *path) {
         strftime(date, sizeof date, "%FT%T", &parts);
     }
     return arena_printf(arena, "%s.%09ldZ", date, info.st_ctim.tv_nsec);
+}
+
+int file_copy(int from, int to) {
+    ssize_t sent = 0;
+    while ((sent = sendfile(to, from, NULL, INT_MAX)) > 0) {
+    }
+    return sent < 0 ? -errno : 0;
 }

@@ -24,8 +24,8 @@ static bool baseline_lifts(struct inquiry *inquiry, enum baseline_class class,
                            const struct decision *decision) {
     if (class != CLASS_FULL) {
         return decision_is_external_catch_all(decision) &&
-               (class == CLASS_SHARED ||
-                (inquiry->access == ACCESS_READ && holds(inquiry, FACT_TOOLS_NEED_IT)));
+               (class == CLASS_SHARED || (decision->action == ACTION_ASK && inquiry->access == ACCESS_READ &&
+                                          holds(inquiry, FACT_TOOLS_NEED_IT)));
     }
     struct file_decisions named;
     file_rules_consult(inquiry->judge, inquiry->facts, inquiry->access, true, &named);
@@ -119,8 +119,8 @@ static bool is_exempt_from_rule(struct inquiry *inquiry, enum baseline_class cla
     }
     bool is_shared = decision_is_external_catch_all(decision) &&
                      (class == CLASS_SHARED || class == CLASS_COPY ||
-                      (decision->action != ACTION_ALLOW &&
-                       (is_git_reading_its_tree(inquiry) || holds(inquiry, FACT_TOOLS_NEED_IT))) ||
+                      (decision->action != ACTION_ALLOW && is_git_reading_its_tree(inquiry)) ||
+                      (decision->action == ACTION_ASK && holds(inquiry, FACT_TOOLS_NEED_IT)) ||
                       (decision->action == ACTION_ASK && decision->access == ACCESS_READ &&
                        holds(inquiry, FACT_CREATED_BY_RUN)));
     inquiry->answer.external &= !is_shared;

@@ -48,6 +48,8 @@ static const struct {
      {.extent = EXTENT_TREE, .access = ACCESS_READ},
      ".terminfo .local/lib .local/share/man .local/share/fonts .fonts .cmake/packages .cache/puppeteer "
      ".m2/toolchains.xml"},
+    /* Yarn 1 makes these whenever it runs a script. */
+    {AT_HOME_UNLINKED, {.extent = EXTENT_PREFIX, .access = ACCESS_WRITE, .parts = ""}, ".yarn .yarn/bin"},
     /* pipx stops if it cannot write its log. */
     {AT_HOME_UNLINKED,
      {.extent = EXTENT_PREFIX, .access = READ_WRITE, .parts = "log logs"},

@@ -56,6 +56,8 @@ const struct download_cache DOWNLOAD_CACHES[] = {
     {NODE, "node-gyp", .downloads = ".", .installed_at = 1},
 };
 
+const char LINKED_PACKAGE_FOLDERS[] = "node_modules site-packages";
+
 static const char *folder_named(struct arena *arena, const char *const *environment, const char *variable) {
     const char *list = variable ? environment_get(environment, variable) : NULL;
     return list && list[0] == '/' ? next_field(arena, &list, ':') : NULL;

@@ -31,7 +31,7 @@ static const char ALL[] = "*";
 
 enum { ANYWHERE_ABOVE = SETTINGS_IN_HOME | SETTINGS_ABOVE_PROJECT };
 
-static const struct tool_settings FILES[] = {
+static const struct settings_kind FILES[] = {
     {".npmrc", ANYWHERE_ABOVE | SETTINGS_IN_CONFIG, FORMAT_LINES, NPM_KEYS, .is_guarded = true},
     {"pnpm/rc", SETTINGS_IN_CONFIG, FORMAT_LINES, .keys = NPM_KEYS},
     {"pnpm/auth.ini", SETTINGS_IN_CONFIG, FORMAT_LINES, .keys = NPM_KEYS},
@@ -60,7 +60,7 @@ static bool leads_to(const struct places *places, struct arena *arena, const cha
     return same_text(path_resolve_from(arena, folder, name, places->project), real);
 }
 
-static bool is_at(const struct tool_settings *file, const struct places *places, struct arena *arena,
+static bool is_at(const struct settings_kind *file, const struct places *places, struct arena *arena,
                   const char *real, const char *const *environment) {
     const char *named = file->variable ? environment_get(environment, file->variable) : NULL;
     if (named && named[0] == '/') {
@@ -73,14 +73,14 @@ static bool is_at(const struct tool_settings *file, const struct places *places,
             path_below(places->project, path_parent(arena, real)));
 }
 
-const struct tool_settings *settings_file_at(const struct places *places, struct arena *arena,
+const struct settings_kind *settings_file_at(const struct places *places, struct arena *arena,
                                              const char *real, const char *called,
                                              const char *const *environment) {
     if (path_below(real, places->project)) {
         return NULL;
     }
     const char *name = path_basename(called ? called : real);
-    for (const struct tool_settings *file = FILES; file < FILES + COUNT(FILES); file++) {
+    for (const struct settings_kind *file = FILES; file < FILES + COUNT(FILES); file++) {
         if (strcmp(name, path_basename(file->name)) == 0 && is_at(file, places, arena, real, environment)) {
             return file;
         }

@@ -15,7 +15,7 @@ enum settings_format {
 
 enum { SETTINGS_IN_HOME = 1, SETTINGS_IN_CONFIG = 2, SETTINGS_ABOVE_PROJECT = 4 };
 
-struct tool_settings {
+struct settings_kind {
     const char *name;
     unsigned where;
     enum settings_format format;
@@ -27,6 +27,6 @@ struct tool_settings {
 
 /* The row for a file that was reached as `called` (or NULL), or NULL. Looks at the disk only if a name fits.
  */
-const struct tool_settings *settings_file_at(const struct places *places, struct arena *arena,
+const struct settings_kind *settings_file_at(const struct places *places, struct arena *arena,
                                              const char *real, const char *called,
                                              const char *const *environment);

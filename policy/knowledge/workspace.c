@@ -1,5 +1,7 @@
 #include "policy/knowledge/workspace.h"
 
+#include <dirent.h>
+#include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -28,9 +30,7 @@ static const struct workspace_kind {
     /* pnpm chooses its store by linking a temporary file. */
     {"pnpm-workspace.yaml", "", "package.json", JS_READS, "_tmp_*_*"},
     {"package.json", "\"workspaces\"", "package.json", JS_READS, ""},
-    /* cargo makes its folder under a temporary name. */
-    {"Cargo.toml", "[workspace", "Cargo.toml", "src/* build.rs",
-     "Cargo.lock target target/* target?????? target*/CACHEDIR.TAG"},
+    {"Cargo.toml", "[workspace", "Cargo.toml", "src/* build.rs", "Cargo.lock target target/*"},
     {"go.work", "", "go.mod", "go.sum vendor/*", "go.work.sum"},
     {"pyproject.toml", "[tool.uv.workspace]", "pyproject.toml", "uv.lock .venv/* src/* conftest.py README*",
      ".venv/.lock"},
@@ -66,11 +66,31 @@ static bool is_in_package(const struct workspace_kind *kind, struct arena *arena
     return false;
 }
 
+/* cargo makes `target` under a temporary name, with only a tag in it. A folder of the user's holds more. */
+static bool is_new_target(struct arena *arena, const char *root, const char *below) {
+    static const char tag[] = "CACHEDIR.TAG";
+    size_t length = strcspn(below, "/");
+    if (!starts_with(below, "target") || length != strlen("targetXXXXXX") ||
+        (below[length] && strcmp(below + length + 1, tag) != 0)) {
+        return false;
+    }
+    DIR *folder = opendir(path_join(arena, root, arena_strndup(arena, below, length)));
+    if (!folder) {
+        return errno == ENOENT;
+    }
+    const struct dirent *entry = NULL;
+    while ((entry = readdir(folder)) && (word_in(entry->d_name, ". ..") || same_text(entry->d_name, tag))) {
+    }
+    closedir(folder);
+    return !entry;
+}
+
 /* Tools find the packages by listing folders. */
 static bool is_needed(const struct workspace_kind *kind, struct arena *arena, const char *root,
                       const char *real, unsigned access) {
     const char *below = path_below(real, root);
-    if (wildcard_in(below, kind->writes)) {
+    if (wildcard_in(below, kind->writes) ||
+        (word_in("target", kind->writes) && is_new_target(arena, root, below))) {
         return true;
     }
     struct stat info;

@@ -8,7 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/sendfile.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -49,13 +48,6 @@ void mirror_link(struct arena *arena, const char *target, const char *path) {
     }
 }
 
-static bool copy_bytes(int from, int to) {
-    ssize_t sent = 0;
-    while ((sent = sendfile(to, from, NULL, INT_MAX)) > 0) {
-    }
-    return sent == 0;
-}
-
 static void copy_file(struct arena *arena, const char *source, const char *path) {
     AUTO_FD int handle = handle_open(AT_FDCWD, source, 0, RESOLVE_NO_SYMLINKS);
     struct statx info;
@@ -66,7 +58,7 @@ static void copy_file(struct arena *arena, const char *source, const char *path)
     AUTO_FD int folder = open_parent(arena, path);
     const char *draft = arena_printf(arena, ".permwrap-%d", getpid());
     AUTO_FD int to = openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (!copy_bytes(from, to) || renameat(folder, draft, folder, path_basename(path)) < 0) {
+    if (file_copy(from, to) < 0 || renameat(folder, draft, folder, path_basename(path)) < 0) {
         unlinkat(folder, draft, 0);
     }
 }

@@ -34,7 +34,7 @@ static const char *anchor_of(struct arena *arena, const struct form *form) {
 
 static void grant_run(const struct ruleset *ruleset, const char *real) {
     struct runnable *runnable = ruleset->plan->runnable;
-    if (real && landlock_grant(ruleset->landlock, real, FS_RUN)) {
+    if (landlock_grant(ruleset->landlock, real, FS_RUN)) {
         ARENA_PUSH(ruleset->arena, runnable->paths, runnable->count, real);
     }
 }
@@ -65,6 +65,21 @@ static bool grant_runnable_by_rules(const struct ruleset *ruleset, bool may_ask)
     return false;
 }
 
+/* For a linked tool or the workspace, which the policy may still deny. */
+static void grant_if_needed(const struct ruleset *ruleset, const char *real) {
+    if (!real) {
+        return;
+    }
+    const struct judge judge = plan_judge(ruleset->plan, ruleset->arena);
+    struct ruling ruling = RULING_EMPTY;
+    decide_file(&judge,
+                &(struct file_facts){.route = ROUTE_SYSCALL, .real = real, .holds = FACT_TOOLS_NEED_IT},
+                ACCESS_READ, &ruling);
+    if (ruling.deciding.action == ACTION_ALLOW) {
+        grant_run(ruleset, real);
+    }
+}
+
 static void grant_linked_tools(const struct ruleset *ruleset, const char *folder) {
     DIR *listing = opendir(folder);
     if (!listing) {
@@ -73,7 +88,7 @@ static void grant_linked_tools(const struct ruleset *ruleset, const char *folder
     for (const struct dirent *entry; (entry = readdir(listing));) {
         if (entry->d_type == DT_LNK || entry->d_type == DT_UNKNOWN) {
             const char *name = path_join(ruleset->arena, folder, entry->d_name);
-            grant_run(ruleset, toolchains_linked_tool(ruleset->places, ruleset->arena, name));
+            grant_if_needed(ruleset, toolchains_linked_tool(ruleset->places, ruleset->arena, name));
         }
     }
     closedir(listing);
@@ -86,7 +101,7 @@ static void grant_for_kernel_engine(const struct ruleset *ruleset, bool may_ask)
         return;
     }
     grant_run(ruleset, ruleset->places->project);
-    grant_run(ruleset, workspace_root(ruleset->places, ruleset->arena));
+    grant_if_needed(ruleset, workspace_root(ruleset->places, ruleset->arena));
     for (size_t i = 0; i < baseline->count; i++) {
         const struct baseline_entry *entry = &baseline->entries[i];
         if (entry->runnable ||

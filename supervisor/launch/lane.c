@@ -8,6 +8,7 @@
 #include "policy/base/text.h"
 #include "policy/config/path_rules.h"
 #include "policy/discover/git/tracker.h"
+#include "policy/knowledge/caches.h"
 #include "policy/knowledge/project_settings.h"
 #include "preload/protocol/protocol.h"
 #include "supervisor/kernel/handle.h"
@@ -120,6 +121,10 @@ const char *lane_describe(const struct policy *policy, const struct shell_script
         except_guards(&lane, access);
     }
     except_agent_worktrees(&lane);
+    const char *folders = LINKED_PACKAGE_FOLDERS;
+    for (const char *folder; (folder = next_word(arena, &folders));) {
+        add(&lane, LANE_EXCEPT, ACCESS_WRITE, arena_printf(arena, "%s*/%s/", lane.project, folder), "*");
+    }
     bool usable = is_on_plain_disk(lane.project) && !lane.unusable && lane.text.length <= MAX_BYTES;
     const char *text = usable ? arena_strdup(arena, lane.text.data) : NULL;
     text_free(&lane.text);

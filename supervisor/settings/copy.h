@@ -11,4 +11,4 @@ struct settings_copy {
 };
 
 /* What cannot be understood is left out. The time is linear in the length of `text`. */
-struct settings_copy settings_copy(struct arena *arena, const struct tool_settings *file, const char *text);
+struct settings_copy settings_copy(struct arena *arena, const struct settings_kind *file, const char *text);

@@ -188,7 +188,7 @@ const char *filter_value(struct settings_filter *filter, const char *path, const
     return NULL;
 }
 
-struct settings_copy settings_copy(struct arena *arena, const struct tool_settings *file, const char *text) {
+struct settings_copy settings_copy(struct arena *arena, const struct settings_kind *file, const char *text) {
     static void (*const readers[])(struct settings_filter *, const char *) = {[FORMAT_LINES] = copy_lines,
                                                                               [FORMAT_TOML] = copy_toml,
                                                                               [FORMAT_YAML] = copy_yaml,

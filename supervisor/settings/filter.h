@@ -6,7 +6,7 @@
 
 struct settings_filter {
     struct arena *arena;
-    const struct tool_settings *file;
+    const struct settings_kind *file;
     struct text output;
     struct settings_copy copy;
 };

@@ -28,11 +28,17 @@ def version_of(program):
     return subprocess.run([program, "--version"], capture_output=True, text=True, cwd="/").stdout
 
 
+def is_usable(world, program):
+    """Another user must be able to reach it, and rustup's and pyenv's stand-ins need the real HOME."""
+    reachable = not world.user or all(folder.stat().st_mode & 1 for folder in Path(program).resolve().parents)
+    return reachable and not program.endswith((".cargo/bin/cargo", f"/shims/{Path(program).name}"))
+
+
 def use(world, *programs, version=lambda _: True):
     """Puts the first suitable copy of each program on the world's PATH, or skips the test."""
     for program in programs:
         found = (shutil.which(program, path=folder) for folder in os.get_exec_path())
-        found = next((path for path in found if path and not path.startswith(str(Path.home()) + "/") and version(path)), None)
+        found = next((path for path in found if path and is_usable(world, path) and version(path)), None)
         if not found:
             pytest.skip(f"needs {program}")
         world.env["PATH"] = f"{Path(found).parent}:{world.env['PATH']}"
@@ -218,7 +224,11 @@ def test_a_package_of_another_workspace(world, tool):
     world.env.update(GOPROXY="off", GOTOOLCHAIN="local")
     command, setup = WORKSPACES[tool]
     bare(world, f"git init -q; mkdir -p p/a p/b; {setup}")
+    if world.user:
+        world.env["UV_NO_SYNC"] = "1"  # each start chowns the files, which uv takes for an edit
     assert unasked(world, command, cwd="p/a") == "7\n"
+    world.write("home/project/targets.json", SECRET)
+    assert_closed(world, reads="../../targets.json", writes="../../targets.json ../b/*.*", cwd="p/a")
 
 
 def test_a_workspace_opens_no_more_than_its_packages(world):
@@ -231,6 +241,19 @@ def test_a_workspace_opens_no_more_than_its_packages(world):
     unasked(world, "cat ../b/index.js ../../package-lock.json", cwd="p/a")
     assert_closed(world, reads="../b/{.env,k.pem} ../../{.env,node_modules/m/.env,notes/plan,private.txt} ~/other/package.json",
                   writes="../b/index.js ../../package{,-lock}.json", cwd="p/a")
+    assert world.pw("--ask", "deny", "-c", "cat ../b/index.js", cwd=world.project / "p/a").returncode == 0
+    world.write(USER, {"permission": {"external_directory": "deny"}})
+    assert_closed(world, reads="../b/index.js", cwd="p/a")
+
+
+@pytest.mark.parametrize("command, expected", [
+    ("echo new >> node_modules/m/f", "old\nnew\n"), ("python3 -c \"import os; os.truncate('node_modules/m/f', 1)\"", "o")])
+def test_patching_a_package_leaves_the_store_that_it_is_linked_to(world, command, expected):
+    stored = world.write("home/.local/share/pnpm/store/f", "old\n", 0o755)
+    bare(world, f"mkdir -p node_modules/m; ln {stored} node_modules/m")
+    assert world.pw("-c", command).returncode == 0
+    assert stored.read_text() == "old\n" and bare(world, "ls -A node_modules/m; test -x node_modules/m/f") == "f\n"
+    assert (world.project / "node_modules/m/f").read_text() == expected
 
 
 WHEEL = r"""mkdir -p $OUT/w/p-1.dist-info wheels; cd $OUT/w; echo 'def main(): print(42)' > p.py; cd p-1.dist-info

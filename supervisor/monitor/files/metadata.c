@@ -15,6 +15,7 @@
 #include "supervisor/kernel/handle.h"
 #include "supervisor/kernel/process.h"
 #include "supervisor/monitor/files/handlers.h"
+#include "supervisor/monitor/files/linked_packages.h"
 #include "supervisor/monitor/paths/permit.h"
 
 enum { NS_PER_US = 1000, US_PER_SECOND = 1000 * 1000 };
@@ -61,6 +62,7 @@ long handle_truncate(struct call *call) {
         return S_ISDIR(file.info.stx_mode) ? -EISDIR : -EINVAL;
     }
     result = permit(call, &file, ACCESS_WRITE);
+    result = result < 0 ? result : linked_package_detach(call, &file);
     if (result < 0) {
         return result;
     }

@@ -14,6 +14,7 @@
 #include "supervisor/monitor/files/drafts.h"
 #include "supervisor/monitor/files/git_changes.h"
 #include "supervisor/monitor/files/handlers.h"
+#include "supervisor/monitor/files/linked_packages.h"
 #include "supervisor/monitor/files/plain_read.h"
 #include "supervisor/monitor/files/settings_copy.h"
 #include "supervisor/monitor/paths/made.h"
@@ -94,6 +95,9 @@ static long open_existing(struct opening *opening) {
     }
     if (result == 0) {
         result = permit(call, &opening->target, access_of(opening->flags));
+    }
+    if (result == 0 && (access_of(opening->flags) & ACCESS_WRITE)) {
+        result = linked_package_detach(call, &opening->target);
     }
     if (result < 0) {
         return result;

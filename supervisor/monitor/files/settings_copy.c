@@ -40,7 +40,7 @@ static void report_omissions(struct call *call, const struct verdict *whole,
 }
 
 long settings_copy_open(struct call *call, const struct target *file) {
-    const struct tool_settings *row =
+    const struct settings_kind *row =
         settings_file_at(call->plan->places, call->arena, file->real, file->called, as_constant(environ));
     /* A link in the place of one tool's settings must not open another's credentials. */
     if (!row || !S_ISREG(file->info.stx_mode) ||

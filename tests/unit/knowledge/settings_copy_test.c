@@ -14,44 +14,55 @@ static const struct sample {
     const char *copy;
 } SAMPLES[] = {
     {".npmrc",
-     "\xef\xbb\xbfsave-exact = true\r\n; //old/:_authToken=@@\r\n//r.test/:_authToken=@@\r\n_auth=\"@@\"\n@@\n"
-     "//r.test/:_password=@@\n@token:registry=https://me:@@@r.test/npm/ # @@\nours=@@\n//e.test/:_authToken=${TOKEN}\n"
+     "\xef\xbb\xbfsave-exact = true\r\n; "
+     "//old/:_authToken=@@\r\n//r.test/:_authToken=@@\r\n_auth=\"@@\"\n@@\n"
+     "//r.test/:_password=@@\n@token:registry=https://me:@@@r.test/npm/ # "
+     "@@\nours=@@\n//e.test/:_authToken=${TOKEN}\n"
      "proxy=http://me:a'b/@@@p.test:80\nregistry=https://r.test/aB3xK9pQ2mZ7wL4c/?key=@@\n",
      "save-exact = true\n@token:registry=https://r.test/npm/\n//e.test/:_authToken=${TOKEN}\n"
      "proxy=http://p.test:80\nregistry=https://r.test/withheld/\n"},
     {".yarnrc", "registry \"https://r.test\"\n\"//r.test/:_authToken\" \"@@\"\n\"--add.exact\" true\n",
      "registry \"https://r.test\"\n\"--add.exact\" true\n"},
     {".config/pip/pip.conf",
-     "[global]\ncert = /ca.pem\nproxy: me:@@@p.test:80\nextra-index-url =\n  https://@@@a.test/simple\n  https://b.test\n"
+     "[global]\ncert = /ca.pem\nproxy: me:@@@p.test:80\nextra-index-url =\n  https://@@@a.test/simple\n  "
+     "https://b.test\n"
      "[install]\nuser = yes\npassword = @@\n  @@\n",
-     "[global]\ncert = /ca.pem\nproxy: p.test:80\nextra-index-url =\n  https://a.test/simple\n  https://b.test\n"
+     "[global]\ncert = /ca.pem\nproxy: p.test:80\nextra-index-url =\n  https://a.test/simple\n  "
+     "https://b.test\n"
      "[install]\nuser = yes\n"},
     {".gradle/gradle.properties",
-     "org.gradle.jvmargs=-Xmx2g -Dhttp.proxyPassword=@@ \\\n  -Dfile.encoding=UTF-8\nsigning.key=@@\\\n@@\nmine=@@\n"
+     "org.gradle.jvmargs=-Xmx2g -Dhttp.proxyPassword=@@ \\\n  "
+     "-Dfile.encoding=UTF-8\nsigning.key=@@\\\n@@\nmine=@@\n"
      "! @@\nuseLocal=true\n",
      "org.gradle.jvmargs=-Xmx2g  \\\n  -Dfile.encoding=UTF-8\nuseLocal=true\n"},
     {".curlrc", "-sS\n--location\nuser = \"me:@@\"\n-H \"X: @@\"\n--connect-timeout 5\n-b a=@@\n",
      "-sS\n--location\n--connect-timeout 5\n"},
     {".yarnrc.yml",
-     "nodeLinker: pnp # @@\nnpmRegistries:\n  \"//r.test\":\n    npmAuthToken: >-\n      @@\nnpmScopes:\n  a:\n"
+     "nodeLinker: pnp # @@\nnpmRegistries:\n  \"//r.test\":\n    npmAuthToken: >-\n      @@\nnpmScopes:\n  "
+     "a:\n"
      "    npmAuthIdent: \"me:@@\"\n    npmRegistryServer: https://a.test\n  b: {npmAuthToken: @@}\n"
      "unsafeHttpWhitelist:\n- a.test\nnpmAuthToken: \"${TOKEN:-}\"\n",
-     "nodeLinker: pnp\nnpmScopes:\n  a:\n    npmRegistryServer: https://a.test\nunsafeHttpWhitelist:\n- a.test\n"
+     "nodeLinker: pnp\nnpmScopes:\n  a:\n    npmRegistryServer: https://a.test\nunsafeHttpWhitelist:\n- "
+     "a.test\n"
      "npmAuthToken: \"${TOKEN:-}\"\n"},
     {".bunfig.toml",
      "[install] # @@\nregistry = { url = \"https://r.test\", token = '@@' }\npassword = \"\"\"\n@@\n\"\"\"\n"
      "[[index]]\nurls = [\n \"https://me:@@@a.test\", # @@\n 'b',\n]\ntoken = \"$TOKEN\"\n",
-     "[install]\nregistry = {url = \"https://r.test\"}\n[[index]]\nurls = [\"https://a.test\", 'b']\ntoken = \"$TOKEN\"\n"},
+     "[install]\nregistry = {url = \"https://r.test\"}\n[[index]]\nurls = [\"https://a.test\", 'b']\ntoken = "
+     "\"$TOKEN\"\n"},
     {".m2/settings.xml",
-     "<?xml version='1.0'?><!-- @@ --><settings a='@@'><offline/><server><id>s</id><password><![CDATA[@@]]></password>"
-     "<httpHeaders><value>@@</value></httpHeaders></server><properties><mine>@@</mine></properties></settings>",
-     "<settings><offline></offline>\n<server><id>s</id>\n</server>\n<properties></properties>\n</settings>\n"},
+     "<?xml version='1.0'?><!-- @@ --><settings "
+     "a='@@'><offline/><server><id>s</id><password><![CDATA[@@]]></password>"
+     "<httpHeaders><value>@@</value></httpHeaders></server><properties><mine>@@</mine></properties></"
+     "settings>",
+     "<settings><offline></offline>\n<server><id>s</id>\n</server>\n<properties></properties>\n</"
+     "settings>\n"},
 };
 
 static struct settings_copy copy_of(const char *name, const char *text) {
     static const struct places *places;
     places = places ? places : policy_places(scratch_judge("{}").policy);
-    const struct tool_settings *file =
+    const struct settings_kind *file =
         settings_file_at(places, &scratch.arena, path_join(&scratch.arena, places->home, name), NULL, NULL);
     cr_assert_not_null(file, "%s", name);
     return settings_copy(&scratch.arena, file, text);
