@@ -29,8 +29,7 @@ const struct probe PROBES[] = {
     /* When it last looked for a newer version. */
     {NULL, READ_WRITE, .paths = "~/.local/state/pnpm ~/.local/state/pnpm/pnpm-state.json*"},
     /* Before a script, it notes at the workspace's root that nothing needs installing. */
-    {"pnpm*", ACCESS_WRITE,
-     .paths = "*/node_modules/#unnamed */node_modules/.tmp* */node_modules/.pnpm-workspace-state*"},
+    {"pnpm*", ACCESS_WRITE, .paths = "*/node_modules/#unnamed */node_modules/.tmp*"},
     {"gpg gpg2", READ_WRITE, .paths = "~/.gnupg/trustdb.gpg ~/.gnupg/random_seed"},
     {"gpg-agent keyboxd", READ_WRITE, "~/.gnupg/* %r/gnupg %r/gnupg/*",
      "GnuPG's agent is not running, and one that started here would need the private keys; the user can "

@@ -199,7 +199,8 @@ def test_a_package_of_a_javascript_workspace(node, manager):
     bare(node, f"git init -q; {tool} install")
     assert "one\nsibling 1\n" in unasked(node, f"{tool} run test", cwd="packages/a")
     result = attempt(node, f"{tool} add three", *node.asker("always"), cwd="packages/a")
-    assert result.returncode == 0 and len(node.prompts()) <= 1 + MANAGERS[manager][2], [ask["value"] for ask in node.prompts()]
+    assert result.returncode == 0, result.stderr
+    assert len(node.prompts()) <= 1 + MANAGERS[manager][2], [ask["value"] for ask in node.prompts()]
 
 
 WORKSPACES = {
