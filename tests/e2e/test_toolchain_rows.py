@@ -125,6 +125,7 @@ def node(world):
         url = f"http://127.0.0.1:{server.server_port}"
         world.write("home/.npmrc", f"registry={url}/\nsave-exact=true\nupdate-notifier=false\naudit=false\n"
                                    f"//other.invalid/:_authToken={SECRET}\n")
+        world.env["XDG_CACHE_HOME"] = str(world.root / "home/.cache")  # else Yarn 1, as root, uses /usr/local/share
         world.write("home/.yarnrc", f'registry "{url}"\nsave-prefix ""\ndisable-self-update-check true\n')
         world.write("home/.yarnrc.yml", f'npmRegistryServer: "{url}"\ndefaultSemverRangePrefix: ""\nenableTelemetry: false\n'
                                         f'unsafeHttpWhitelist:\n  - 127.0.0.1\nnpmScopes:\n  other:\n    npmAuthToken: {SECRET}\n')
