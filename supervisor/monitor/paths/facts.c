@@ -116,7 +116,7 @@ void facts_find_out(struct call *call, const struct target *target, const struct
     } else if (answer->needs == FACT_MADE_BY_RUN) {
         holds = made_owns_scratch(call, target, answer->entry);
     } else if (answer->needs == FACT_CREATED_BY_RUN) {
-        holds = target->exists && made_has(call, FILE_MADE, &target->info);
+        holds = made_under_this_name(call, target);
     } else if (answer->needs == FACT_TOOLS_NEED_IT) {
         holds =
             toolchains_need(call->plan->places, call->arena, target->real, target->called, answer->access);

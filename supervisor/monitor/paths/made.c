@@ -15,6 +15,10 @@ static uint64_t hash_in_scratch(const struct statx *info, const char *real) {
     return hash_text(hash_file(FILE_IN_SCRATCH, info), real);
 }
 
+static uint64_t hash_as_created(const struct statx *info, const char *real) {
+    return hash_text(hash_file(FILE_MADE, info), real);
+}
+
 void made_note_name(struct call *call, const struct statx *info, const char *real) {
     const char *top = file_temp_entry(call->arena, call->plan->baseline, real);
     if (top) {
@@ -30,6 +34,9 @@ void made_note(struct call *call, int directory, const char *name, const char *r
     if (handle_stat(directory, name, &info) == 0) {
         hash_set_add(&call->shared->made->files, hash_file(FILE_MADE, &info));
         made_note_name(call, &info, real);
+        if (!path_below(real, call->plan->places->project)) {
+            hash_set_add(&call->shared->made->files, hash_as_created(&info, real));
+        }
     }
 }
 
@@ -41,6 +48,7 @@ void made_forget(struct call *call, const struct target *entry) {
     if (same_text(top, entry->real) && (S_ISDIR(entry->info.stx_mode) || entry->info.stx_nlink == 1)) {
         temp_files_forget(call->arena, call->plan->places, &entry->info);
     }
+    hash_set_remove(&call->shared->made->files, hash_as_created(&entry->info, entry->real));
     if (in_scratch) {
         hash_set_remove(&call->shared->made->files, hash_in_scratch(&entry->info, entry->real));
     }
@@ -65,8 +73,11 @@ bool made_has(struct call *call, int kind, const struct statx *info) {
     return hash_set_has(&call->shared->made->files, hash_file((uint64_t)kind, info));
 }
 
-/* Whether an earlier run of the project made an entry of a folder like /tmp. If so, it is now this run's too.
- */
+bool made_under_this_name(struct call *call, const struct target *file) {
+    return file->exists && hash_set_has(&call->shared->made->files, hash_as_created(&file->info, file->real));
+}
+
+/* Whether an earlier run of the project made an entry of a folder like /tmp. If so, it is now this run's. */
 static bool is_projects(struct call *call, const char *real, const struct statx *info) {
     bool is_known = temp_files_has(call->arena, call->plan->places, real, info);
     if (is_known) {

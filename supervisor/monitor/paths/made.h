@@ -26,6 +26,8 @@ bool made_was_readable(struct call *call, const struct statx *info);
 void made_forget(struct call *call, const struct target *entry);
 
 bool made_has(struct call *call, int kind, const struct statx *info);
+/* Whether the run has created a file outside the project, with the name that it has now. */
+bool made_under_this_name(struct call *call, const struct target *file);
 /* Whether a name below a folder such as /tmp is new or the run's own. */
 bool made_owns_scratch(struct call *call, const struct target *target, const struct baseline_entry *scratch);
 /* Files of which the run has read a copy without credentials. */
