@@ -58,16 +58,19 @@ static bool yields(const struct judge *judge, const struct guard *guard, const c
     return false;
 }
 
-bool file_guard_decides(const struct judge *judge, const struct guard *guard, const char *real,
+bool file_guard_decides(const struct judge *judge, const struct guard *guard, const struct file_facts *facts,
                         unsigned access, struct decision *ret_decision) {
-    if (!guard || yields(judge, guard, real, access)) {
+    if (!guard || yields(judge, guard, facts->real, access)) {
         return false;
     }
+    /* An agent's tool writes outside the sandbox, where the settings that it adds cannot be judged. */
+    bool is_unjudged = facts->route == ROUTE_TOOL && access == ACCESS_WRITE && guard->action == ACTION_ASK &&
+                       git_file_has_settings(facts->git.file);
     *ret_decision = (struct decision){.action = guard->action,
                                       .access = access,
                                       .surface = PATH_SURFACE,
-                                      .value = real,
-                                      .pattern = guard->path,
+                                      .value = facts->real,
+                                      .pattern = is_unjudged ? ANY_GIT_SETTING : guard->path,
                                       .origin = ORIGIN_GUARD,
                                       .reason = guard->reason};
     surface_apply_approvals(judge, ret_decision);
@@ -109,8 +112,8 @@ void file_rules_consult(const struct judge *judge, const struct file_facts *fact
         next += decided;
     }
     if (facts->real) {
-        next += file_guard_decides(judge, guards_find(judge->policy->guards, facts->real, access),
-                                   facts->real, access, next);
+        next += file_guard_decides(judge, guards_find(judge->policy->guards, facts->real, access), facts,
+                                   access, next);
     }
     ret_decisions->count = (size_t)(next - ret_decisions->items);
 }

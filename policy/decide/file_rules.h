@@ -17,7 +17,7 @@ void file_rules_consult(const struct judge *judge, const struct file_facts *fact
 /* Whether a guard covers one access to a real path, even one that yields to a rule. */
 bool file_is_guarded(const struct judge *judge, const char *real, unsigned access);
 /* A guard's decision, unless `guard` is NULL or gives way to a rule that names the path. */
-bool file_guard_decides(const struct judge *judge, const struct guard *guard, const char *real,
+bool file_guard_decides(const struct judge *judge, const struct guard *guard, const struct file_facts *facts,
                         unsigned access, struct decision *ret_decision);
 /* Whether `external_directory` applies to the file. */
 bool file_is_external(const struct places *places, const struct file_facts *facts);

@@ -20,15 +20,16 @@ bool git_guard_lets_pass(const struct guard *guard, const struct file_facts *fac
     return guard->kind == GUARD_GIT_NESTED && facts->git.effect == GIT_EFFECT_NONE;
 }
 
-static bool ask_about_name(const struct judge *judge, const char *real, struct decision *ret_decision) {
+static bool ask_about_name(const struct judge *judge, const struct file_facts *facts,
+                           struct decision *ret_decision) {
     const struct guard guard = {.kind = GUARD_GIT,
                                 .extent = GUARD_ENTRY,
-                                .path = real,
-                                .length = strlen(real),
+                                .path = facts->real,
+                                .length = strlen(facts->real),
                                 .action = ACTION_ASK,
                                 .access = ACCESS_WRITE,
                                 .reason = REASON};
-    return file_guard_decides(judge, &guard, real, ACCESS_WRITE, ret_decision);
+    return file_guard_decides(judge, &guard, facts, ACCESS_WRITE, ret_decision);
 }
 
 void git_consult_name(const struct judge *judge, const struct file_facts *facts, struct ruling *ruling) {
@@ -37,7 +38,7 @@ void git_consult_name(const struct judge *judge, const struct file_facts *facts,
     bool matters =
         file == GIT_FILE_HOOK || (!is_judged && (git_file_has_settings(file) || file == GIT_FILE_TARGET));
     struct decision decision;
-    if (matters && facts->git.effect != GIT_EFFECT_NONE && ask_about_name(judge, facts->real, &decision)) {
+    if (matters && facts->git.effect != GIT_EFFECT_NONE && ask_about_name(judge, facts, &decision)) {
         ruling_add(ruling, judge->arena, &decision);
     }
 }
@@ -72,7 +73,7 @@ static void ask_about_setting(const struct judge *judge, const struct file_facts
 
 void git_consult_content(const struct judge *judge, const struct file_facts *facts, struct ruling *ruling) {
     struct decision by_name;
-    if (!ask_about_name(judge, facts->real, &by_name)) {
+    if (!ask_about_name(judge, facts, &by_name)) {
         return; /* a rule of the user's names the file */
     }
     const struct git_settings *before = facts->git.before;

@@ -51,7 +51,8 @@ bool decision_is_outside(const struct decision *decision) {
 }
 
 bool decision_is_once_only(const struct decision *decision) {
-    return decision_is_outside(decision) && same_text(decision->pattern, OUTSIDE_ONCE);
+    return decision->origin == ORIGIN_GUARD &&
+           (same_text(decision->pattern, OUTSIDE_ONCE) || same_text(decision->pattern, ANY_GIT_SETTING));
 }
 
 bool decision_is_external_catch_all(const struct decision *decision) {

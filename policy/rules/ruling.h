@@ -75,6 +75,9 @@ struct ruling {
 #define OUTSIDE_LASTING "leaving the sandbox"
 #define OUTSIDE_ONCE "leaving the sandbox this once"
 
+/* The guard's pattern for a write to a git config whose new content is not known. No approval of it lasts. */
+#define ANY_GIT_SETTING "any setting of git's"
+
 #define RULING_EMPTY ((struct ruling){.deciding.action = ACTION_ALLOW})
 
 /* Whether a guard or a floor decided, rather than the user's policy. Only an exact approval answers it. */

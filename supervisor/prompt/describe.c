@@ -132,6 +132,8 @@ static void add_request(struct text *out, const char *label, const struct ask *a
     text_add(out, ask->tree ? "  (and what it holds)" : "");
 }
 
+static const char NO_GRANT[] = "none: this is asked each time";
+
 static void add_grant(struct text *out, const struct ask *ask, unsigned access) {
     static const char *const kinds[UNIT_NEED + 1] = {[UNIT_VALUE] = "just this, ",
                                                      [UNIT_REPOSITORY] = "a repository, ",
@@ -139,6 +141,10 @@ static void add_grant(struct text *out, const struct ask *ask, unsigned access) 
                                                      [UNIT_TOOL_FOLDER] = "a tool's own folder, "};
     const struct need *need = ask->unit.kind == UNIT_NEED ? need_named(ask->decision.need) : NULL;
     add_label(out, "Grant");
+    if (decision_is_once_only(&ask->decision)) {
+        text_add(out, NO_GRANT);
+        return;
+    }
     if (need) {
         text_add(out, need->purpose);
     } else {
@@ -191,8 +197,8 @@ static void describe_outside(struct text *out, const struct prompt *prompt, cons
     add_label(out, "");
     text_add(out, "No rule holds for it or for what it starts, such as the project's scripts.");
     add_label(out, "Grant");
-    text_add(out, decision_is_once_only(ask) ? "none: this is asked each time"
-                                             : "just this command  (with \"session\" or \"always\")");
+    text_add(out,
+             decision_is_once_only(ask) ? NO_GRANT : "just this command  (with \"session\" or \"always\")");
 }
 
 void prompt_describe(struct text *out, const struct prompt *prompt) {

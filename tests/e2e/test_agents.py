@@ -107,6 +107,19 @@ def test_file_tools_obey_the_policy(world, agent):
     assert verdict(asking)[0] is None
 
 
+@pytest.mark.parametrize("target", [".git/config", "sub/.git/config"])
+def test_no_approval_lets_a_file_tool_rewrite_a_git_config_again(world, target):
+    assert world.run(["sh", "-c", "git init -q . && git init -q sub"]).returncode == 0
+    decision, reason, _ = hook(world, "claude", "Write", {"file_path": target})
+    assert decision == "deny" and "git config" in reason
+    served = Served(world, ui=True)
+    world.env.update(served.env)
+    for answer, outcome in (("always", None), ("session", None), ("deny", "deny")):
+        asking = start_hook(world, "claude", "Write", {"file_path": target})
+        served.answer(answer)
+        assert verdict(asking)[0] == outcome
+
+
 @pytest.mark.parametrize("agent", BASH)
 def test_commands_are_wrapped_and_the_model_cannot_move_the_project(world, agent):
     furnish(world, bash={"*": "allow", "date *": "deny"})
