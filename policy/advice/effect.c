@@ -4,9 +4,9 @@
 
 #include "policy/base/text.h"
 #include "policy/config/loaded.h"
-#include "policy/decide/file.h"
+#include "policy/decide/files/file.h"
+#include "policy/decide/judge/surface.h"
 #include "policy/decide/network.h"
-#include "policy/decide/surface.h"
 
 /* A value that a wildcard matches. Its first `*` becomes `first`. */
 static const char *sample_of(struct arena *arena, const char *pattern, const char *first) {

@@ -1,7 +1,7 @@
 /* Works out whether an approval would change any answer, by trying values that it covers. */
 #pragma once
 
-#include "policy/decide/judge.h"
+#include "policy/decide/judge/judge.h"
 #include "policy/rules/grant.h"
 
 /* What stands for a `*` in those values. */

@@ -8,7 +8,7 @@
 #include "policy/base/text.h"
 #include "policy/config/loaded.h"
 #include "policy/config/spelling.h"
-#include "policy/decide/file.h"
+#include "policy/decide/files/file.h"
 
 static const char LOOSENS[] = "would loosen the policy; it has no effect until you run permwrap policy trust";
 

@@ -1,7 +1,7 @@
 /* Finds rules that are valid but do not do what their author meant. */
 #pragma once
 
-#include "policy/decide/judge.h"
+#include "policy/decide/judge/judge.h"
 
 struct finding {
     const char *kind;

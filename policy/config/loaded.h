@@ -4,7 +4,7 @@
 #include "policy/config/approvals.h"
 #include "policy/config/scopes.h"
 #include "policy/config/settings.h"
-#include "policy/knowledge/guards.h"
+#include "policy/knowledge/guards/guards.h"
 #include "policy/rules/ruleset.h"
 
 /* What a choice of scopes merges to. */

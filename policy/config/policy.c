@@ -9,7 +9,7 @@
 #include "policy/discover/discover.h"
 #include "policy/discover/git/survey.h"
 #include "policy/discover/git/tracker.h"
-#include "policy/knowledge/standard_guards.h"
+#include "policy/knowledge/guards/standard_guards.h"
 #include "policy/rules/anchors.h"
 #include "policy/rules/compose.h"
 

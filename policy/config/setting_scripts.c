@@ -8,7 +8,7 @@
 #include "policy/config/document.h"
 #include "policy/discover/line_settings.h"
 #include "policy/discover/named_files.h"
-#include "policy/knowledge/user_files.h"
+#include "policy/knowledge/guards/user_files.h"
 
 struct reader {
     struct guards *guards;

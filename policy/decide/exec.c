@@ -4,8 +4,8 @@
 
 #include "policy/base/path.h"
 #include "policy/base/text.h"
-#include "policy/decide/command.h"
-#include "policy/decide/surface.h"
+#include "policy/decide/judge/command.h"
+#include "policy/decide/judge/surface.h"
 #include "policy/knowledge/git.h"
 #include "policy/knowledge/programs.h"
 #include "policy/knowledge/tools.h"

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "policy/decide/file.h"
+#include "policy/decide/files/file.h"
 #include "policy/decide/network.h"
 #include "policy/decide/offer.h"
 #include "policy/rules/grant.h"

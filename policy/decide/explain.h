@@ -2,7 +2,7 @@
 #pragma once
 
 #include "policy/base/text.h"
-#include "policy/decide/judge.h"
+#include "policy/decide/judge/judge.h"
 
 /* Ends the refusal of what no rule or approval can allow. */
 #define OUTSIDE_ADVICE                                                                                       \

@@ -3,10 +3,10 @@
 
 #include "policy/base/path.h"
 #include "policy/base/text.h"
-#include "policy/decide/command.h"
-#include "policy/decide/file.h"
+#include "policy/decide/files/file.h"
+#include "policy/decide/judge/command.h"
+#include "policy/decide/judge/surface.h"
 #include "policy/decide/outside.h"
-#include "policy/decide/surface.h"
 #include "policy/knowledge/effects.h"
 #include "policy/rules/pattern.h"
 #include "policy/shell/script.h"

@@ -1,7 +1,7 @@
 /* The `mcp` surface: a call is known by several targets, and the last rule that matches any decides. */
 #pragma once
 
-#include "policy/decide/surface.h"
+#include "policy/decide/judge/surface.h"
 
 /* A call of the `mcp` tool. */
 struct subject mcp_subject(const struct judge *judge, const cJSON *input);

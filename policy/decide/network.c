@@ -5,7 +5,7 @@
 
 #include "policy/base/text.h"
 #include "policy/config/loaded.h"
-#include "policy/decide/surface.h"
+#include "policy/decide/judge/surface.h"
 
 static const struct query ANY_RULE = {.name = "network", .surface = SURFACE_NETWORK};
 

@@ -1,7 +1,7 @@
 /* The `network` surface. Its values are host:port; a rule without a port covers every port. */
 #pragma once
 
-#include "policy/decide/judge.h"
+#include "policy/decide/judge/judge.h"
 #include "policy/rules/host.h"
 
 /* The host by which rules speak of other machines' connections to a run's own servers. */

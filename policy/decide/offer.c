@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "policy/base/text.h"
-#include "policy/decide/file_rules.h"
+#include "policy/decide/files/rules.h"
 #include "policy/knowledge/folders.h"
 #include "policy/rules/ruleset.h"
 #include "policy/rules/wildcard.h"

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "policy/decide/judge.h"
+#include "policy/decide/judge/judge.h"
 #include "policy/rules/grant.h"
 
 enum unit_kind {

@@ -4,8 +4,8 @@
 
 #include "policy/base/file.h"
 #include "policy/base/text.h"
-#include "policy/decide/file.h"
-#include "policy/decide/surface.h"
+#include "policy/decide/files/file.h"
+#include "policy/decide/judge/surface.h"
 #include "policy/shell/literal.h"
 #include "policy/shell/script.h"
 

@@ -1,7 +1,7 @@
 /* `permwrap outside -- PROGRAM...` as the whole typed text: a request to run one command unconfined. */
 #pragma once
 
-#include "policy/decide/judge.h"
+#include "policy/decide/judge/judge.h"
 
 struct outside_command {
     const char *const *argv;

@@ -4,9 +4,9 @@
 #include "policy/base/json.h"
 #include "policy/base/text.h"
 #include "policy/config/loaded.h"
-#include "policy/decide/command.h"
-#include "policy/decide/file.h"
-#include "policy/decide/file_rules.h"
+#include "policy/decide/files/file.h"
+#include "policy/decide/files/rules.h"
+#include "policy/decide/judge/command.h"
 #include "policy/decide/mcp.h"
 #include "policy/decide/tool_path.h"
 

@@ -1,7 +1,7 @@
 /* The path in a tool call: what Pi makes of the text, and which reads are the agent's own business. */
 #pragma once
 
-#include "policy/decide/file_facts.h"
+#include "policy/decide/files/facts.h"
 
 enum { MAX_READINGS = 4 };
 

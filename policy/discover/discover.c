@@ -1,7 +1,7 @@
 #include "policy/discover/discover.h"
 
-#include "policy/knowledge/service_sockets.h"
-#include "policy/knowledge/user_files.h"
+#include "policy/knowledge/guards/service_sockets.h"
+#include "policy/knowledge/guards/user_files.h"
 
 void discover_guards(struct guards *guards, struct listings *listings) {
     user_files_guard_start_up(guards);

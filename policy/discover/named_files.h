@@ -1,7 +1,7 @@
 /* Which of the project's files a hook's shell command runs. */
 #pragma once
 
-#include "policy/knowledge/guards.h"
+#include "policy/knowledge/guards/guards.h"
 
 /*
  * Guards, as `kind`, the files in the project or its work tree that `command` runs when it starts in the real

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "policy/base/table.h"
-#include "policy/knowledge/project_settings.h"
+#include "policy/knowledge/guards/project_settings.h"
 
 /* The folders that have been listed, so that a few listings answer for the whole table. Zero all but `arena`.
  */

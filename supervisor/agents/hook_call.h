@@ -2,7 +2,7 @@
 #pragma once
 
 #include "policy/base/json.h"
-#include "policy/decide/judge.h"
+#include "policy/decide/judge/judge.h"
 #include "policy/knowledge/agents.h"
 #include "supervisor/context/options.h"
 

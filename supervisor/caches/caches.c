@@ -7,7 +7,7 @@
 #include "policy/base/argv.h"
 #include "policy/base/path.h"
 #include "policy/base/text.h"
-#include "policy/decide/file.h"
+#include "policy/decide/files/file.h"
 #include "supervisor/caches/mirror.h"
 
 struct filling {

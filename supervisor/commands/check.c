@@ -7,7 +7,7 @@
 #include "policy/base/json.h"
 #include "policy/base/path.h"
 #include "policy/config/document.h"
-#include "policy/decide/file.h"
+#include "policy/decide/files/file.h"
 #include "policy/decide/network.h"
 #include "policy/rules/pattern.h"
 #include "supervisor/commands/commands.h"

@@ -9,7 +9,7 @@
 #include "policy/config/path_rules.h"
 #include "policy/discover/git/tracker.h"
 #include "policy/knowledge/caches.h"
-#include "policy/knowledge/project_settings.h"
+#include "policy/knowledge/guards/project_settings.h"
 #include "preload/protocol/protocol.h"
 #include "supervisor/kernel/handle.h"
 

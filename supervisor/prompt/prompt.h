@@ -7,7 +7,7 @@
 #include <sys/types.h>
 
 #include "policy/base/json.h"
-#include "policy/decide/judge.h"
+#include "policy/decide/judge/judge.h"
 #include "policy/decide/offer.h"
 #include "supervisor/prompt/deadline.h"
 

@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "policy/decide/judge.h"
+#include "policy/decide/judge/judge.h"
 #include "supervisor/audit/write/audit.h"
 #include "supervisor/context/options.h"
 #include "supervisor/prompt/prompt.h"

@@ -8,7 +8,7 @@
 #include "policy/base/json.h"
 #include "policy/base/table.h"
 #include "policy/base/text.h"
-#include "policy/decide/file.h"
+#include "policy/decide/files/file.h"
 #include "policy/decide/offer.h"
 #include "policy/knowledge/agents.h"
 #include "supervisor/prompt/prompt.h"

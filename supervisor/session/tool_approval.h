@@ -2,7 +2,7 @@
 #pragma once
 
 #include "policy/base/text.h"
-#include "policy/decide/judge.h"
+#include "policy/decide/judge/judge.h"
 #include "supervisor/context/options.h"
 
 struct tool_approval {

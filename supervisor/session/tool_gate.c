@@ -7,7 +7,7 @@
 #include "policy/base/path.h"
 #include "policy/base/text.h"
 #include "policy/config/temp_files.h"
-#include "policy/decide/file.h"
+#include "policy/decide/files/file.h"
 #include "policy/decide/tool_path.h"
 #include "policy/knowledge/agents.h"
 #include "supervisor/session/variables.h"

@@ -1,7 +1,7 @@
 /* What every agent's tool call goes through, once it is put in the policy's terms. */
 #pragma once
 
-#include "policy/decide/judge.h"
+#include "policy/decide/judge/judge.h"
 
 struct tool_call {
     const char *tool; /* read, write, edit, grep, find, ls, bash, skill, mcp or the agent's own name */

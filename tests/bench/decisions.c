@@ -6,7 +6,7 @@
 #include <time.h>
 
 #include "policy/base/text.h"
-#include "policy/decide/file.h"
+#include "policy/decide/files/file.h"
 #include "policy/knowledge/baseline.h"
 #include "tests/unit/policy/scratch.h"
 

@@ -1,7 +1,7 @@
 /* Guards what a repository's configs and hooks name: included configs, hook folders and scripts. */
 #pragma once
 
-#include "policy/knowledge/guards.h"
+#include "policy/knowledge/guards/guards.h"
 
 /* All three are real paths. */
 struct git_repository {

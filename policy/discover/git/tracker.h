@@ -6,7 +6,7 @@
 
 #include "policy/discover/git/links.h"
 #include "policy/knowledge/git/layout.h"
-#include "policy/knowledge/guards.h"
+#include "policy/knowledge/guards/guards.h"
 #include "policy/rules/grant.h"
 
 /* The start of the name under which the supervisor prepares a file. No command may write under it. */

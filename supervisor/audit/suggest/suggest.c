@@ -7,7 +7,7 @@
 #include "policy/base/path.h"
 #include "policy/base/table.h"
 #include "policy/decide/offer.h"
-#include "policy/knowledge/guards.h"
+#include "policy/knowledge/guards/guards.h"
 #include "policy/knowledge/needs.h"
 #include "policy/rules/wildcard.h"
 #include "supervisor/audit/show/label.h"

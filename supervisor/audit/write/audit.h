@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "policy/decide/judge.h"
+#include "policy/decide/judge/judge.h"
 
 enum {
     AUDIT_VERSION = 1,

@@ -6,7 +6,7 @@
 #include "policy/base/json.h"
 #include "policy/base/path.h"
 #include "policy/config/scopes.h"
-#include "policy/knowledge/user_files.h"
+#include "policy/knowledge/guards/user_files.h"
 #include "supervisor/commands/inspect/actions.h"
 #include "supervisor/commands/inspect/output.h"
 

@@ -8,7 +8,7 @@
 #include "policy/base/table.h"
 #include "policy/config/loaded.h"
 #include "policy/config/trust.h"
-#include "policy/decide/judge.h"
+#include "policy/decide/judge/judge.h"
 #include "supervisor/commands/inspect/actions.h"
 #include "supervisor/commands/inspect/output.h"
 

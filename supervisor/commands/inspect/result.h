@@ -2,7 +2,7 @@
 #pragma once
 
 #include "policy/base/text.h"
-#include "policy/decide/judge.h"
+#include "policy/decide/judge/judge.h"
 
 struct check_result {
     struct ruling ruling;              /* with keep_all */

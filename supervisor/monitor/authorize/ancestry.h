@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <sys/stat.h>
 
-#include "policy/decide/judge.h"
+#include "policy/decide/judge/judge.h"
 
 struct program {
     struct lineage lineage; /* first, so that lineage.parent is a program too */

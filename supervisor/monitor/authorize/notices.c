@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "policy/decide/explain.h"
-#include "policy/decide/guard_relief.h"
+#include "policy/decide/files/guard_relief.h"
 
 /* Models read stderr, and a search through a refused tree must not drown their context. */
 enum { MAX_LINES = 50 };

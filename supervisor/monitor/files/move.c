@@ -6,7 +6,7 @@
 
 #include "policy/base/path.h"
 #include "policy/base/text.h"
-#include "policy/decide/moves.h"
+#include "policy/decide/files/moves.h"
 #include "supervisor/kernel/handle.h"
 #include "supervisor/kernel/tree.h"
 #include "supervisor/monitor/files/drafts.h"

@@ -7,7 +7,7 @@
 #include "policy/base/file.h"
 #include "policy/base/path.h"
 #include "policy/base/text.h"
-#include "policy/decide/file.h"
+#include "policy/decide/files/file.h"
 #include "supervisor/kernel/handle.h"
 #include "supervisor/kernel/hash_set.h"
 #include "supervisor/kernel/process.h"

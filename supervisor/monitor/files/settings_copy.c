@@ -7,7 +7,7 @@
 
 #include "policy/base/argv.h"
 #include "policy/base/file.h"
-#include "policy/knowledge/guards.h"
+#include "policy/knowledge/guards/guards.h"
 #include "supervisor/kernel/handle.h"
 #include "supervisor/monitor/paths/made.h"
 #include "supervisor/monitor/paths/permit.h"

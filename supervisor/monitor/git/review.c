@@ -9,7 +9,7 @@
 #include "policy/base/file.h"
 #include "policy/base/table.h"
 #include "policy/base/text.h"
-#include "policy/decide/file.h"
+#include "policy/decide/files/file.h"
 #include "policy/discover/named_files.h"
 #include "policy/knowledge/git/config_files.h"
 #include "policy/knowledge/git/keys.h"

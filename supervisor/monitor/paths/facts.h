@@ -1,7 +1,7 @@
 /* Finds out what a decision about a resolved file can depend on. It decides nothing. */
 #pragma once
 
-#include "policy/decide/file.h"
+#include "policy/decide/files/file.h"
 #include "supervisor/monitor/paths/resolve.h"
 
 /* The facts that cost no syscall. The others are marked as unknown. */

@@ -6,7 +6,7 @@
 
 #include "policy/base/text.h"
 #include "policy/config/temp_files.h"
-#include "policy/decide/file_facts.h"
+#include "policy/decide/files/facts.h"
 #include "supervisor/kernel/handle.h"
 #include "supervisor/kernel/hash_set.h"
 

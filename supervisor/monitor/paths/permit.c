@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "policy/base/path.h"
-#include "policy/knowledge/guards.h"
+#include "policy/knowledge/guards/guards.h"
 #include "supervisor/kernel/tree.h"
 #include "supervisor/monitor/paths/facts.h"
 #include "supervisor/monitor/paths/made.h"

@@ -1,7 +1,7 @@
 /* Finds the file that a caller's path names, as the kernel would have for that caller. */
 #pragma once
 
-#include "policy/decide/git_facts.h"
+#include "policy/decide/files/git_facts.h"
 #include "supervisor/monitor/call/call.h"
 
 /* Its handles belong to the call. */

@@ -12,7 +12,7 @@
 #include "policy/base/file.h"
 #include "policy/base/path.h"
 #include "policy/base/text.h"
-#include "policy/decide/file.h"
+#include "policy/decide/files/file.h"
 #include "policy/knowledge/needs.h"
 #include "supervisor/kernel/handle.h"
 #include "supervisor/kernel/hash_set.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "policy/base/json.h"
-#include "policy/decide/judge.h"
+#include "policy/decide/judge/judge.h"
 
 struct skill {
     const char *name;

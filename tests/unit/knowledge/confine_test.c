@@ -1,11 +1,11 @@
 #include <criterion/criterion.h>
 
 #include "policy/base/text.h"
-#include "policy/decide/file.h"
-#include "policy/decide/folding.h"
-#include "policy/decide/moves.h"
+#include "policy/decide/files/file.h"
+#include "policy/decide/files/folding.h"
+#include "policy/decide/files/moves.h"
 #include "policy/knowledge/baseline.h"
-#include "policy/knowledge/guards.h"
+#include "policy/knowledge/guards/guards.h"
 #include "tests/unit/policy/scratch.h"
 
 TestSuite(confine, .init = scratch_start, .fini = scratch_end);

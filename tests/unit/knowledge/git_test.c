@@ -2,7 +2,7 @@
 #include <errno.h>
 
 #include "policy/base/text.h"
-#include "policy/decide/file.h"
+#include "policy/decide/files/file.h"
 #include "policy/knowledge/git/contents.h"
 #include "policy/knowledge/git/keys.h"
 #include "tests/unit/policy/scratch.h"

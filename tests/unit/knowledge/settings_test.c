@@ -2,7 +2,7 @@
 
 #include "policy/base/text.h"
 #include "policy/discover/line_settings.h"
-#include "policy/knowledge/project_settings.h"
+#include "policy/knowledge/guards/project_settings.h"
 #include "tests/unit/policy/scratch.h"
 
 TestSuite(settings, .init = scratch_start, .fini = scratch_end);

@@ -1,6 +1,6 @@
 #include <criterion/criterion.h>
 
-#include "policy/decide/file.h"
+#include "policy/decide/files/file.h"
 #include "policy/knowledge/baseline.h"
 #include "policy/knowledge/programs.h"
 #include "tests/unit/policy/scratch.h"

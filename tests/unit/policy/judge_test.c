@@ -5,7 +5,7 @@
 #include "policy/config/approvals.h"
 #include "policy/config/path_rules.h"
 #include "policy/decide/explain.h"
-#include "policy/decide/file.h"
+#include "policy/decide/files/file.h"
 #include "policy/decide/offer.h"
 #include "policy/knowledge/baseline.h"
 #include "tests/unit/policy/scratch.h"

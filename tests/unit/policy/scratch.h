@@ -9,7 +9,7 @@
 
 #include "policy/base/file.h"
 #include "policy/base/path.h"
-#include "policy/decide/judge.h"
+#include "policy/decide/judge/judge.h"
 #include "supervisor/context/locate.h"
 
 #define SCRATCH_USER "home/.config/permwrap/config.json"

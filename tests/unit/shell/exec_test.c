@@ -1,6 +1,6 @@
 #include <criterion/criterion.h>
 
-#include "policy/decide/command.h"
+#include "policy/decide/judge/command.h"
 #include "tests/unit/shell/fixture.h"
 
 #define ARGV(...) ((const char *const[]){__VA_ARGS__, NULL})

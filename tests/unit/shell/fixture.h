@@ -7,7 +7,7 @@
 
 #include "policy/base/file.h"
 #include "policy/base/path.h"
-#include "policy/decide/judge.h"
+#include "policy/decide/judge/judge.h"
 
 #define HOME "/nonexistent/home"
 #define PROJECT HOME "/project"

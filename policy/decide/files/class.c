@@ -1,0 +1,70 @@
+#include "policy/decide/files/class.h"
+
+#include <string.h>
+
+#include "policy/base/text.h"
+#include "policy/knowledge/folders.h"
+
+static enum baseline_class class_in_proc(struct inquiry *inquiry) {
+    const char *real = inquiry->facts->real;
+    /* Writing into a tool's memory would bring foreign code into a sealed run. */
+    if (inquiry->access == ACCESS_WRITE && ends_with(real, "/mem") && holds(inquiry, FACT_RUN_IS_SEALED)) {
+        return CLASS_FOREIGN;
+    }
+    bool is_public = inquiry->access == ACCESS_READ &&
+                     (baseline_shows_of_any_process(real) ||
+                      (baseline_lists_descriptors(real) && holds(inquiry, FACT_PROJECT_PROCESS)));
+    return is_public || holds(inquiry, FACT_OWN_PROCESS) ? CLASS_FULL : CLASS_FOREIGN;
+}
+
+static enum baseline_class class_by_entry(struct inquiry *inquiry, const struct baseline_entry *entry) {
+    if (entry->quiet) {
+        return CLASS_PROBE;
+    }
+    switch (entry->extent) {
+    case EXTENT_SHARED:
+        return holds(inquiry, FACT_WORLD_READABLE) ? CLASS_SHARED : CLASS_NONE;
+    case EXTENT_PUBLIC:
+        return holds(inquiry, FACT_WORLD_READABLE) ? CLASS_FULL : CLASS_NONE;
+    case EXTENT_MADE:
+        return holds(inquiry, FACT_MADE_BY_RUN) ? CLASS_FULL : CLASS_NONE;
+    case EXTENT_ENTRY:
+        return holds(inquiry, FACT_ONLY_USED) ? CLASS_FULL : CLASS_NONE;
+    case EXTENT_ANCESTOR:
+        /* Name rules bind a workspace's packages as they do the project's. */
+        return strstr(inquiry->facts->real, "/node_modules/") ? CLASS_SHARED : CLASS_FULL;
+    case EXTENT_PREFIX:
+        /* Its own folder may be made, but not moved or replaced: that would change more than its parts. */
+        return inquiry->access == ACCESS_READ || inquiry->facts->real[entry->length] ||
+                       inquiry->facts->change == CHANGE_NEW_FOLDER
+                   ? CLASS_FULL
+                   : CLASS_NONE;
+    case EXTENT_TREE:
+        break;
+    }
+    return CLASS_FULL;
+}
+
+enum baseline_class file_classify(struct inquiry *inquiry) {
+    const struct file_facts *facts = inquiry->facts;
+    if (!inquiry->judge->baseline || !facts->real) {
+        return CLASS_NONE;
+    }
+    if (facts->route == ROUTE_SYSCALL && path_proc_pid(facts->real)) {
+        return class_in_proc(inquiry);
+    }
+    /* Whose process it is will be known once the command runs. */
+    if (path_proc_pid(facts->real) || (facts->route == ROUTE_COMMAND && holds(inquiry, FACT_OWN_PROCESS))) {
+        return facts->route == ROUTE_COMMAND ? CLASS_FULL : CLASS_NONE;
+    }
+    if (inquiry->access == ACCESS_READ && holds(inquiry, FACT_SETTINGS_COPY)) {
+        return CLASS_COPY;
+    }
+    bool makes_tool_home =
+        facts->change == CHANGE_NEW_FOLDER && folder_holds_tool_folders(inquiry->places, facts->real);
+    if (makes_tool_home || holds(inquiry, FACT_OWN_TERMINAL)) {
+        return CLASS_FULL;
+    }
+    inquiry->answer.entry = baseline_find(inquiry->judge->baseline, facts->real, inquiry->access);
+    return inquiry->answer.entry ? class_by_entry(inquiry, inquiry->answer.entry) : CLASS_NONE;
+}

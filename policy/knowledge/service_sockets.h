@@ -1,6 +1,0 @@
-/* The Unix sockets of services that start programs outside the sandbox for whoever connects. */
-#pragma once
-
-#include "policy/knowledge/guards.h"
-
-void service_sockets_guard(struct guards *guards);
