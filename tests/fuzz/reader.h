@@ -22,7 +22,7 @@ static void use_config(struct scope *scope, struct arena *arena) {
     const struct permission written = scope_rules(scope, arena, scope_member(scope, "permission"));
     const struct permission twice[] = {merge_split_directions(arena, &written), written};
     const struct permission merged = merge_scopes(arena, twice, COUNT(twice));
-    struct ruleset rules = compose_rules(arena, &places, &merged);
+    struct ruleset rules = compose_rules(arena, &places, &merged, twice, COUNT(twice));
     ruleset_finish(&rules, arena);
     /* Every form matches its own text, so the index must find that rule or a later one. */
     for (const struct group *group = rules.groups; rules.count && group < rules.groups + rules.count;
