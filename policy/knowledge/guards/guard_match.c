@@ -69,9 +69,13 @@ static size_t match_floating(const struct guard *guard, const struct guard_query
     }
     int flags = FNM_PATHNAME | (guard->extent == GUARD_TREE ? FNM_LEADING_DIR : 0);
     const char *tail = guard->path[0] == '*' ? guard->path + 1 : NULL;
+    const char *literal = tail ? tail : guard->path;
+    /* One search spares a deep path a test at each of its levels. */
+    if (!memmem(query->real, query->length, literal, strcspn(literal, "*?[\\"))) {
+        return 0;
+    }
     for (const char *at = query->inside ? query->inside : query->real; *at; at = next_component(at)) {
-        if ((tail ? strstr(at, tail) != NULL : *at == guard->path[0]) &&
-            fnmatch(guard->path, at, flags) == 0) {
+        if ((tail || *at == guard->path[0]) && fnmatch(guard->path, at, flags) == 0) {
             const char *named = starts_with_folder(at, SHARED_SETTING_FOLDERS) ? next_component(at) : at;
             return guard_is_off_after(query->places, query->real, at)
                        ? 0
