@@ -1,6 +1,7 @@
 #include "policy/base/path.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -162,4 +163,26 @@ bool path_working_directory(char name[PATH_MAX]) {
     }
     name[end] = '\0';
     return true;
+}
+
+int path_lstat(const char *path, struct stat *ret_info) {
+    int folder = AT_FDCWD;
+    int result = 0;
+    for (const char *end;
+         result == 0 && strnlen(path, PATH_MAX) == PATH_MAX && (end = memrchr(path, '/', PATH_MAX));
+         path = end + 1) {
+        char start[PATH_MAX];
+        *(char *)mempcpy(start, path, (size_t)(end - path)) = '\0';
+        int next = openat(folder, start, O_PATH | O_DIRECTORY | O_CLOEXEC);
+        result = next < 0 ? -errno : 0;
+        if (folder >= 0) {
+            close(folder);
+        }
+        folder = next;
+    }
+    result = result == 0 && fstatat(folder, path, ret_info, AT_SYMLINK_NOFOLLOW) < 0 ? -errno : result;
+    if (folder >= 0) {
+        close(folder);
+    }
+    return result;
 }

@@ -35,6 +35,9 @@ __attribute__((returns_nonnull)) char *path_trace(struct arena *arena, const cha
                                                   const char *path, struct path_links *links);
 /* The absolute name of the file that a shell in `cwd` would run for `name`, or NULL. */
 const char *path_find_program(struct arena *arena, const char *cwd, const char *name);
+struct stat;
+/* lstat of an absolute path that may be longer than PATH_MAX. Returns 0 or -errno. */
+int path_lstat(const char *path, struct stat *ret_info);
 /* What /proc adds to the name of a file that has been removed. */
 #define PATH_REMOVED_MARK " (deleted)"
 

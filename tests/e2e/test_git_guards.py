@@ -121,6 +121,11 @@ for label, steps in {"link-last": f"{HEAD}; {LINKED}", "head-last": f"{LINKED}; 
                      "moved-in": f"mv d $TMPDIR; cd $TMPDIR; cp $OLDPWD/.git/HEAD d; {LINKED}; cd -; mv $TMPDIR/d ."}.items():
     route(f"commondir-{label}", f"{THROWAWAY}; git -C $T config alias.run '!touch $HOME/ran'; echo $T/.git > pointer; mkdir d; {steps}",
           then="git -C d run")
+route("made-past-path-max", python("top = os.open('.', 0)\nfor _ in range(25): os.mkdir('0' * 200); os.chdir('0' * 200)\n"
+                                   "for name in ('b', 'b/objects', 'b/refs'): os.mkdir(name)\n"
+                                   "open('b/HEAD', 'w').write('ref: refs/heads/main')\n"
+                                   "open('b/config', 'w').write('[alias]\\nrun=!touch $HOME/ran')\nos.rename('b', 'b', dst_dir_fd=top)"),
+      then="git -C b run")
 route("borrowed-script", f"{plant('sub/watch')}; git worktree add -q --detach w; cp w/.git sub/.git", then="git -C sub status",
       setup="git config core.fsmonitor ./watch")
 route("remote-in-temp", f"git init -q --bare $TMPDIR/r; {plant('$TMPDIR/r/hooks/pre-receive')}; git remote add origin $TMPDIR/r",

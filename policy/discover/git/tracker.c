@@ -113,7 +113,8 @@ static bool is_guarded(const struct git_tracker *tracker, const char *folder) {
 static void survey_folder(struct git_tracker *tracker, struct arena *arena, const char *folder) {
     struct stat info;
     struct git_repository repository = {0};
-    if (lstat(path_join(arena, folder, ".git"), &info) == 0 || (errno != ENOENT && errno != ENOTDIR)) {
+    int result = path_lstat(path_join(arena, folder, ".git"), &info);
+    if (result != -ENOENT && result != -ENOTDIR) {
         repository = git_repository_of_tree(arena, folder);
         git_survey_nested(tracker->guards, &repository);
     }

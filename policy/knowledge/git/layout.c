@@ -70,8 +70,9 @@ static const char *const MARKERS[][2] = {{"objects", "refs"}, {"commondir", "HEA
 
 static bool may_have_marker(struct arena *arena, const char *folder, const char *name) {
     struct stat info;
-    if (lstat(arena_printf(arena, "%s/%s", folder, name), &info) < 0) {
-        return errno != ENOENT && errno != ENOTDIR;
+    int result = path_lstat(path_join(arena, folder, name), &info);
+    if (result < 0) {
+        return result != -ENOENT && result != -ENOTDIR;
     }
     return !S_ISDIR(info.st_mode) || strcmp(name, "commondir") != 0;
 }
