@@ -218,6 +218,9 @@ static long rename_or_copy(struct call *call, const struct target *from, const s
     }
     long result = or_errno(faccessat(from->parent, ".", W_OK, AT_EACCESS));
     result = result < 0 ? result : git_change_install(there, to->exists ? 0 : RENAME_NOREPLACE, NULL);
+    if (result == 0) {
+        made_note_replacement(call->shared->made, &from->info, to->parent, to->name);
+    }
     return result == -EEXIST ? CALL_RETRY
            : result < 0      ? result
                              : or_errno(unlinkat(from->parent, from->name, 0));
@@ -305,6 +308,9 @@ long handle_link_call(struct call *call) {
     result = is_doomed ? 0 : permit_link(call, &from, &to, &git);
     if (result == 0 && git.copies) {
         result = git_change_install(&git, RENAME_NOREPLACE, NULL);
+        if (result == 0) {
+            made_note(call, to.parent, to.name, to.real);
+        }
     } else if (result == 0) {
         /* By its handle, so that the file that was judged is the one that is linked. */
         result =

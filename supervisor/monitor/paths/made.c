@@ -57,6 +57,13 @@ void made_forget(struct call *call, const struct target *entry) {
     }
 }
 
+void made_note_replacement(struct made *made, const struct statx *old, int directory, const char *name) {
+    struct statx info;
+    if (hash_set_has(&made->files, hash_file(FILE_MADE, old)) && handle_stat(directory, name, &info) == 0) {
+        hash_set_add(&made->files, hash_file(FILE_MADE, &info));
+    }
+}
+
 void made_note_link(struct call *call, const struct statx *info) {
     hash_set_add(&call->shared->made->files, hash_file(FILE_LINKED, info));
 }

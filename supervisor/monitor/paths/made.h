@@ -17,6 +17,9 @@ enum { FILE_MADE, FILE_COPIED, FILE_LINKED, FILE_IN_SCRATCH };
 void made_note(struct call *call, int directory, const char *name, const char *real);
 /* The run has given a file this name, by a rename or a link. */
 void made_note_name(struct call *call, const struct statx *info, const char *real);
+/* The supervisor has put a copy, `name` in `directory`, in a file's place. It is the run's if that file was.
+ */
+void made_note_replacement(struct made *made, const struct statx *old, int directory, const char *name);
 /* The run has given a file a second name. */
 void made_note_link(struct call *call, const struct statx *info);
 /* The run is about to remove a file that it may read. The second tells whether it lately has. */

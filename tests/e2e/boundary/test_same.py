@@ -24,6 +24,7 @@ same("compile-and-run", f"{MAIN}; cc m.c -o m; ./m; cc -static m.c -o s; ./s")
 same("clean-up-own-files", "mkdir conftest.dir; touch conftest.c; rm -rf conftest* absent; ls")
 same("clean-up-own-tree", "d=$(mktemp -d); mkdir -p $d/a/b o/p; cp a.txt $d/a; ln -s $PWD/a.txt o/l; mv o q; rm -rf $d q; ls")
 same("clean-up-own-clone", "git clone -q . copy; rm -rf copy; ls", setup=REPO)
+same("clean-up-own-copy", "git init -q one; cp -r one two; cp -al one three; rm -rf one two three; ls")
 same("python-processes", "python3 -c \"import asyncio, multiprocessing as m, ssl, sqlite3\n"
      "asyncio.run(asyncio.sleep(0)); print(m.Pool(2).map(abs, [-1]), m.Manager().list([1]))\"", preload=False)
 same("sqlite", py("import sqlite3; c = sqlite3.connect('d'); c.execute('pragma journal_mode=wal'); c.execute('create table t(a)')\n"
