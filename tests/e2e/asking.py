@@ -23,6 +23,13 @@ def shell_of(world):
     return Path(world.permwrap).resolve().with_name("permwrap-bash")
 
 
+def has_ended(pid):
+    try:
+        return ") Z" in Path(f"/proc/{pid}/stat").read_text()
+    except OSError:
+        return True
+
+
 def eventually(condition, limit=20):
     deadline = time.time() + limit
     while not (result := condition()):

@@ -1,6 +1,7 @@
 """Fixtures for the end-to-end tests, which run the built program on scratch files."""
 
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,8 @@ import pytest
 from world import HERE, World
 
 pytest.register_assert_rewrite("kinds")
+# A shell starts a background job with SIGINT ignored, which every program under test would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_addoption(parser):

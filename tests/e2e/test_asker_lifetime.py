@@ -3,11 +3,10 @@
 import json
 import os
 import signal
-from pathlib import Path
 
 import pytest
 
-from asking import Served, eventually, furnish
+from asking import Served, eventually, furnish, has_ended
 
 ASKER = """#!/bin/sh
 trap '' INT TERM HUP IO
@@ -15,13 +14,6 @@ sleep 100 &
 echo $PPID $$ $! > {root}/pids.new && mv {root}/pids.new {root}/pids
 wait
 """
-
-
-def has_ended(pid):
-    try:
-        return ") Z" in Path(f"/proc/{pid}/stat").read_text()
-    except OSError:
-        return True
 
 
 def start_owner(world, owner, asker):

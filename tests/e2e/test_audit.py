@@ -86,14 +86,14 @@ def test_a_log_that_fills_up_during_the_run_is_reported(world):
 
 
 def test_suggested_rules_answer_what_was_asked_and_no_more(world):
-    for name in ("all/a", "all/b", "all/c", "some/a", "some/b"):
+    for name in ("all/a", "all/b", "all/c", "some/a", "other/b", "logs/old"):
         world.write(f"outside/{name}", name + "\n")
-    world.write("home/project/t.sh", "cat $OUT/all/* $OUT/some/a; echo w > $OUT/new; uname -s")
+    world.write("home/project/t.sh", "cat $OUT/all/* $OUT/some/a; echo w > $OUT/logs/new; uname -s")
     text = f"uname -m; cat {world.root}/outside/all/a; bash t.sh"
     learned = world.pw("--ask", "allow", "-c", text)
     rules = ["--config", world.write("rules.json", world.pw("audit", "suggest").stdout)]
     again = world.pw(*rules, "-c", text)
     assert (again.returncode, again.stdout, again.stderr) == (0, learned.stdout, "")
-    for more in ("cat $OUT/some/b", "echo w > $OUT/all/a", "uname -a", "cat $OUT/new"):
+    for more in ("cat $OUT/other/b", "echo w > $OUT/all/a", "uname -a", "cat $OUT/logs/new"):
         world.write("home/project/t.sh", more)
         assert world.pw(*rules, "-c", "bash t.sh").returncode != 0, more

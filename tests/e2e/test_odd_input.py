@@ -115,7 +115,7 @@ def test_a_project_that_is_not_utf8_has_its_own_audit_approvals_and_trust(world)
     first, *others = make_projects(world)
     world.pw(*world.asker("always"), "--", "sh", "r.sh", "file", cwd=first)
     assert "r.sh file" in world.pw("audit", cwd=first).stdout and world.pw("audit", cwd=others[-1]).stdout == ""
-    assert f"{world.root}/outside/file" in world.pw("audit", "suggest", cwd=first).stdout
+    assert f"{world.root}/outside/*" in world.pw("audit", "suggest", cwd=first).stdout
     for project in [first, *others]:
         assert (SECRET in world.pw("--", "sh", "r.sh", "file", cwd=project).stdout) == (project == first)
         world.write(project / ".pi/extensions/pi-permission-system/config.json", {"permission": {"path": {"*.env": "allow"}}})

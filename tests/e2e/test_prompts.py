@@ -2,7 +2,7 @@
 
 import pytest
 
-from asking import SECRET, eventually, furnish
+from asking import SECRET, eventually, furnish, has_ended
 
 
 def read(world, *options, names=("file",)):
@@ -86,8 +86,7 @@ def test_a_prompt_ends_with_the_program_that_asked(world):
     process = world.start([world.permwrap, "--asker", asker, "-c", "exec bash r.sh file & read; kill 0"])
     pid = eventually(lambda: pids.exists() and pids.read_text().strip())
     process.communicate("\n", timeout=10)
-    stat = world.root / f"/proc/{pid}/stat"
-    eventually(lambda: not stat.exists() or " Z " in stat.read_text())
+    eventually(lambda: has_ended(pid))
 
 
 GIT = "git -c user.name=a -c user.email=a@example.test"
