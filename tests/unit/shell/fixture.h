@@ -1,6 +1,7 @@
 /* A judge over a policy given as text, in a home that does not exist and on a disk with a few symlinks. */
 #pragma once
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -23,6 +24,19 @@ static bool exists_never(const char *path) {
     return false;
 }
 
+/* So that the machine's own git config plays no part. */
+static int list_without_git(struct arena *arena, const struct places *places, const char *text, size_t length,
+                            char **ret_list, size_t *ret_length) {
+    (void)arena, (void)places, (void)text, (void)length;
+    *ret_list = NULL;
+    *ret_length = 0;
+    return -ENOENT;
+}
+
+static bool is_always(void) {
+    return true;
+}
+
 static struct judge fixture_judge(struct arena *arena, const char *config, struct policy **ret_policy) {
     static const struct lookups lookups = {.resolve = resolve_links, .exists = exists_never};
     static const struct places places = {.cwd = PROJECT,
@@ -41,7 +55,9 @@ static struct judge fixture_judge(struct arena *arena, const char *config, struc
                                          .temp_dir = HOME "/temp",
                                          .log_file = HOME "/state/log",
                                          .program = "/usr/bin/permwrap",
-                                         .lib_dir = "/usr/lib/permwrap"};
+                                         .lib_dir = "/usr/lib/permwrap",
+                                         .list_git_config = list_without_git,
+                                         .is_inside_run = is_always};
     char file[] = "/tmp/permwrap-test-XXXXXX";
     AUTO_FD int fd = mkstemp(file);
     struct error error = {"cannot write the config"};
