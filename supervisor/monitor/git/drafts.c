@@ -154,9 +154,8 @@ static int install(struct git_drafts *drafts, const struct git_draft *draft, str
 }
 
 /* Returns NEEDS_PROMPT, or else has finished with the draft. With `is_refused`, the prompt is over. */
-static int conclude(struct shared *shared, struct git_draft *draft, struct authorization *auth, bool is_last,
-                    bool is_refused) {
-    struct git_drafts *drafts = shared->git_drafts;
+static int conclude(struct git_drafts *drafts, struct made *made, struct git_draft *draft,
+                    struct authorization *auth, bool is_last, bool is_refused) {
     char *real = NULL;
     if (!is_removed(draft) && handle_read_link(draft->file, auth->arena, &real) == 0) {
         AUTO_FD int folder =
@@ -168,7 +167,7 @@ static int conclude(struct shared *shared, struct git_draft *draft, struct autho
         }
         struct statx old;
         if (result == 0 && handle_stat(draft->file, "", &old) == 0) {
-            made_note_replacement(shared->made, &old, folder, path_basename(real));
+            made_note_replacement(made, &old, folder, path_basename(real));
         } else if (result < 0 && draft->is_new) {
             unlinkat(folder, path_basename(real), 0);
         }
@@ -207,7 +206,8 @@ static void settle(struct shared *shared, struct authorization *auth, struct cal
         pthread_rwlock_rdlock(&shared->locks.names);
         pthread_mutex_lock(&drafts->lock);
         for (draft = draft ? draft : next_due(drafts, !call);
-             draft && conclude(shared, draft, auth, !call, answer < 0) != NEEDS_PROMPT; answer = 0) {
+             draft && conclude(drafts, shared->made, draft, auth, !call, answer < 0) != NEEDS_PROMPT;
+             answer = 0) {
             draft = next_due(drafts, !call);
             auth->ask_count = 0;
             auth->asks = NULL;
