@@ -69,6 +69,9 @@ def test_a_death_leaves_nothing_open_and_nobody_behind(world, depth, exit_status
     world.write("home/project/t.sh", "./stress 4 1000 .env & a=$!; ./stress 4 1000 $OUT/file; b=$?; cat .env $OUT/file; "
                                      "wait $a; a=$?; touch over; read; exit $((a | b))")
     over = world.project / "over"
+    # A parser of git's configs could be taken for the victim. None starts for an empty file, or for one that is cached.
+    world.write("home/.gitconfig", "")
+    assert world.pw("--", "touch", "over").returncode == 0
     before = fingerprint(world, PROTECTED)
     chance = random.Random(depth)
     deaths = 0
