@@ -8,6 +8,7 @@
 #include "policy/decide/files/rules.h"
 #include "policy/decide/judge/command.h"
 #include "policy/decide/mcp.h"
+#include "policy/decide/tool_fields.h"
 #include "policy/decide/tool_path.h"
 
 static const struct shell_tool *shell_tool(const struct layer *layer, const char *name) {
@@ -85,6 +86,7 @@ static void judge_plain_tool(const struct judge *judge, const char *tool, const 
     for (size_t i = 0; i == 0 || i < count; i++) {
         judge_call(judge, tool, input, count ? &files[i] : NULL, ruling);
     }
+    tool_fields_judge(judge, tool, arguments, ruling);
 }
 
 const struct shell_script *judge_tool(const struct judge *judge, const char *tool, const cJSON *input,

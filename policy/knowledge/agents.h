@@ -40,6 +40,7 @@ struct tool_mapping {
     enum tool_kind kind;
     const char *subject; /* the member of the input that holds the path, command, name or patch */
     const char *glob;    /* for a search: the member that says which files */
+    const char *instead; /* a member that may take the subject's place, which makes it some other tool */
 };
 
 struct agent {
@@ -49,7 +50,9 @@ struct agent {
     const struct tool_mapping *tools; /* NULL for an agent that uses `serve` and no hook */
     const char *workdir_member;       /* of a shell call's input: where the command runs */
     const char *hook_event;
-    const char *asking_modes; /* the permission modes in which it prompts for a hook's "ask"; or NULL */
+    const char *result_event;   /* that of the hook which may replace a tool's result */
+    const char *result_matcher; /* the tools for that hook. A command's output is masked as it is written. */
+    const char *asking_modes;   /* the permission modes in which it prompts for a hook's "ask"; or NULL */
     /* Those in which "allow" from a hook does no more than skip the default prompt; or NULL. */
     const char *skipping_modes;
     enum agent_id id;
@@ -59,6 +62,7 @@ struct agent {
     bool change_needs_allow; /* it takes a changed input from a hook only along with "allow" */
     bool takes_exclusions;   /* its search understands a glob that leaves files out */
     bool rewrites_paths;     /* it decodes a path, and searches the project for a missing file */
+    bool patches_in_shell;   /* it applies `apply_patch <<EOF` itself, in place of running the shell */
 };
 
 extern const struct agent AGENTS[AGENT_COUNT];

@@ -9,6 +9,7 @@
 #include "policy/base/text.h"
 #include "supervisor/agents/claude.h"
 #include "supervisor/agents/own_permissions.h"
+#include "supervisor/agents/shell_patch.h"
 #include "supervisor/prompt/channel.h"
 #include "supervisor/session/search_gate.h"
 #include "supervisor/session/variables.h"
@@ -41,9 +42,17 @@ static const char *const *own_paths(const struct hook_call *call, enum tool_kind
     return paths;
 }
 
+/* `mapping` is NULL for a file that a patch names. */
 static void judge_subject(struct hook_call *call, enum tool_kind kind, const char *subject,
-                          const char *glob_key) {
+                          const struct tool_mapping *mapping) {
+    const char *glob_key = mapping ? mapping->glob : NULL;
     cJSON *input = cJSON_CreateObject();
+    if (mapping) {
+        /* An agent may take a path from a member that its schema does not list. */
+        cJSON *others = cJSON_Duplicate(input_of(call), true);
+        cJSON_DeleteItemFromObjectCaseSensitive(others, mapping->subject);
+        cJSON_AddItemToObject(input, "others", others);
+    }
     if (subject) {
         cJSON_AddStringToObject(input, POLICY_TOOLS[kind].subject, subject);
     }
@@ -63,7 +72,7 @@ static void judge_subject(struct hook_call *call, enum tool_kind kind, const cha
  * Judges each file that a patch names. Agents trim any Unicode space from its lines, so a header counts
  * after anything that is not visible ASCII.
  */
-static void judge_patch(struct hook_call *call, const char *patch) {
+static void judge_patch(struct hook_call *call, const char *folder, const char *patch) {
     static const struct {
         const char *header;
         enum tool_kind kind;
@@ -81,6 +90,8 @@ static void judge_patch(struct hook_call *call, const char *patch) {
                 const char *name = line + strlen(headers[i].header);
                 name += *name == ' ';
                 name = arena_strndup(call->judge->arena, name, (size_t)(end - name));
+                name =
+                    folder && name[0] != '/' ? arena_printf(call->judge->arena, "%s/%s", folder, name) : name;
                 judge_subject(call, headers[i].kind, name, NULL);
                 call->summary = arena_printf(call->judge->arena, "%.300s %s", call->summary, name);
             }
@@ -89,7 +100,31 @@ static void judge_patch(struct hook_call *call, const char *patch) {
     }
 }
 
+static void judge_patch_call(struct hook_call *call, const char *patch) {
+    const char *parent = json_text(call->request, "parent_tool_use_id");
+    if (!shell_patch_take_approval(call->judge->arena, policy_places(call->judge->policy), parent, patch)) {
+        judge_patch(call, NULL, patch);
+    }
+}
+
+/* Returns false if the command is not a patch that the agent applies itself. */
+static bool judge_shell_patch(struct hook_call *call, const char *key, const char *command) {
+    struct shell_patch found;
+    if (!call->agent->patches_in_shell || !shell_patch_read(call->judge->arena, command, &found)) {
+        return false;
+    }
+    call->summary = "tool apply_patch:";
+    call->shell_patch = found.patch;
+    call->changed_key = key;
+    call->changed_value = found.command;
+    judge_patch(call, found.folder, found.patch);
+    return true;
+}
+
 static bool shell_is_wrapped(const struct hook_call *call) {
+    if (getenv(CONFINED_VARIABLE)) {
+        return true;
+    }
     const char *ours =
         path_join(call->judge->arena, policy_places(call->judge->policy)->lib_dir, CLAUDE_SHELL);
     return call->agent->id == AGENT_CLAUDE
@@ -125,7 +160,8 @@ static void judge_command(struct hook_call *call, const char *key, const char *c
  * would ask only by default, the agent's own settings decide.
  */
 static void judge_other(struct hook_call *call, const char *name) {
-    const struct tool_call other = {.tool = name, .input = input_of(call), .cwd = cwd_of(call)};
+    const char *const *own = starts_with(name, "mcp_") ? NULL : own_paths(call, TOOL_READ);
+    const struct tool_call other = {name, input_of(call), cwd_of(call), own};
     struct ruling found = RULING_EMPTY;
     tool_gate_judge(call->judge, &other, &found);
     for (size_t i = 0; i < found.all_count; i++) {
@@ -179,14 +215,21 @@ static int judge_mapped(struct hook_call *call, const char *name, const struct t
                                  : subject ? subject
                                            : ".");
     if (subject && is_patch) {
-        judge_patch(call, subject);
+        judge_patch_call(call, subject);
     } else if (subject && mapping->kind == TOOL_BASH) {
-        judge_command(call, mapping->subject, subject);
+        if (!judge_shell_patch(call, mapping->subject, subject)) {
+            judge_command(call, mapping->subject, subject);
+        }
     } else {
-        judge_subject(call, mapping->kind, subject, mapping->glob);
+        judge_subject(call, mapping->kind, subject, mapping);
         return subject && call->agent->rewrites_paths ? pin_gemini_path(call, mapping, subject, error) : 0;
     }
     return 0;
+}
+
+static bool is_used_otherwise(const struct hook_call *call, const struct tool_mapping *mapping) {
+    return mapping->instead && cJSON_GetObjectItemCaseSensitive(input_of(call), mapping->instead) &&
+           !cJSON_GetObjectItemCaseSensitive(input_of(call), mapping->subject);
 }
 
 int hook_call_judge(struct hook_call *call, struct error *error) {
@@ -197,10 +240,17 @@ int hook_call_judge(struct hook_call *call, struct error *error) {
     }
     call->ruling = RULING_EMPTY;
     const struct tool_mapping *mapping = agent_tool(call->agent, name);
-    if (mapping) {
+    if (mapping && !is_used_otherwise(call, mapping)) {
         return judge_mapped(call, name, mapping, error);
     }
     call->summary = tool_gate_summary(call->judge->arena, name, input_of(call));
     judge_other(call, name);
     return 0;
+}
+
+void hook_call_goes_ahead(const struct hook_call *call) {
+    if (call->shell_patch && call->ruling.ask_count) {
+        shell_patch_note_approval(call->judge->arena, policy_places(call->judge->policy),
+                                  json_text(call->request, "tool_use_id"), call->shell_patch);
+    }
 }

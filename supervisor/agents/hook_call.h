@@ -15,6 +15,7 @@ struct hook_call {
     struct ruling ruling;
     const struct decision *protected_file; /* as in struct tool_approval */
     const char *summary;
+    const char *shell_patch; /* the patch in a command that the agent applies itself; or NULL */
     bool is_command;
     bool run_will_ask; /* about the command's text, which is left to the run */
     /* If set, the call may only go ahead with this member of its input changed. */
@@ -24,3 +25,5 @@ struct hook_call {
 
 /* Fails for a call that cannot be judged. */
 int hook_call_judge(struct hook_call *call, struct error *error);
+/* To be called once all that the ruling asks has been approved. */
+void hook_call_goes_ahead(const struct hook_call *call);

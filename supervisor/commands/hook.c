@@ -73,7 +73,9 @@ static int answer_call(const struct hook_call *call, long deadline_ms, struct er
     const char *decision = outcome != APPROVAL_ALLOWED         ? "deny"
                            : own_permissions_skip_dialog(call) ? "allow"
                                                                : NULL;
-    if (outcome == APPROVAL_NOBODY && own_permissions_can_ask(call)) {
+    if (outcome == APPROVAL_ALLOWED) {
+        hook_call_goes_ahead(call);
+    } else if (outcome == APPROVAL_NOBODY && own_permissions_can_ask(call)) {
         decision = "ask";
         text_clear(&refusal);
         text_add(&refusal, "permwrap asks:");
@@ -116,7 +118,8 @@ static int run_hook(struct arena *arena, const struct agent *agent, const struct
         const struct judge judge = {.policy = policy,
                                     .baseline = judge_baseline(policy, arena),
                                     .lookups = &DISK_LOOKUPS,
-                                    .arena = arena};
+                                    .arena = arena,
+                                    .is_for_hook = true};
         struct hook_call call = {.agent = agent, .judge = &judge, .options = options, .request = request};
         result = hook_call_judge(&call, error);
         result = result < 0 ? result : answer_call(&call, deadline_ms, error);

@@ -67,6 +67,9 @@ struct request {
 static struct reply ask_human(void *context, struct prompt *prompt, const struct deadline *deadline) {
     struct server *server = context;
     struct reply reply = {.kind = REPLY_NOBODY};
+    if (getenv(CONFINED_VARIABLE)) { /* a confined agent must not answer its own prompts */
+        return session_ask_parent(&server->session, prompt, deadline);
+    }
     if (server->is_subagent || !server->has_ui) {
         reply = session_ask_parent(&server->session, prompt, deadline);
     }

@@ -3,6 +3,9 @@
 
 #include "policy/decide/judge/judge.h"
 
+/* Set for a hook or `serve` whose agent is confined: each program that it starts is a run already. */
+#define CONFINED_VARIABLE "PERMWRAP_CONFINED"
+
 struct tool_call {
     const char *tool; /* read, write, edit, grep, find, ls, bash, skill, mcp or the agent's own name */
     const cJSON *input;

@@ -40,7 +40,8 @@ struct judge {
     const struct baseline *baseline; /* or NULL to make no exception for it */
     /* NULL or NULL-terminated: real paths that the agent keeps for itself, such as its saved tool output. */
     const char *const *agent_paths;
-    bool trace; /* decisions list the rules that they overrode, and what no rule covers is listed too */
+    bool is_for_hook; /* the tool call is not Pi's, so pi-permission-system has no answer to keep to */
+    bool trace;       /* decisions list the rules that they overrode, and what no rule covers is listed too */
 };
 
 /* For the gate and tool calls outside a run: the baseline that a run would have, by this process's

@@ -4,27 +4,9 @@
 #include <string.h>
 
 #include "policy/base/arena.h"
+#include "policy/base/name_words.h"
 #include "policy/base/path.h"
 #include "policy/base/text.h"
-
-enum { MAX_NAME = 64 };
-
-/* Lower case, with a space between the parts of API_KEY, api-key and apiKey, and without digits. */
-static void split_name(char *words, const char *name, size_t length) {
-    char *end = words;
-    for (size_t i = 0; i < length; i++) {
-        unsigned char letter = (unsigned char)name[i];
-        if (!isalpha(letter)) {
-            continue;
-        }
-        unsigned char before = i ? (unsigned char)name[i - 1] : 0;
-        if (end > words && (!isalpha(before) || (islower(before) && isupper(letter)))) {
-            *end++ = ' ';
-        }
-        *end++ = (char)tolower(letter);
-    }
-    *end = '\0';
-}
 
 static bool is_secret_word(const char *word) {
     static const char *const endings[] = {"token",     "secret",    "password",  "passwd",     "passphrase",
@@ -39,12 +21,8 @@ static bool is_secret_word(const char *word) {
 }
 
 bool secret_name(const char *name, size_t length) {
-    if (length > MAX_NAME) {
-        name += length - MAX_NAME;
-        length = MAX_NAME;
-    }
-    char words[2 * MAX_NAME + 1];
-    split_name(words, name, length);
+    char words[NAME_WORDS_SIZE];
+    name_split(words, name, length);
     if (starts_with(words, "no ") || starts_with(words, "ask ")) {
         return false;
     }
@@ -110,7 +88,7 @@ size_t secret_shape(const char *text) {
         for (unsigned char c;
              isalnum(c = (unsigned char)text[end]) || c == '_' || c == '-' || (dotted && c == '.'); end++) {
             random = random || isdigit(c) || isupper(c);
-            if (!random && end - start > MAX_NAME) {
+            if (!random && end - start > LONGEST_SPLIT_NAME) {
                 break;
             }
         }

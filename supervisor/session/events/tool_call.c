@@ -1,5 +1,6 @@
 /* A tool call: the skill gate, then the path, external directory and tool gates. */
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "policy/base/path.h"
@@ -27,7 +28,7 @@ static int leave_to_wrapper(struct event *event, struct error *error) {
     if (!command) {
         return error_set(error, -EINVAL, "a bash call needs \"command\" in its input");
     }
-    if (!json_flag(event->request, "wrapped")) {
+    if (!json_flag(event->request, "wrapped") && !getenv(CONFINED_VARIABLE)) {
         cJSON *variables = event->services->variables(event);
         json_add_text(cJSON_AddObjectToObject(event->reply, "input"), "command",
                       tool_gate_wrap(event->arena, policy_places(event->judge.policy), variables, command));
