@@ -10,6 +10,12 @@
 #include "policy/config/trust.h"
 #include "policy/knowledge/env_files.h"
 
+#define ASK(pattern) " \"" pattern "\": \"ask\","
+#define TEMPLATES(word)                                                                                      \
+    "\"*.env." word "\": \"allow\", \"*/.env*" word "\": \"allow\", \"*/" word ".env\": \"allow\", "         \
+    "\"*/.dev.vars*" word "\": \"allow\""
+
+/* clang-format off */
 const char STARTER_POLICY[] =
     "{\n"
     "  // Each surface maps patterns to allow, ask or deny. The last match decides.\n"
@@ -17,13 +23,16 @@ const char STARTER_POLICY[] =
     "    \"*\": \"allow\",\n"
     "    // Files, wherever they are and whichever program opens them.\n"
     "    \"path\": {\n"
-    "      \"" ENV_FILE_PATTERN "\": \"ask\",\n"
-    "      \"" ENV_VARIANT_PATTERN "\": \"ask\",\n"
+    "     " ENV_FILE_VARIANTS(ASK) "\n"
+    "     " ENV_FILE_STAGES(ASK) "\n"
+    "     " ENV_FILE_BACKUPS(ASK) "\n"
+    "     " ENV_FILE_LEFTOVERS(ASK) "\n"
+    "     " ENV_FILES(ASK) "\n"
     "      // Templates hold the names of secrets, and not their values.\n"
-    "      \"*.env.example\": \"allow\", \"*/.env.*.example\": \"allow\", \"*/example.env\": \"allow\",\n"
-    "      \"*.env.sample\": \"allow\", \"*/.env.*.sample\": \"allow\", \"*/sample.env\": \"allow\",\n"
-    "      \"*.env.template\": \"allow\", \"*/.env.*.template\": \"allow\", \"*/template.env\": \"allow\",\n"
-    "      \"*.env.dist\": \"allow\", \"*/.env.*.dist\": \"allow\", \"*/dist.env\": \"allow\"\n"
+    "      " TEMPLATES("example") ",\n"
+    "      " TEMPLATES("sample") ",\n"
+    "      " TEMPLATES("template") ",\n"
+    "      " TEMPLATES("dist") "\n"
     "    },\n"
     "    // Files outside the project, beyond what programs need just to run.\n"
     "    \"external_directory\": { \"*\": \"ask\" },\n"
@@ -31,6 +40,7 @@ const char STARTER_POLICY[] =
     "    \"network\": { \"*\": \"ask\" }\n"
     "  }\n"
     "}\n";
+/* clang-format on */
 
 struct loader {
     struct scopes *scopes;

@@ -95,12 +95,17 @@ static bool is_exempt_for_tool(struct inquiry *inquiry, enum baseline_class clas
     return is_own && decision->action == ACTION_ASK;
 }
 
-/* A folder that is named like an .env file, as a virtualenv often is, holds no secret in itself. */
+/* Whether the file is a folder is found out only if that matters. */
 static bool is_only_named_like_secrets(struct inquiry *inquiry, const struct decision *decision) {
-    return decision->action == ACTION_ASK && origin_is_own(decision->origin) &&
-           (holds(inquiry, FACT_IS_FOLDER) || inquiry->facts->change == CHANGE_NEW_FOLDER) &&
-           (same_text(decision->pattern, ENV_FILE_PATTERN) ||
-            same_text(decision->pattern, ENV_VARIANT_PATTERN));
+    const char *real = inquiry->facts->real;
+    if (decision->action != ACTION_ASK || !origin_is_own(decision->origin) ||
+        !env_pattern_misfits(decision->pattern, real, true)) {
+        return false;
+    }
+    bool is_folder = holds(inquiry, FACT_IS_FOLDER) || inquiry->facts->change == CHANGE_NEW_FOLDER;
+    const char *called = inquiry->facts->called;
+    return env_pattern_misfits(decision->pattern, real, is_folder) &&
+           (!called || env_pattern_misfits(decision->pattern, called, is_folder));
 }
 
 static bool is_exempt_from_rule(struct inquiry *inquiry, enum baseline_class class,
