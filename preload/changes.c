@@ -10,28 +10,21 @@
 #include <utime.h>
 
 #include "preload/core/shim.h"
-#include "preload/lane/lane.h"
 #include "preload/remote.h"
 
 enum { HERE = AT_FDCWD, NOFOLLOW = AT_SYMLINK_NOFOLLOW, SYS_FCHMODAT2 = 452, NS_PER_US = 1000 };
 
 #define REMOTE(number, a, b, c, d, e, ...)                                                                   \
     remote_call(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e))
-#define AS(...) (shim.socket ? REMOTE(__VA_ARGS__, 0, 0, 0, 0) : LANE_CLOSED)
-/* For the calls on a descriptor or an entry that a sealed run makes directly. */
-#define DIRECT(number, fd, b, c)                                                                             \
-    (shim.socket ? REMOTE(number, fd, b, c, 0, 0, 0) : lane_change(number, fd, (long)(b), (long)(c), 0))
+#define AS(...) (shim.socket ? REMOTE(__VA_ARGS__, 0, 0, 0, 0) : REMOTE_PROCEED)
 
-#define ENTRY(number, dir, path, c)                                                                          \
-    (shim.socket ? REMOTE(number, dir, path, c, 0, 0, 0) : lane_entry(number, dir, path, c))
-
-/* `direct` makes the call without libc where that is needed or faster. Otherwise it yields LANE_CLOSED. */
+/* `direct` sends the call to the supervisor under the preload engine. Otherwise it yields REMOTE_PROCEED. */
 // NOLINTBEGIN(bugprone-macro-parentheses): `arguments` brings its own
 #define CHANGE(name, parameters, arguments, direct)                                                          \
     DECLARE_NEXT(name);                                                                                      \
     EXPORT int name parameters {                                                                             \
         long result = (direct);                                                                              \
-        if (result != LANE_CLOSED && result != REMOTE_PROCEED) {                                             \
+        if (result != REMOTE_PROCEED) {                                                                      \
             return with_errno(result);                                                                       \
         }                                                                                                    \
         UNINTERRUPTED(result, result < 0, NEXT(name) arguments);                                             \
@@ -58,8 +51,8 @@ static long remove_remotely(const char *path) {
 #define TIMES(given) from_timevals(given, (struct timespec[2]){0})
 
 // clang-format off
-CHANGE(mkdir, (const char *path, mode_t mode), (path, mode), ENTRY(SYS_mkdirat, HERE, path, mode))
-CHANGE(mkdirat, (int dir, const char *path, mode_t mode), (dir, path, mode), ENTRY(SYS_mkdirat, dir, path, mode))
+CHANGE(mkdir, (const char *path, mode_t mode), (path, mode), AS(SYS_mkdirat, HERE, path, mode))
+CHANGE(mkdirat, (int dir, const char *path, mode_t mode), (dir, path, mode), AS(SYS_mkdirat, dir, path, mode))
 CHANGE(mknod, (const char *path, mode_t mode, dev_t device), (path, mode, device),
        AS(SYS_mknodat, HERE, path, mode, device))
 CHANGE(mknodat, (int dir, const char *path, mode_t mode, dev_t device), (dir, path, mode, device),
@@ -71,10 +64,10 @@ CHANGE(symlink, (const char *text, const char *path), (text, path), AS(SYS_symli
 CHANGE(symlinkat, (const char *text, int dir, const char *path), (text, dir, path),
        AS(SYS_symlinkat, text, dir, path))
 
-CHANGE(unlink, (const char *path), (path), ENTRY(SYS_unlinkat, HERE, path, 0))
+CHANGE(unlink, (const char *path), (path), AS(SYS_unlinkat, HERE, path, 0))
 CHANGE(unlinkat, (int dir, const char *path, int flags), (dir, path, flags),
-       ENTRY(SYS_unlinkat, dir, path, flags))
-CHANGE(rmdir, (const char *path), (path), ENTRY(SYS_unlinkat, HERE, path, AT_REMOVEDIR))
+       AS(SYS_unlinkat, dir, path, flags))
+CHANGE(rmdir, (const char *path), (path), AS(SYS_unlinkat, HERE, path, AT_REMOVEDIR))
 CHANGE(remove, (const char *path), (path), remove_remotely(path))
 
 CHANGE(rename, (const char *from, const char *to), (from, to), AS(SYS_renameat2, HERE, from, HERE, to))
@@ -89,14 +82,14 @@ CHANGE(linkat, (int dir, const char *from, int to_dir, const char *to, int flags
 CHANGE(truncate, (const char *path, off_t size), (path, size), AS(SYS_truncate, path, size))
 CHANGE(chmod, (const char *path, mode_t mode), (path, mode), AS(SYS_fchmodat, HERE, path, mode))
 CHANGE(lchmod, (const char *path, mode_t mode), (path, mode), AS(SYS_FCHMODAT2, HERE, path, mode, NOFOLLOW))
-CHANGE(fchmod, (int fd, mode_t mode), (fd, mode), DIRECT(SYS_fchmod, fd, mode, 0))
+CHANGE(fchmod, (int fd, mode_t mode), (fd, mode), AS(SYS_fchmod, fd, mode))
 CHANGE(fchmodat, (int dir, const char *path, mode_t mode, int flags), (dir, path, mode, flags),
        AS(SYS_FCHMODAT2, dir, path, mode, flags))
 CHANGE(chown, (const char *path, uid_t user, gid_t group), (path, user, group),
        AS(SYS_fchownat, HERE, path, user, group))
 CHANGE(lchown, (const char *path, uid_t user, gid_t group), (path, user, group),
        AS(SYS_fchownat, HERE, path, user, group, NOFOLLOW))
-CHANGE(fchown, (int fd, uid_t user, gid_t group), (fd, user, group), DIRECT(SYS_fchown, fd, user, group))
+CHANGE(fchown, (int fd, uid_t user, gid_t group), (fd, user, group), AS(SYS_fchown, fd, user, group))
 CHANGE(fchownat, (int dir, const char *path, uid_t user, gid_t group, int flags),
        (dir, path, user, group, flags), AS(SYS_fchownat, dir, path, user, group, flags))
 
@@ -109,7 +102,7 @@ CHANGE(lutimes, (const char *path, const struct timeval times[2]), (path, times)
 CHANGE(futimes, (int fd, const struct timeval times[2]), (fd, times), AS(SYS_utimensat, fd, 0, TIMES(times)))
 CHANGE(futimesat, (int dir, const char *path, const struct timeval times[2]), (dir, path, times),
        AS(SYS_utimensat, dir, path, TIMES(times)))
-CHANGE(futimens, (int fd, const struct timespec times[2]), (fd, times), DIRECT(SYS_utimensat, fd, 0, times))
+CHANGE(futimens, (int fd, const struct timespec times[2]), (fd, times), AS(SYS_utimensat, fd, 0, times))
 CHANGE(utimensat, (int dir, const char *path, const struct timespec times[2], int flags),
        (dir, path, times, flags), AS(SYS_utimensat, dir, path, times, flags))
 
@@ -125,7 +118,7 @@ CHANGE(fremovexattr, (int fd, const char *name), (fd, name), AS(SYS_fremovexattr
 
 CHANGE(kill, (pid_t pid, int number), (pid, number), AS(SYS_kill, pid, number))
 CHANGE(killpg, (pid_t group, int number), (group, number), group < 0 ? -EINVAL : AS(SYS_kill, -group, number))
-CHANGE(setsid, (void), (), LANE_CLOSED)
+CHANGE(setsid, (void), (), REMOTE_PROCEED)
 // clang-format on
 
 ALIAS(truncate64, truncate);

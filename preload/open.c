@@ -61,7 +61,7 @@ int shim_open(int dirfd, const char *path, int flags, mode_t mode) {
         lane_note_other(handle);
         return handle;
     }
-    long direct = lane_open(dirfd, path, flags, mode);
+    long direct = lane_open(dirfd, path, flags);
     if (direct != LANE_CLOSED) {
         return with_errno(direct);
     }

@@ -41,7 +41,7 @@ static long open_without_libc(const char *path, int flags) {
         int fd = shim_open(AT_FDCWD, path, flags, DEFFILEMODE);
         return fd < 0 ? -errno : fd;
     }
-    long fd = lane_open(AT_FDCWD, path, flags, DEFFILEMODE);
+    long fd = lane_open(AT_FDCWD, path, flags);
     return fd == LANE_CLOSED && !(flags & O_CREAT) && is_missing(AT_FDCWD, path, true) ? -ENOENT : fd;
 }
 

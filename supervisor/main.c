@@ -8,10 +8,10 @@ static const struct {
     const char *name;
     int (*run)(int argc, char **argv);
 } COMMANDS[] = {
-    {"check", command_check},     {"policy", command_policy}, {"session", command_session},
-    {"watch", command_watch},     {"serve", command_serve},   {"hook", command_hook},
-    {"setup", command_setup},     {"audit", command_audit},   {"doctor", command_doctor},
-    {"outside", command_outside},
+    {"check", command_check},     {"policy", command_policy},   {"session", command_session},
+    {"watch", command_watch},     {"serve", command_serve},     {"hook", command_hook},
+    {"setup", command_setup},     {"audit", command_audit},     {"doctor", command_doctor},
+    {"outside", command_outside}, {"changes", command_changes}, {"undo", command_undo},
 };
 
 int main(int argc, char **argv) {

@@ -26,6 +26,7 @@ struct places {
     const char *project_cache; /* in cache_dir: stands in for the caches of the tools that the project runs */
     const char *temp_dir;      /* the project's private TMPDIR */
     const char *link_dir;      /* beside it: names for the shim that LD_PRELOAD can hold */
+    const char *journal_dir;   /* in state_dir: what commands changed, and the old versions */
     const char *rename_locks;  /* in state_dir: the file by which the renames of several runs take turns */
     const char *asker;         /* --asker, with its symlinks kept; or NULL */
     const char *watch_asker;   /* likewise, that of a running `permwrap watch` */

@@ -24,6 +24,14 @@ struct env_rule {
     bool keep;
 };
 
+/* sandbox.undo */
+struct undo_settings {
+    bool enabled;
+    long max_days;       /* for which a run's journal is kept */
+    long max_bytes;      /* of all journals together */
+    long max_copy_bytes; /* the largest file that is copied where it can be neither linked nor cloned */
+};
+
 struct settings {
     long prompt_timeout_ms;
     const struct env_rule *env; /* the built-in list first, then the user's */
@@ -31,6 +39,7 @@ struct settings {
     bool audit_syslog;     /* sandbox.audit.syslog */
     long audit_max_bytes;  /* sandbox.audit.maxBytes: the size at which the log is rotated */
     long audit_keep_files; /* sandbox.audit.keepFiles: how many rotated files are kept */
+    struct undo_settings undo;
 };
 
 /* `places` must outlive the policy. */

@@ -81,16 +81,27 @@ void settings_add_effects(struct effects_list *effects, struct arena *arena, con
 }
 
 struct settings settings_default(void) {
-    return (struct settings){.prompt_timeout_ms = 10L * 60 * 1000,
-                             .env = PROVIDER_KEYS,
-                             .env_count = COUNT(PROVIDER_KEYS),
-                             .audit_max_bytes = 16 << 20,
-                             .audit_keep_files = 4};
+    return (struct settings){
+        .prompt_timeout_ms = 10L * 60 * 1000,
+        .env = PROVIDER_KEYS,
+        .env_count = COUNT(PROVIDER_KEYS),
+        .audit_max_bytes = 16 << 20,
+        .audit_keep_files = 4,
+        .undo = {.enabled = true, .max_days = 7, .max_bytes = 4L << 30, .max_copy_bytes = 128 << 20}};
 }
 
 static void take_number(long *setting, const cJSON *object, const char *key) {
     if (member(object, key)) {
         *setting = json_count(object, key);
+    }
+}
+
+static void add_undo(struct undo_settings *settings, const cJSON *undo) {
+    take_number(&settings->max_days, undo, "maxDays");
+    take_number(&settings->max_bytes, undo, "maxBytes");
+    take_number(&settings->max_copy_bytes, undo, "maxCopyBytes");
+    if (member(undo, "enabled")) {
+        settings->enabled = json_flag(undo, "enabled");
     }
 }
 
@@ -103,6 +114,7 @@ void settings_add(struct settings *settings, struct arena *arena, const struct s
     if (member(audit, "syslog")) {
         settings->audit_syslog = json_flag(audit, "syslog");
     }
+    add_undo(&settings->undo, member(sandbox, "undo"));
     size_t added = (size_t)cJSON_GetArraySize(member(sandbox, "env"));
     if (added) {
         struct env_rule *env = arena_alloc(arena, (settings->env_count + added) * sizeof *env);

@@ -271,8 +271,17 @@ static int check_audit(const struct checker *checker, const cJSON *item) {
     return check_record(checker, item, keys);
 }
 
+static int check_undo(const struct checker *checker, const cJSON *item) {
+    static const struct key keys[] = {{"enabled", check_boolean},
+                                      {"maxDays", check_positive},
+                                      {"maxBytes", check_positive},
+                                      {"maxCopyBytes", check_count},
+                                      {0}};
+    return check_record(checker, item, keys);
+}
+
 static int check_sandbox(const struct checker *checker, const cJSON *item) {
-    static const struct key keys[] = {{"env", check_env}, {"audit", check_audit}, {0}};
+    static const struct key keys[] = {{"env", check_env}, {"audit", check_audit}, {"undo", check_undo}, {0}};
     return check_record(checker, item, keys);
 }
 

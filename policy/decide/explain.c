@@ -114,7 +114,7 @@ void explain_approvals(struct text *line, const struct judge *judge, const struc
 }
 
 void explain_remedy(struct text *line, const struct judge *judge, const struct decision *decision) {
-    if (decision_is_once_only(decision) && !decision_is_outside(decision)) {
+    if (decision_is_once_only(decision) && same_text(decision->pattern, ANY_GIT_SETTING)) {
         text_add(line, "Use git's own commands, such as `git config`, whose changes are judged one by one.");
     } else if (decision_is_once_only(decision) ||
                (decision_is_outside(decision) && decision->action == ACTION_DENY)) {

@@ -57,6 +57,10 @@ const struct download_cache DOWNLOAD_CACHES[] = {
 };
 
 const char LINKED_PACKAGE_FOLDERS[] = "node_modules site-packages";
+const char REBUILT_FOLDERS[] =
+    "node_modules site-packages .venv __pycache__ .mypy_cache .pytest_cache .ruff_cache "
+    ".tox .nox target build dist _build CMakeFiles .gradle .next .nuxt .svelte-kit "
+    ".turbo .parcel-cache .cache .zig-cache zig-out";
 
 static const char *folder_named(struct arena *arena, const char *const *environment, const char *variable) {
     const char *list = variable ? environment_get(environment, variable) : NULL;

@@ -46,6 +46,8 @@ extern const struct download_cache DOWNLOAD_CACHES[DOWNLOAD_CACHE_COUNT];
 
 /* Folders into which pnpm, bun and uv put hard links to their caches, separated by spaces. */
 extern const char LINKED_PACKAGE_FOLDERS[];
+/* Folders in a project that tools fill again from its sources or from downloads, likewise. */
+extern const char REBUILT_FOLDERS[];
 
 /* Where the user's own is, by the environment that permwrap was started with. */
 const char *download_cache_of_user(struct arena *arena, const struct download_cache *cache,

@@ -78,6 +78,9 @@ struct ruling {
 /* The guard's pattern for a write to a git config whose new content is not known. No approval of it lasts. */
 #define ANY_GIT_SETTING "any setting of git's"
 
+/* The same for a removal whose file the undo journal cannot keep. */
+#define CANNOT_BE_UNDONE "cannot be undone"
+
 #define RULING_EMPTY ((struct ruling){.deciding.action = ACTION_ALLOW})
 
 /* Whether a guard or a floor decided, rather than the user's policy. Only an exact approval answers it. */

@@ -19,7 +19,7 @@ static struct slot {
     char name[SLOT_NAME];
 } slots[SLOTS];
 
-size_t name_descriptor(int fd, char name[PATH_MAX]) {
+static size_t name_descriptor(int fd, char name[PATH_MAX]) {
     char link[32] = "/proc/self/fd/";
     char *digit = link + strlen(link);
     for (int rest = fd; rest >= 10; rest /= 10) {

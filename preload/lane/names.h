@@ -4,7 +4,6 @@
 #include <limits.h>
 #include <stddef.h>
 
-size_t name_descriptor(int fd, char name[PATH_MAX]);
 /* The name that a path has if no symlink lies on its way. One with ".." gets none. */
 size_t name_path(int dirfd, const char *path, char name[PATH_MAX]);
 /* Saves looking up the name of a folder that has just been opened by it. */

@@ -7,7 +7,7 @@
 #include "policy/rules/wildcard.h"
 #include "preload/protocol/protocol.h"
 
-enum { ITEM_TEXT = 2, PAIR_WORDS = 4, WORD_BITS = 64, PAIR_FACTOR = 37 };
+enum { ITEM_TEXT = 1, PAIR_WORDS = 4, WORD_BITS = 64, PAIR_FACTOR = 37 };
 
 /* A Bloom filter of the pairs of adjacent bytes in a text. A path that lacks a pair of a pattern's cannot
  * match it. */
@@ -26,11 +26,11 @@ struct item {
     bool is_tree;
 };
 
-static struct list {
+static struct {
     struct item *items;
     size_t count;
     bool needs_folders; /* some exception depends on more than one name of a path */
-} reads, writes;
+} list;
 
 static bool is_literal(char byte) {
     return byte != '*' && byte != '?' && byte != ' '; /* a space before a final star is optional */
@@ -62,7 +62,6 @@ static bool looks_at_one_name(const char *pattern) {
 }
 
 static void add_item(const char *line, size_t length) {
-    struct list *list = line[1] == 'r' ? &reads : &writes;
     struct item item = {.text = line + ITEM_TEXT, .is_tree = line[0] == LANE_TREE};
     item.literal = (unsigned)(item.is_tree ? length - ITEM_TEXT : wildcard_literal_length(item.text));
     item.pairs = pairs_of(item.text, length - ITEM_TEXT);
@@ -70,8 +69,8 @@ static void add_item(const char *line, size_t length) {
     if (!item.is_tree && !strchr("*?", line[length - 1])) {
         item.last = line[length - 1];
     }
-    list->needs_folders |= !item.is_tree && !looks_at_one_name(item.text);
-    list->items[list->count++] = item;
+    list.needs_folders |= !item.is_tree && !looks_at_one_name(item.text);
+    list.items[list.count++] = item;
 }
 
 bool rules_load(const char *description) {
@@ -80,14 +79,13 @@ bool rules_load(const char *description) {
         count++;
     }
     size_t size = strlen(description) + 1;
-    struct item *memory = mmap(NULL, 2 * count * sizeof *memory + size, PROT_READ | PROT_WRITE,
-                               MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    struct item *memory =
+        mmap(NULL, count * sizeof *memory + size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED) {
         return false;
     }
-    reads = (struct list){.items = memory};
-    writes = (struct list){.items = memory + count};
-    char *line = memcpy(memory + 2 * count, description, size);
+    list.items = memory;
+    char *line = memcpy(memory + count, description, size);
     for (char *end; (end = strchr(line, LANE_END)); line = end + 1) {
         *end = '\0';
         if (end - line > ITEM_TEXT) {
@@ -97,11 +95,10 @@ bool rules_load(const char *description) {
     return true;
 }
 
-bool rules_allow(const char *real, size_t length, char access) {
-    const struct list *list = access == 'r' ? &reads : &writes;
+bool rules_allow(const char *real, size_t length) {
     const struct pairs pairs = pairs_of(real, length);
     bool in_tree = false;
-    for (const struct item *item = list->items; length > 0 && item < list->items + list->count; item++) {
+    for (const struct item *item = list.items; length > 0 && item < list.items + list.count; item++) {
         if (item->literal > length || (item->literal && real[item->literal - 1] != item->last_literal) ||
             (item->last && real[length - 1] != item->last) || !has_all(&pairs, &item->pairs)) {
             continue;
@@ -118,18 +115,14 @@ bool rules_allow(const char *real, size_t length, char access) {
 
 bool rules_allow_name(const char *name) {
     size_t length = (size_t)(strchrnul(name, '/') - name);
-    if (reads.needs_folders || length == 0 || name[length] || strcmp(name, "..") == 0) {
+    if (list.needs_folders || length == 0 || name[length] || strcmp(name, "..") == 0) {
         return false;
     }
-    for (const struct item *item = reads.items; item < reads.items + reads.count; item++) {
+    for (const struct item *item = list.items; item < list.items + list.count; item++) {
         if (!item->is_tree && (!item->last || item->last == name[length - 1]) &&
             wildcard_match(item->text, name)) {
             return false;
         }
     }
     return true;
-}
-
-size_t rules_tree_length(void) {
-    return writes.count && writes.items->is_tree ? writes.items->literal : 0;
 }

@@ -1,4 +1,4 @@
-/* Where the policy plainly allows, as the supervisor has described it in LANE_VARIABLE. */
+/* Where the policy plainly allows reading, as the supervisor has described it in LANE_VARIABLE. */
 #pragma once
 
 #include <stdbool.h>
@@ -6,12 +6,9 @@
 
 /* False if there is no memory for it. */
 bool rules_load(const char *description);
-/* `access` is 'r' or 'w'. */
-bool rules_allow(const char *real, size_t length, char access);
+bool rules_allow(const char *real, size_t length);
 /*
  * Whether an entry may be read, given that its folder may. False too if the rules are such that its own name
  * does not tell.
  */
 bool rules_allow_name(const char *name);
-/* The length of the name of the folder in which writes can be allowed, which is the project. */
-size_t rules_tree_length(void);

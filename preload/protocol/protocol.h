@@ -13,8 +13,8 @@
 #define SEND_FROM_CHILD EREMOTE
 
 /*
- * Set in a sealed run only. It lists where the policy plainly allows, as items that each end with
- * LANE_END: an item is a kind, the letter r or w for the access, and a text.
+ * Set in a sealed run only. It lists where the policy plainly allows reading, as items that each end with
+ * LANE_END: an item is a kind and a text.
  */
 #define LANE_VARIABLE "PERMWRAP_LANE"
 enum {

@@ -14,6 +14,7 @@
 #include "supervisor/audit/suggest/suggest.h"
 #include "supervisor/commands/commands.h"
 #include "supervisor/context/locate.h"
+#include "supervisor/journal/show/summary.h"
 
 static const char HELP[] =
     "Usage: permwrap audit [FILTERS] [--follow] [--json]\n"
@@ -125,7 +126,12 @@ static struct run_tree *build_trees(struct request *request) {
         limits = (struct tree_limits){2000, 4000, true};
     }
     limits.parsed = limits.parsed || filter->path || filter->command;
-    return trees_build(&request->arena, &request->query, &limits);
+    struct run_tree *runs = trees_build(&request->arena, &request->query, &limits);
+    struct run_finder finder = {0};
+    for (struct run_tree *run = runs; run; run = run->next) {
+        run->changes = summary_of_run(&finder, &request->arena, request->places.journal_dir, run->id);
+    }
+    return runs;
 }
 
 static bool is_the_log(const struct lines *lines, const char *path) {

@@ -12,4 +12,6 @@ int command_serve(int argc, char **argv);
 int command_hook(int argc, char **argv);
 int command_setup(int argc, char **argv);
 int command_audit(int argc, char **argv);
+int command_changes(int argc, char **argv);
+int command_undo(int argc, char **argv);
 int command_doctor(int argc, char **argv);

@@ -6,6 +6,7 @@
 #include "supervisor/commands/doctor/features.h"
 #include "supervisor/commands/doctor/trials.h"
 #include "supervisor/context/locate.h"
+#include "supervisor/journal/show/summary.h"
 #include "supervisor/kernel/filter.h"
 
 static const char HELP[] =
@@ -25,10 +26,15 @@ static int check_policy(const struct places *places, const struct options *optio
     int result = policy_load(places, &options->sources, &policy, &error);
     text_add_visible(&line, result < 0 ? error.text : "it loads; `permwrap policy lint` looks closer");
     printf("\nPolicy\n  %-7s %s\n", result < 0 ? "FAILED" : "ok", text_string(&line));
-    text_free(&line);
     if (result == 0) {
+        struct arena arena = {0};
+        text_clear(&line);
+        text_add_visible(&line, summary_of_store(&arena, places, &policy_settings(policy)->undo));
+        printf("\nUndo journal\n  %-7s %s\n", "ok", text_string(&line));
+        arena_free(&arena);
         policy_free(policy);
     }
+    text_free(&line);
     return result < 0;
 }
 

@@ -23,6 +23,8 @@ static const char HELP[] =
     "  session   run an agent, with prompts and approvals shared by its commands\n"
     "  watch     answer prompts from another terminal\n"
     "  outside   as a whole command, ask the user to run one program without the sandbox\n"
+    "  changes   show which files commands have changed\n"
+    "  undo      take those changes back\n"
     "  audit     show what ran, what was refused, and rules that would spare prompts\n"
     "  doctor    test this machine and the agents' set-up\n"
     "  serve     the session as JSON lines, for plugins\n"

@@ -13,6 +13,7 @@
 #include "supervisor/agents/status.h"
 #include "supervisor/commands/commands.h"
 #include "supervisor/context/locate.h"
+#include "supervisor/journal/show/summary.h"
 #include "supervisor/prompt/terminal.h"
 #include "supervisor/session/session.h"
 #include "supervisor/session/variables.h"
@@ -131,6 +132,7 @@ static int launch_agent(struct arena *arena, const struct options *options, char
     int status = run_agent(argv, &awaited, &original);
     terminal_leave(&launch.terminal);
     session_close(&launch.session);
+    summary_report_session(places, launch.session.socket);
     return status;
 }
 

@@ -71,15 +71,21 @@ static const char *project_from_environment(struct arena *arena) {
     return given;
 }
 
-static int locate_project(struct places *places, struct arena *arena, const char *option,
+const char *locate_project_key(struct arena *arena, const char *project) {
+    return arena_printf(arena, "%016" PRIx64, table_hash(project));
+}
+
+static int locate_project(struct places *places, struct arena *arena, const struct options *options,
                           struct error *error) {
+    const char *option = options->project;
     const char *inherited = project_from_environment(arena);
     const char *given = option ? file_url_decode(arena, option) : inherited;
     places->project = given ? path_resolve_from(arena, places->cwd, given, NULL) : places->cwd;
     if (given && !is_directory(places->project)) {
         /* An agent's project may be removed while it runs. Its commands go on, as they would in a shell. */
         bool was_removed = access(places->project, F_OK) < 0 && errno == ENOENT &&
-                           (same_text(given, inherited) || same_text(places->project, places->cwd));
+                           (options->project_may_be_gone || same_text(given, inherited) ||
+                            same_text(places->project, places->cwd));
         if (!was_removed) {
             return error_set(error, -ENOTDIR, "the project %s is not a directory", given);
         }
@@ -88,7 +94,7 @@ static int locate_project(struct places *places, struct arena *arena, const char
     if (!places->has_project) {
         places->project = path_join(arena, places->state_dir, "no-project");
     }
-    places->project_key = arena_printf(arena, "%016" PRIx64, table_hash(places->project));
+    places->project_key = locate_project_key(arena, places->project);
     places->project_cache = path_join(arena, places->cache_dir, places->project_key);
     locate_temp(places, arena);
     if (places->has_project) {
@@ -113,6 +119,7 @@ static int locate_home(struct places *places, struct arena *arena, struct error 
     places->config_home = base_dir(places, arena, "XDG_CONFIG_HOME", ".config");
     places->config_dir = own_dir(places, arena, places->config_home);
     places->state_dir = own_dir(places, arena, base_dir(places, arena, "XDG_STATE_HOME", ".local/state"));
+    places->journal_dir = path_join(arena, places->state_dir, "journal");
     places->rename_locks = path_join(arena, places->state_dir, "renames");
     places->cache_dir = own_dir(places, arena, base_dir(places, arena, "XDG_CACHE_HOME", ".cache"));
     places->runtime_dir = absolute_variable("XDG_RUNTIME_DIR")
@@ -155,7 +162,7 @@ int locate_places(struct places *places, struct arena *arena, const struct optio
     if (locate_askers(places, arena, options->asker, error) < 0) {
         return -ENOENT;
     }
-    return locate_project(places, arena, options->project, error);
+    return locate_project(places, arena, options, error);
 }
 
 int locate_policy_at(const struct places *places, const struct options *options, struct policy **ret_policy,

@@ -9,6 +9,8 @@
 /* The project is --project, else $PERMWRAP_PROJECT, else the agent's own, else the working directory. */
 int locate_places(struct places *places, struct arena *arena, const struct options *options,
                   struct error *error);
+/* The `project_key` of a real path. */
+const char *locate_project_key(struct arena *arena, const char *project);
 /* Puts the project's TMPDIR, and what lies beside it, in `folder`. */
 void locate_temp_in(struct places *places, struct arena *arena, const char *folder);
 /* The folder that stands in for one in /tmp where that cannot be used. */

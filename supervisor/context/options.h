@@ -16,6 +16,7 @@ struct options {
     enum ask_mode ask;
     enum engine engine;
     bool no_shortcuts;
+    bool project_may_be_gone; /* for the commands that can bring it back */
     bool help;
 };
 

@@ -6,6 +6,7 @@
 #include <linux/fs.h>
 #include <linux/magic.h>
 #include <linux/openat2.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -60,7 +61,7 @@ struct handle_link handle_link(int handle) {
 
 static int describe(int directory, const char *name, int flags, struct statx *ret_info) {
     unsigned wanted = STATX_TYPE | STATX_MODE | STATX_NLINK | STATX_UID | STATX_INO | STATX_CTIME |
-                      STATX_BTIME | STATX_MNT_ID;
+                      STATX_BTIME | STATX_MNT_ID | STATX_GID | STATX_SIZE | STATX_MTIME;
     flags |= AT_NO_AUTOMOUNT | AT_STATX_DONT_SYNC;
     return statx(directory, name, flags, wanted, ret_info) < 0 ? -errno : 0;
 }
@@ -75,6 +76,34 @@ int handle_stat_followed(const char *path, struct statx *ret_info) {
 
 dev_t device_of(const struct statx *info) {
     return makedev(info->stx_dev_major, info->stx_dev_minor);
+}
+
+int handle_approach(const char **path) {
+    AUTO_FD int folder = -1;
+    const char *rest = *path;
+    for (const char *end; strnlen(rest, PATH_MAX) == PATH_MAX; rest = end + 1) {
+        char part[PATH_MAX];
+        if (!(end = memrchr(rest, '/', PATH_MAX - 1))) {
+            return -1;
+        }
+        *(char *)mempcpy(part, rest, (size_t)(end - rest)) = '\0';
+        int next = handle_open(folder < 0 ? AT_FDCWD : folder, part, O_DIRECTORY, RESOLVE_NO_SYMLINKS);
+        close_fd(&folder);
+        if ((folder = next) < 0) {
+            return -1;
+        }
+    }
+    *path = rest;
+    return take_fd(&folder);
+}
+
+int handle_has_writers(int fd) {
+    /* The kernel gives no read lease on a file that is open for writing. Breaking one must kill nobody. */
+    if (fcntl(fd, F_SETSIG, SIGURG) < 0 || fcntl(fd, F_SETLEASE, F_RDLCK) < 0) {
+        return errno == EAGAIN ? 1 : -errno;
+    }
+    fcntl(fd, F_SETLEASE, F_UNLCK);
+    return 0;
 }
 
 bool same_file(const struct statx *a, const struct statx *b) {

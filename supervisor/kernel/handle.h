@@ -31,6 +31,14 @@ int handle_read_link(int handle, struct arena *arena, char **ret_text);
 /* The kernel adds this to the name of a file that has been removed. */
 #define DELETED_SUFFIX " (deleted)"
 
+/*
+ * For a real path that is too long for one syscall: opens a folder on its way, and moves `*path` on to the
+ * rest. Returns -1 for a shorter path, or if that folder cannot be reached without a symlink.
+ */
+int handle_approach(const char **path);
+/* For a file that is open only for reading: 1 if somebody has it open for writing, 0 if not, or -errno. */
+int handle_has_writers(int fd);
+
 bool same_file(const struct statx *a, const struct statx *b);
 dev_t device_of(const struct statx *info);
 

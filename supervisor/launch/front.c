@@ -64,7 +64,8 @@ int launch_front(struct launch *launch) {
     /* In a container there may be no init process to reap it. */
     if (!result.supervisor_stays) {
         waitpid(supervisor, NULL, 0);
-        waitpid(-1, NULL, WNOHANG); /* the network helper, if the supervisor started one */
+        while (waitpid(-1, NULL, WNOHANG) > 0) { /* the processes that it started beside itself */
+        }
     }
     signals_end_like(result.wait_status);
 }

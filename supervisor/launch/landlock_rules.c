@@ -124,9 +124,7 @@ static void grant_for_sealed_run(const struct ruleset *ruleset) {
     for (size_t i = 0; i < COUNT(system); i++) {
         landlock_grant(ruleset->landlock, system[i], FS_RUN);
     }
-    landlock_grant(ruleset->landlock, ruleset->places->project,
-                   FS_READ_FILE | FS_READ_DIR | FS_WRITE_FILE | FS_MAKE_REG | FS_TRUNCATE | FS_MAKE_DIR |
-                       FS_REMOVE_FILE | FS_REMOVE_DIR);
+    landlock_grant(ruleset->landlock, ruleset->places->project, FS_READ_FILE | FS_READ_DIR);
 }
 
 /* One tree that the preload engine grants for one access. */

@@ -6,5 +6,4 @@
 #include "policy/shell/script.h"
 
 /* The value of LANE_VARIABLE, or NULL if the policy leaves no lane worth having. */
-const char *lane_describe(const struct policy *policy, const struct shell_script *script,
-                          struct arena *arena);
+const char *lane_describe(const struct policy *policy, struct arena *arena);

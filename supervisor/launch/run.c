@@ -22,6 +22,7 @@
 #include "supervisor/launch/lane.h"
 #include "supervisor/launch/launch.h"
 #include "supervisor/launch/outside.h"
+#include "supervisor/launch/run_journal.h"
 #include "supervisor/launch/scratch.h"
 #include "supervisor/monitor/sockets/network.h"
 
@@ -111,6 +112,7 @@ static int prepare(struct run *run, struct error *error) {
     plan->family = arena_printf(&run->arena, "permwrap%07" PRIx64,
                                 (table_hash(places->project) ^ table_hash(places->state_dir)) & 0xfffffff);
     run->launch.landlock_abi = host.landlock_abi;
+    plan->journal = run_journal_new(&run->arena, plan, run->request->is_from_agent);
     build_baseline(run);
     return 0;
 }
@@ -143,7 +145,7 @@ static const char *lane_if_sealed(struct run *run, const struct shell_script *sc
                   (!request->text || is_plain_shell(request)) &&
                   sealed_fits(&run->arena, places, script, environment) &&
                   sealed_finds_system_program(&run->arena, places, request->argv[0], environment, &first);
-    return sealed ? lane_describe(policy, script, &run->arena) : NULL;
+    return sealed ? lane_describe(policy, &run->arena) : NULL;
 }
 
 static void plan_launch(struct run *run, const struct shell_script *script) {

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "policy/base/file.h"
+#include "supervisor/journal/write/journal.h"
 #include "supervisor/kernel/clock.h"
 #include "supervisor/kernel/process.h"
 #include "supervisor/launch/launch.h"
@@ -59,6 +60,9 @@ static void end_command(struct supervisor *supervisor, int wait_status, bool sta
     }
     prompter_leave_terminal(plan->prompter);
     monitor_await_handovers();
+    if (plan->journal && stays) {
+        journal_settle(plan->journal);
+    }
     if (status != 0) {
         notices_command_failed(plan->notices);
     }
@@ -205,6 +209,9 @@ _Noreturn void launch_supervise(const struct launch *launch, int front) {
         }
     }
     monitor_settle_drafts(-1); /* those of background jobs */
+    if (launch->plan.journal) {
+        journal_close(launch->plan.journal, 0);
+    }
     if (launch->socket_path) {
         unlink(launch->socket_path);
     }

@@ -111,23 +111,6 @@ bool git_entry_completes(struct arena *arena, const char *folder, const char *na
     return partner && may_have_marker(arena, folder, partner) && !git_is_directory(arena, folder);
 }
 
-const char *const *git_file_patterns(struct arena *arena) {
-    const char **patterns = NULL;
-    size_t count = 0;
-    for (const char *names = ".git objects refs commondir HEAD", *name; (name = next_word(arena, &names));) {
-        ARENA_PUSH(arena, patterns, count, name);
-    }
-    for (size_t i = 0; i < COUNT(FILES); i++) {
-        if (git_file_has_settings(FILES[i].file) || FILES[i].file == GIT_FILE_HOOK) {
-            const char *name = FILES[i].name;
-            ARENA_PUSH(arena, patterns, count,
-                       ends_with(name, "/") ? arena_printf(arena, "%s*", name) : name);
-        }
-    }
-    ARENA_PUSH(arena, patterns, count, NULL);
-    return patterns;
-}
-
 /* git looks in the folders above the project, once the project's own repository is broken. */
 static bool is_found_from_project(const char *project, const char *folder) {
     const char *end = strstr(folder, "/.git/");

@@ -47,9 +47,6 @@ bool git_has_head(struct arena *arena, const char *folder);
 bool git_entry_completes(struct arena *arena, const char *folder, const char *name);
 /* Whether a name is one of those that git_entry_completes can be true for. */
 bool git_is_marker(const char *name);
-/* NULL-terminated patterns that, after any folder and a slash, match all that git_file_at and markers cover.
- */
-const char *const *git_file_patterns(struct arena *arena);
 
 /* Whether a real folder is for temporary files. Nobody runs git there, unless a pointer leads to it. */
 bool git_is_throwaway(const struct places *places, const char *folder);

@@ -23,6 +23,8 @@ static const struct {
     [GUARD_SESSIONS] = {ACTION_DENY, READ_WRITE, "prompts are answered here"},
     [GUARD_RENAME_LOCKS] = {ACTION_DENY, ACCESS_READ,
                             "a lock on it would hold up the renames of other commands"},
+    [GUARD_JOURNAL] = {ACTION_DENY, ACCESS_READ,
+                       "it keeps removed files, for `permwrap undo` outside the sandbox"},
     [GUARD_CREDENTIALS] = {ACTION_ASK, READ_WRITE, "it may hold credentials"},
     [GUARD_START_UP] = {ACTION_ASK, ACCESS_WRITE, "it can make code run later, outside the sandbox"},
     [GUARD_SETTING] = {ACTION_ASK, ACCESS_WRITE, "it can make code run later, outside the sandbox"},

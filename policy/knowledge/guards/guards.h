@@ -11,6 +11,7 @@ enum guard_kind {
     GUARD_OWN_FILES,
     GUARD_SESSIONS,
     GUARD_RENAME_LOCKS,
+    GUARD_JOURNAL,
     GUARD_CREDENTIALS,
     GUARD_START_UP,    /* the user's or the system's settings, which are read wherever a program starts */
     GUARD_SETTING,     /* a project's settings, which an editor, a shell or an agent runs by itself */

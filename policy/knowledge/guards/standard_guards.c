@@ -48,6 +48,7 @@ static void add_own_files(const struct builder *builder, const char *const *poli
     add_links(builder, GUARD_OWN_FILES, &places->links);
     guards_add(guards, GUARD_OWN_FILES, GUARD_ROTATED, places->log_file);
     if (places->link_dir) {
+        guards_add(guards, GUARD_JOURNAL, GUARD_TREE, places->journal_dir);
         guards_add(guards, GUARD_RENAME_LOCKS, GUARD_TREE, places->rename_locks);
         guards_add(guards, GUARD_OWN_FILES, GUARD_TREE, places->link_dir);
     }

@@ -5,6 +5,7 @@
 
 #include "policy/base/json.h"
 #include "policy/base/path.h"
+#include "supervisor/terminal/style.h"
 
 enum tone label_tone(const struct log_entry *entry) {
     if (entry->event == EVENT_PROMPT) {
@@ -28,14 +29,6 @@ static const char *tag_of(const struct log_entry *entry, enum tone tone) {
         return "prompt";
     }
     return tone == TONE_REFUSED && !entry_is_refusal(entry) ? "gap" : tags[tone];
-}
-
-void label_add_clipped(struct text *text, const char *raw, size_t width) {
-    struct text kept = {0};
-    text_add_bytes(&kept, raw, text_fit(raw, width));
-    text_add_visible(text, kept.data);
-    text_add(text, raw[kept.length] ? "…" : "");
-    text_free(&kept);
 }
 
 static void add_subject(struct text *text, const struct log_entry *entry) {
@@ -108,7 +101,7 @@ static void add_note(struct text *note, const struct log_entry *entry, enum tone
 
 static const char *keep_clipped(struct arena *arena, struct text *raw, size_t width) {
     struct text shown = {0};
-    label_add_clipped(&shown, text_string(raw), width);
+    style_add_clipped(&shown, text_string(raw), width);
     const char *kept = shown.length ? arena_strdup(arena, shown.data) : "";
     text_free(&shown);
     text_free(raw);
@@ -123,12 +116,4 @@ struct label label_of(struct arena *arena, const struct log_entry *entry, size_t
     add_note(&note, entry, tone);
     return (struct label){tone, tag_of(entry, tone), keep_clipped(arena, &subject, width),
                           keep_clipped(arena, &note, width), entry_time_ms(entry)};
-}
-
-const char *label_time(struct arena *arena, int64_t time_ms, bool with_date) {
-    const time_t seconds = time_ms / 1000;
-    struct tm parts;
-    char text[40];
-    localtime_r(&seconds, &parts);
-    return arena_strndup(arena, text, strftime(text, sizeof text, with_date ? "%F %T" : "%T", &parts));
 }

@@ -18,7 +18,3 @@ struct label {
 enum tone label_tone(const struct log_entry *entry);
 /* `width` is how many bytes of the text to keep. */
 struct label label_of(struct arena *arena, const struct log_entry *entry, size_t width);
-/* Adds up to `width` bytes of `raw`, made visible, and an ellipsis if there is more. */
-void label_add_clipped(struct text *text, const char *raw, size_t width);
-/* In local time. */
-const char *label_time(struct arena *arena, int64_t time_ms, bool with_date);

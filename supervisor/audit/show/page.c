@@ -1,4 +1,5 @@
 #include "supervisor/audit/show/page.h"
+#include "supervisor/terminal/style.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -66,8 +67,11 @@ static void put_run(FILE *out, struct arena *arena, const struct run_tree *run, 
             TONE_NAMES[worst_tone(run)]);
     put_label(out, &run->root.label);
     fputs("</span><span class=facts>", out);
-    put_element(out, "<span>", label_time(arena, run->root.label.time_ms, true), "</span> ");
+    put_element(out, "<span>", style_time(arena, run->root.label.time_ms, true), "</span> ");
     put_element(out, run->failed ? "<span class=failed>" : "<span>", run->outcome, "</span> ");
+    if (run->changes) {
+        put_element(out, "<span>files: ", run->changes, "</span> ");
+    }
     put_element(out, "<span>run ", run->id, "</span> ");
     put_element(out, "<span>", run->cwd, "</span>");
     fputs("</span></summary>\n", out);
@@ -111,7 +115,7 @@ static void put_timeline(FILE *out, struct arena *arena, const struct run_tree *
         fputs("></a>\n", out);
     }
     fprintf(out, "</nav>\n<div class=axis><span>%s</span><span>%s %s</span></div>\n",
-            label_time(arena, first, true), label_time(arena, last, true),
+            style_time(arena, first, true), style_time(arena, last, true),
             localtime(&(time_t){last / 1000})->tm_zone);
 }
 

@@ -8,6 +8,7 @@
 #include "policy/base/path.h"
 #include "policy/base/table.h"
 #include "supervisor/audit/show/terminal.h"
+#include "supervisor/terminal/style.h"
 
 enum { TOP = 10, MAX_KEYS = 8000, KEY_WIDTH = 240 };
 enum { COMMANDS, DIRECTORIES, REFUSALS, PROMPTS, TALLIES };
@@ -176,7 +177,7 @@ static void print_json(const struct summary *summary) {
         }
     }
     char *text = cJSON_PrintUnformatted(json);
-    terminal_print_json_text(text ? text : "");
+    style_print_json(text ? text : "");
     cJSON_free(text);
     cJSON_Delete(json);
 }

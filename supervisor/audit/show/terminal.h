@@ -9,7 +9,5 @@ void terminal_print_trees(const struct run_tree *runs, const char *show_cwd_unle
 void terminal_print_entry(const struct log_entry *entry, void *unused);
 /* An entry_visitor that prints the record as JSON. */
 void terminal_print_json(const struct log_entry *entry, void *unused);
-/* Prints JSON text and a newline. Characters that a terminal would act on become escapes. */
-void terminal_print_json_text(const char *json);
 /* Prints text, in bold where there is colour. */
 void terminal_print_heading(const char *text);

@@ -19,6 +19,7 @@ struct run_tree {
     const char *cwd;
     struct tree_node root; /* the typed text */
     const char *outcome;
+    const char *changes; /* what the undo journal says of the run, or NULL */
     bool failed;
     int64_t end_ms;
     size_t matches[TONES]; /* records that passed the filter */

@@ -12,6 +12,7 @@
 #include "policy/rules/wildcard.h"
 #include "supervisor/audit/show/label.h"
 #include "supervisor/audit/show/terminal.h"
+#include "supervisor/terminal/style.h"
 
 enum { MAX_NOTES = 20, NOTE_WIDTH = 200 };
 
@@ -116,7 +117,7 @@ static void note_left_out(struct suggester *suggester, const struct target *targ
                           const struct table_entry *ask) {
     if (suggester->notes++ < MAX_NOTES) {
         struct text value = {0};
-        label_add_clipped(&value, ask->key, NOTE_WIDTH);
+        style_add_clipped(&value, ask->key, NOTE_WIDTH);
         report("no %s rule for %s: %s", target->key, text_string(&value), EXCLUSIONS[exclusion_of(ask)]);
         text_free(&value);
     }
@@ -246,7 +247,7 @@ void suggest_print(struct log_query *query, const struct policy *policy) {
         report("these runs asked nothing that a rule could answer, so there is nothing to suggest");
     }
     char *text = cJSON_Print(config);
-    terminal_print_json_text(text ? text : "");
+    style_print_json(text ? text : "");
     cJSON_free(text);
     cJSON_Delete(config);
     arena_free(&suggester.arena);

@@ -82,6 +82,17 @@ int audit_exec(struct audit *audit, const struct audit_record *record) {
     return result;
 }
 
+const char *audit_run(const struct audit *audit) {
+    return audit->run;
+}
+
+const char *audit_masked(struct audit *audit, struct arena *arena, const char *text) {
+    pthread_mutex_lock(&audit->lock);
+    const char *masked = mask_text(&audit->masker, arena, text);
+    pthread_mutex_unlock(&audit->lock);
+    return masked;
+}
+
 void audit_close(struct audit *audit) {
     if (audit) {
         close_fd(&audit->log.fd);

@@ -58,4 +58,8 @@ int audit_write(struct audit *audit, const struct audit_record *record);
 int audit_exec(struct audit *audit, const struct audit_record *record);
 /* Records the commands and paths of a script that `pid` was given; 0 stands for the typed text. */
 int audit_script(struct audit *audit, pid_t pid, const struct shell_script *script);
+/* The run's name in the log. */
+const char *audit_run(const struct audit *audit);
+/* A command's text with its secrets masked, as the log would have it. */
+const char *audit_masked(struct audit *audit, struct arena *arena, const char *text);
 void audit_close(struct audit *audit);

@@ -17,6 +17,7 @@ struct run_plan {
     const struct places *places;
     const struct baseline *baseline;
     struct audit *audit;
+    struct journal *journal; /* NULL if it is switched off */
     struct notices *notices;
     struct prompter *prompter;
     struct network *network;

@@ -26,8 +26,6 @@ struct draft {
     struct stat copied; /* `memory`, when it last matched the real file */
 };
 
-/* 1 if nobody has the draft open for writing, 0 if somebody has, or -errno. */
-int draft_is_closed(const struct draft *draft);
 void draft_free(struct draft *draft);
 /* Takes the lock of the run's drafts, and lets other calls be served if that means a wait. */
 void drafts_lock(struct call *call);

@@ -17,6 +17,7 @@
 #include "supervisor/monitor/files/draft.h"
 #include "supervisor/monitor/paths/made.h"
 #include "supervisor/monitor/paths/permit.h"
+#include "supervisor/monitor/recording/recording.h"
 
 enum { MAX_BYTES = 1 << 20, MAX_REMOVED_BYTES = 16 << 20, MAX_DRAFTS = 64 };
 enum { EXECUTABLE = S_IXUSR | S_IXGRP | S_IXOTH };
@@ -98,7 +99,7 @@ static int open_memory(struct draft *draft, int flags) {
                    file_write_all(memory, known->bytes, flags & (O_TRUNC | O_EXCL) ? 0 : known->length) == 0;
     draft->memory = is_made ? handle_reopen(memory, O_RDONLY, 0) : -1;
     close_fd(&memory);
-    if (draft->memory < 0 || draft_is_closed(draft) != 1) {
+    if (draft->memory < 0 || handle_has_writers(draft->memory) != 0) {
         return -1;
     }
     AUTO_FD int given = handle_reopen(draft->memory, flags & O_ACCMODE, 0);
@@ -137,11 +138,14 @@ static int start(struct call *call, struct draft *draft, int given) {
 int draft_open(struct call *call, const struct target *file, int flags) {
     const struct decision *ask = S_ISREG(file->info.stx_mode) ? ask_to_put_off(call, file, flags) : NULL;
     struct content known;
-    if (!ask || !read_content(call->arena, file->fd, &known)) {
+    struct journal_step step;
+    if (!ask || !read_content(call->arena, file->fd, &known) ||
+        record_change(call, &step, file, STEP_CONTENT) < 0) {
         return -1;
     }
     struct draft *draft = draft_new(call, file->real, known, ask);
     draft->file = handle_reopen(file->fd, O_WRONLY | O_NONBLOCK, 0);
+    record_end(&step, draft->file);
     return start(call, draft, open_memory(draft, flags & ~O_EXCL));
 }
 
@@ -186,13 +190,16 @@ int draft_create(struct call *call, const struct target *entry, int flags, mode_
     known.mode = mode;
     struct draft *draft = draft_new(call, entry->real, known, ask);
     int given = open_memory(draft, flags | O_EXCL);
-    draft->file =
-        given < 0 ? -1 : openat(entry->parent, entry->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0);
+    struct journal_step step = {0};
+    draft->file = given < 0 || record_addition(call, &step, entry, NULL) < 0
+                      ? -1
+                      : openat(entry->parent, entry->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0);
     if (draft->file >= 0 &&
         (file_write_all(draft->file, known.bytes, known.length) < 0 || fchmod(draft->file, mode) < 0)) {
         unlinkat(entry->parent, entry->name, 0);
         close_fd(&draft->file);
     }
+    journal_end(&step, draft->file >= 0, draft->file);
     if (draft->file >= 0) {
         made_note(call, draft->file, "", entry->real);
     }

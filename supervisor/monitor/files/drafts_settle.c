@@ -1,7 +1,6 @@
 /* Compares drafts with their real files, asks about those that differ, and installs or saves them. */
 #include <fcntl.h>
 #include <linux/openat2.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/sendfile.h>
@@ -11,15 +10,6 @@
 #include "policy/base/path.h"
 #include "supervisor/kernel/handle.h"
 #include "supervisor/monitor/files/draft.h"
-
-int draft_is_closed(const struct draft *draft) {
-    /* The kernel gives no read lease on a file that is open for writing. Breaking one must kill nobody. */
-    if (fcntl(draft->memory, F_SETSIG, SIGURG) < 0 || fcntl(draft->memory, F_SETLEASE, F_RDLCK) < 0) {
-        return errno == EAGAIN ? 0 : -errno;
-    }
-    fcntl(draft->memory, F_SETLEASE, F_UNLCK);
-    return 1;
-}
 
 void draft_free(struct draft *draft) {
     close_fd(&draft->memory);
@@ -106,7 +96,7 @@ static bool ask_about(const struct run_plan *plan, struct draft *draft, int gone
 
 /* Returns whether the draft is finished with. */
 static bool settle(const struct run_plan *plan, struct draft *draft, int gone_fd) {
-    bool is_closed = draft_is_closed(draft) == 1;
+    bool is_closed = handle_has_writers(draft->memory) == 0;
     struct stat now;
     if (fstat(draft->memory, &now) < 0) {
         return false;
@@ -128,7 +118,7 @@ static bool settle(const struct run_plan *plan, struct draft *draft, int gone_fd
     }
     draft->is_approved = true;
     /* The writer may have gone on while the human thought. */
-    is_closed = draft_is_closed(draft) == 1;
+    is_closed = handle_has_writers(draft->memory) == 0;
     if (fstat(draft->memory, &now) < 0 || !install(draft, &now)) {
         plan->notices->has_lost_work = true;
         return true;

@@ -10,6 +10,7 @@
 #include "supervisor/monitor/files/handlers.h"
 #include "supervisor/monitor/paths/made.h"
 #include "supervisor/monitor/paths/permit.h"
+#include "supervisor/monitor/recording/recording.h"
 
 static long make_entry(struct call *call, const struct target *entry, const char *link_text) {
     if (link_text) {
@@ -48,8 +49,9 @@ long handle_make(struct call *call) {
     if (result == 0) {
         result = git_change_permit_new(&git, call->row->operation == OP_MKDIR ? S_IFDIR : 0, link_text);
     }
-    if (result == 0) {
-        result = make_entry(call, &entry, link_text);
+    struct journal_step step;
+    if (result == 0 && (result = record_addition(call, &step, &entry, NULL)) == 0) {
+        result = record_end(&step, make_entry(call, &entry, link_text));
     }
     if (result == 0) {
         made_note(call, entry.parent, entry.name, entry.real);
@@ -89,7 +91,7 @@ long handle_unlink(struct call *call) {
         drafts_note_removal(call, &entry);
     }
     if (result == 0) {
-        result = or_errno(unlinkat(entry.parent, entry.name, (int)call->args.flags));
+        result = remove_recorded(call, &entry, (int)call->args.flags);
     }
     if (result == 0 && entry.real) {
         made_forget(call, &entry);

@@ -11,6 +11,7 @@
 #include "supervisor/monitor/files/rename_lock.h"
 #include "supervisor/monitor/git/folders.h"
 #include "supervisor/monitor/paths/permit.h"
+#include "supervisor/monitor/recording/recording.h"
 
 static bool could_be_git_dir(void *context, struct arena *arena, const char *folder) {
     (void)arena;
@@ -173,12 +174,32 @@ int git_change_permit_move(struct git_change *change, const struct target *from)
     return conclude(change, result);
 }
 
+/* To the journal, a copy that takes a file's name is that file with other content. */
+static int install_copy(const struct git_change *change, unsigned flags) {
+    const struct target *to = change->to;
+    struct journal_step step;
+    int result = to->exists ? record_change(change->call, &step, to, STEP_CONTENT | STEP_REPLACES)
+                            : record_addition(change->call, &step, to, NULL);
+    return result < 0 ? result
+                      : (int)record_end(&step, git_copy_install(&change->safe, to->parent, to->name, flags));
+}
+
+static int exchange_copy(const struct git_change *change, const struct target *from) {
+    const struct target *to = change->to;
+    struct journal_step step;
+    int result = (int)record_end(&step, record_change(change->call, &step, from, STEP_CONTENT));
+    result = result < 0 ? result : record_move(change->call, &step, from, to, true);
+    step.how |= STEP_REPLACES;
+    return result < 0 ? result
+                      : (int)record_end(&step, git_copy_exchange(&change->safe, to->parent, to->name,
+                                                                 from->parent, from->name));
+}
+
 int git_change_install(const struct git_change *change, unsigned flags, const struct target *exchanged) {
     const struct target *to = change->to;
-    int result =
-        exchanged ? git_copy_exchange(&change->safe, to->parent, to->name, exchanged->parent, exchanged->name)
-        : change->is_same ? 0
-                          : git_copy_install(&change->safe, to->parent, to->name, flags);
+    int result = exchanged         ? exchange_copy(change, exchanged)
+                 : change->is_same ? 0
+                                   : install_copy(change, flags);
     if (result == 0 && change->safe.bytes.length != change->whole.bytes.length) {
         git_draft_withhold(change->call->shared->git_drafts, to->parent, to->name, &change->whole);
     }

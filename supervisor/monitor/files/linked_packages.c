@@ -12,6 +12,7 @@
 #include "policy/knowledge/caches.h"
 #include "supervisor/kernel/handle.h"
 #include "supervisor/monitor/paths/permit.h"
+#include "supervisor/monitor/recording/recording.h"
 
 static bool is_in_package(struct arena *arena, const char *real) {
     const char *folders = LINKED_PACKAGE_FOLDERS;
@@ -57,6 +58,8 @@ int linked_package_detach(struct call *call, const struct target *file) {
     }
     AUTO_FD int folder =
         handle_open(AT_FDCWD, path_parent(call->arena, file->real), O_DIRECTORY, RESOLVE_NO_SYMLINKS);
-    int result = folder < 0 ? folder : replace_by_copy(call, folder, file);
+    struct journal_step step;
+    int result = folder < 0 ? folder : record_change(call, &step, file, STEP_CONTENT | STEP_REPLACES);
+    result = result < 0 ? result : (int)record_end(&step, replace_by_copy(call, folder, file));
     return result < 0 ? result : CALL_RETRY;
 }

@@ -17,6 +17,7 @@
 #include "supervisor/monitor/files/handlers.h"
 #include "supervisor/monitor/files/linked_packages.h"
 #include "supervisor/monitor/paths/permit.h"
+#include "supervisor/monitor/recording/recording.h"
 
 enum { NS_PER_US = 1000, US_PER_SECOND = 1000 * 1000 };
 
@@ -33,9 +34,12 @@ static int find(struct call *call, struct target *ret_target) {
                : result;
 }
 
-static int find_writable(struct call *call, struct target *ret_target) {
+/* Finds the file, has the change allowed, and begins its record. */
+static int prepare_change(struct call *call, unsigned how, struct target *ret_target,
+                          struct journal_step *ret_step) {
     int result = find(call, ret_target);
-    return result < 0 ? result : permit(call, ret_target, ACCESS_WRITE);
+    result = result < 0 ? result : permit(call, ret_target, ACCESS_WRITE);
+    return result < 0 ? result : record_change(call, ret_step, ret_target, how);
 }
 
 /* The supervisor does the truncation, so the kernel would check the supervisor's limit on file size and not
@@ -66,9 +70,13 @@ long handle_truncate(struct call *call) {
     if (result < 0) {
         return result;
     }
-    return passes_size_limit(call, &file, (uint64_t)size)
-               ? -EFBIG
-               : or_errno(truncate(handle_link(file.fd).path, size));
+    if (passes_size_limit(call, &file, (uint64_t)size)) {
+        return -EFBIG;
+    }
+    struct journal_step step;
+    result = record_change(call, &step, &file,
+                           STEP_CONTENT | ((uint64_t)size < file.info.stx_size ? RECORDING_TRUNCATES : 0U));
+    return result < 0 ? result : record_end(&step, or_errno(truncate(handle_link(file.fd).path, size)));
 }
 
 /* A run finds its guards at start, so closing a folder would hide those below it from the next one. */
@@ -81,20 +89,23 @@ long handle_chmod(struct call *call) {
     struct target file;
     int result = find(call, &file);
     result = result < 0 ? result : permit_mode(call, &file, (mode_t)call->args.values[0]);
-    if (result < 0) {
-        return result;
+    if (result < 0 || S_ISLNK(file.info.stx_mode)) {
+        return result < 0 ? result : -EOPNOTSUPP;
     }
-    return S_ISLNK(file.info.stx_mode)
-               ? -EOPNOTSUPP
-               : or_errno(chmod(handle_link(file.fd).path, (mode_t)call->args.values[0]));
+    struct journal_step step;
+    result = record_change(call, &step, &file, 0);
+    return result < 0
+               ? result
+               : record_end(&step, or_errno(chmod(handle_link(file.fd).path, (mode_t)call->args.values[0])));
 }
 
 long handle_chown(struct call *call) {
     struct target file;
-    int result = find_writable(call, &file);
+    struct journal_step step;
+    int result = prepare_change(call, 0, &file, &step);
     return result < 0 ? result
-                      : or_errno(fchownat(file.fd, "", (uid_t)call->args.values[0],
-                                          (gid_t)call->args.values[1], AT_EMPTY_PATH));
+                      : record_end(&step, or_errno(fchownat(file.fd, "", (uid_t)call->args.values[0],
+                                                            (gid_t)call->args.values[1], AT_EMPTY_PATH)));
 }
 
 static int read_times(struct call *call, struct timespec times[2]) {
@@ -126,8 +137,10 @@ long handle_times(struct call *call) {
         return result;
     }
     struct target file;
-    result = find_writable(call, &file);
-    return result < 0 ? result : or_errno(utimensat(AT_FDCWD, handle_link(file.fd).path, times, 0));
+    struct journal_step step;
+    result = prepare_change(call, STEP_TIMES, &file, &step);
+    return result < 0 ? result
+                      : record_end(&step, or_errno(utimensat(AT_FDCWD, handle_link(file.fd).path, times, 0)));
 }
 
 /* The owner's bits, as an attribute would leave them. The first entry of an ACL sets them. */
@@ -152,15 +165,18 @@ long handle_xattr(struct call *call) {
     }
     void *value = arena_alloc(call->arena, size);
     struct target file;
+    struct journal_step step; /* an ACL sets the mode */
     if ((size && (result = call_read(call, call->args.values[1], value, size)) < 0) ||
         (result = find(call, &file)) < 0 ||
-        (result = permit_mode(call, &file, mode_from_attribute(name, value, size))) < 0) {
+        (result = permit_mode(call, &file, mode_from_attribute(name, value, size))) < 0 ||
+        (result = record_change(call, &step, &file, 0)) < 0) {
         return result;
     }
     const struct handle_link link = handle_link(file.fd);
-    return or_errno(call->row->operation == OP_REMOVEXATTR
-                        ? removexattr(link.path, name)
-                        : setxattr(link.path, name, value, size, (int)call->args.values[3]));
+    return record_end(&step,
+                      or_errno(call->row->operation == OP_REMOVEXATTR
+                                   ? removexattr(link.path, name)
+                                   : setxattr(link.path, name, value, size, (int)call->args.values[3])));
 }
 
 long handle_set_flags(struct call *call) {

@@ -15,6 +15,7 @@
 #include "supervisor/monitor/files/rename_lock.h"
 #include "supervisor/monitor/paths/made.h"
 #include "supervisor/monitor/paths/permit.h"
+#include "supervisor/monitor/recording/recording.h"
 
 enum { RENAME_FLAGS = RENAME_NOREPLACE | RENAME_EXCHANGE | RENAME_WHITEOUT };
 
@@ -165,10 +166,17 @@ static int cannot_rename(const struct target *from, const struct target *to, uns
 static long rename_entries(struct call *call, const struct target *from, const struct target *to) {
     /* A name that was judged as new must not replace what has appeared there since. */
     unsigned flags = to->exists ? call->args.flags : call->args.flags | RENAME_NOREPLACE;
-    long result = or_errno(renameat2(from->parent, from->name, to->parent, to->name, flags));
-    if (flags != call->args.flags && result == -EINVAL) { /* NFS knows no flags */
-        return or_errno(renameat2(from->parent, from->name, to->parent, to->name, call->args.flags));
+    struct journal_step step;
+    long result = record_move(call, &step, from, to, flags & RENAME_EXCHANGE);
+    if (result < 0) {
+        return result;
     }
+    result = or_errno(renameat2(from->parent, from->name, to->parent, to->name, flags));
+    if (flags != call->args.flags && result == -EINVAL) { /* NFS knows no flags */
+        return record_end(
+            &step, or_errno(renameat2(from->parent, from->name, to->parent, to->name, call->args.flags)));
+    }
+    record_end(&step, result);
     return flags != call->args.flags && result == -EEXIST ? CALL_RETRY : result;
 }
 
@@ -221,9 +229,7 @@ static long rename_or_copy(struct call *call, const struct target *from, const s
     if (result == 0) {
         made_note_replacement(call->shared->made, &from->info, to->parent, to->name);
     }
-    return result == -EEXIST ? CALL_RETRY
-           : result < 0      ? result
-                             : or_errno(unlinkat(from->parent, from->name, 0));
+    return result == -EEXIST ? CALL_RETRY : result < 0 ? result : remove_recorded(call, from, 0);
 }
 
 long handle_rename(struct call *call) {
@@ -242,7 +248,7 @@ long handle_rename(struct call *call) {
     if (draft_is_same_file(call, &from, &to)) {
         /* The copy is not moved in: the caller may still have it open for writing. */
         result = permit(call, &from, ACCESS_WRITE);
-        return result < 0 ? result : or_errno(unlinkat(from.parent, from.name, 0));
+        return result < 0 ? result : remove_recorded(call, &from, 0);
     }
     result = permit_arrival(call, from, &to, &there);
     if (exchanges && authorize_goes_on(result)) {
@@ -287,6 +293,15 @@ static int permit_link(struct call *call, const struct target *from, struct targ
     return permit_verdict(call, &old) < 0 ? -EXDEV : result;
 }
 
+/* By its handle, so that the file that was judged is the one that is linked. */
+static int link_entry(struct call *call, const struct target *from, const struct target *to, bool is_doomed) {
+    struct journal_step step = {0};
+    int result = is_doomed ? 0 : record_addition(call, &step, to, from);
+    return result < 0 ? result
+                      : (int)record_end(&step, or_errno(linkat(AT_FDCWD, handle_link(from->fd).path,
+                                                               to->parent, to->name, AT_SYMLINK_FOLLOW)));
+}
+
 long handle_link_call(struct call *call) {
     if (call->args.flags & ~(unsigned)(AT_SYMLINK_FOLLOW | AT_EMPTY_PATH)) {
         return -EINVAL;
@@ -312,9 +327,7 @@ long handle_link_call(struct call *call) {
             made_note(call, to.parent, to.name, to.real);
         }
     } else if (result == 0) {
-        /* By its handle, so that the file that was judged is the one that is linked. */
-        result =
-            (int)or_errno(linkat(AT_FDCWD, handle_link(from.fd).path, to.parent, to.name, AT_SYMLINK_FOLLOW));
+        result = link_entry(call, &from, &to, is_doomed);
     }
     if (result == 0) {
         made_note_name(call, &from.info, to.real);

@@ -20,6 +20,7 @@
 #include "supervisor/monitor/paths/made.h"
 #include "supervisor/monitor/paths/permit.h"
 #include "supervisor/monitor/paths/terminals.h"
+#include "supervisor/monitor/recording/recording.h"
 
 enum { MAX_HOW_SIZE = 4096, UNNAMED = O_TMPFILE & ~O_DIRECTORY };
 
@@ -99,17 +100,23 @@ static long open_existing(struct opening *opening) {
     if (result == 0 && (access_of(opening->flags) & ACCESS_WRITE)) {
         result = linked_package_detach(call, &opening->target);
     }
+    if (result == 0 && (opening->flags & O_TRUNC) && S_ISREG(info->stx_mode) && lacks_descriptor(opening)) {
+        return -EMFILE;
+    }
+    struct journal_step step = {0};
+    if (result == 0 && (access_of(opening->flags) & ACCESS_WRITE)) {
+        result = record_change(call, &step, &opening->target,
+                               STEP_CONTENT | (opening->flags & O_TRUNC ? RECORDING_TRUNCATES : 0U));
+    }
     if (result < 0) {
         return result;
     }
     call_release_names(call);
-    if ((opening->flags & O_TRUNC) && S_ISREG(info->stx_mode) && lacks_descriptor(opening)) {
-        return -EMFILE;
-    }
     if (S_ISCHR(info->stx_mode) && info->stx_rdev_major == TTYAUX_MAJOR && info->stx_rdev_minor == 0) {
         return hand_over(opening, terminal_open_controlling(call, opening->flags));
     }
-    return hand_over(opening, blocking_open(call, &opening->target, flags_to_reopen(opening)));
+    return hand_over(opening,
+                     record_end(&step, blocking_open(call, &opening->target, flags_to_reopen(opening))));
 }
 
 /* O_EXCL even if the caller did not ask: what was judged is a new file, not one that has just appeared. */
@@ -131,13 +138,18 @@ static long create(struct opening *opening, const char *name, int more_flags) {
     }
     result = permit(call, &opening->target, ACCESS_WRITE | access_of(opening->flags));
     result = result < 0 ? result : git_change_permit_new(&git, S_IFREG, NULL);
+    struct journal_step step = {0};
+    if (result == 0 && !(opening->flags & UNNAMED)) {
+        result = record_addition(call, &step, &opening->target, NULL);
+    }
     int old_umask = result < 0 ? result : call_enter_umask(call);
     if (old_umask < 0) {
-        return old_umask;
+        return record_end(&step, old_umask);
     }
     long fd = or_errno(
         openat(opening->target.parent, name, opening->flags | more_flags | O_CLOEXEC, opening->mode));
     call_leave_umask(call, old_umask);
+    journal_end(&step, fd >= 0, (int)fd);
     if (fd >= 0) {
         made_note(call, (int)fd, "", opening->target.real);
         fd = git_open_created(&git, (int)fd, opening->flags);

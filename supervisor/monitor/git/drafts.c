@@ -10,8 +10,10 @@
 
 #include "policy/base/file.h"
 #include "supervisor/kernel/handle.h"
+#include "supervisor/kernel/real_name.h"
 #include "supervisor/monitor/call/wait.h"
 #include "supervisor/monitor/paths/made.h"
+#include "supervisor/monitor/recording/recording.h"
 
 struct git_draft {
     struct git_draft *next;
@@ -114,9 +116,15 @@ void git_draft_withhold(struct git_drafts *drafts, int folder, const char *name,
     pthread_mutex_unlock(&drafts->lock);
 }
 
+/* The count of its links does not tell, since the undo journal may hold one. */
 static bool is_removed(const struct git_draft *draft) {
-    struct stat info;
-    return fstat(draft->file, &info) < 0 || info.st_nlink == 0;
+    struct arena arena = {0};
+    struct statx info;
+    const char *name = NULL;
+    bool removed =
+        handle_stat(draft->file, "", &info) < 0 || real_name(draft->file, &info, &arena, &name) != 0;
+    arena_free(&arena);
+    return removed;
 }
 
 static int install(struct git_drafts *drafts, const struct git_draft *draft, struct git_review *review,
@@ -141,7 +149,9 @@ static int install(struct git_drafts *drafts, const struct git_draft *draft, str
     if (result < 0 || (result = git_review_record(review)) < 0) {
         return result;
     }
-    if ((result = git_copy_install(&safe, folder, path_basename(real), 0)) < 0) {
+    struct journal_step step;
+    record_own_change(review->auth->plan, review->arena, &step, folder, real, false);
+    if ((result = (int)record_end(&step, git_copy_install(&safe, folder, path_basename(real), 0))) < 0) {
         authorize_refuse(review->auth, arena_printf(review->arena, "writing %s", real), strerror(-result),
                          false);
         return result;
@@ -169,7 +179,9 @@ static int conclude(struct git_drafts *drafts, struct made *made, struct git_dra
         if (result == 0 && handle_stat(draft->file, "", &old) == 0) {
             made_note_replacement(made, &old, folder, path_basename(real));
         } else if (result < 0 && draft->is_new) {
-            unlinkat(folder, path_basename(real), 0);
+            struct journal_step step;
+            record_own_change(auth->plan, auth->arena, &step, folder, real, true);
+            record_end(&step, unlinkat(folder, path_basename(real), 0));
         }
         drafts->has_refused |= result < 0;
     }

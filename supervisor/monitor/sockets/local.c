@@ -21,6 +21,7 @@
 #include "supervisor/monitor/authorize/authorize.h"
 #include "supervisor/monitor/paths/made.h"
 #include "supervisor/monitor/paths/permit.h"
+#include "supervisor/monitor/recording/recording.h"
 
 enum { PATH_OFFSET = offsetof(struct sockaddr_un, sun_path), CHILD_STACK_SIZE = 256 << 10 };
 
@@ -198,7 +199,9 @@ static int bind_path(struct call *call, const struct socket *socket, const struc
         binding.start = entry.parent;
         binding.address = address_from_path(entry.name);
     }
-    result = bind_entry(call, &binding, &entry);
+    struct journal_step step;
+    result = record_addition(call, &step, &entry, NULL);
+    result = result < 0 ? result : (int)record_end(&step, bind_entry(call, &binding, &entry));
     if (result == 0) {
         made_note(call, entry.parent, entry.name, entry.real);
     }

@@ -1,0 +1,107 @@
+/*
+ * The part of the file tree that some runs touched, as it was before them and as they left it. A node is a
+ * file or a folder, and keeps its identity when it is renamed. A slot is a name in a folder.
+ */
+#pragma once
+
+#include "policy/base/table.h"
+#include "supervisor/journal/read/selection.h"
+
+struct slot {
+    struct node *folder;
+    const char *name;
+    struct node *original; /* what had the name before, or NULL */
+    struct node *current;
+    bool is_unknown; /* no record has told yet whether there was anything */
+};
+
+struct node {
+    struct slot *home;  /* where it was; NULL if it was added */
+    struct slot *place; /* where it is; NULL if it was removed */
+    struct table slots;
+    struct node *next; /* of all in the history */
+
+    struct file_state before;
+    struct file_state after;          /* the last that is known */
+    int64_t deadline;                 /* without a result: changes up to this time are the run's own */
+    const struct stored_run *run;     /* the last asked one that changed it */
+    const struct stored_run *toucher; /* the last that named it at all */
+
+    /* Its old content. */
+    const struct stored_run *copier;
+    uint64_t version; /* of the copy */
+    const struct stored_run *linker;
+    const char *link_text;
+    struct node *other_name; /* a ring of the nodes that are hard links to one file, or NULL */
+
+    uint32_t digest;   /* of its content as the runs left it, or 0 */
+    bool is_known : 1; /* `before` is; otherwise it is only a folder on the way to others */
+    bool has_result : 1;
+    bool is_wanted : 1;        /* an asked run changed it */
+    bool is_disturbed : 1;     /* somebody else has changed it since */
+    bool has_foreign_time : 1; /* of a folder: somebody else has changed its entries */
+    bool has_new_content : 1;  /* or may have */
+    bool was_written : 1;      /* in place */
+    bool has_new_times : 1;
+    bool is_modified : 1; /* set by the survey: it differs from `before` */
+
+    /* For undo. */
+    bool acts : 1;
+    bool is_opened_up : 1;    /* a folder that has a mode that lets undo in, for the time being */
+    bool has_new_entries : 1; /* a folder in which undo has changed names */
+    unsigned char obstacle;
+    int error;
+};
+
+struct history {
+    struct arena arena;
+    const struct selection *selection;
+    struct node *root;
+    struct node *nodes;
+    int64_t started;
+    const struct stored_run *damaged; /* the first run that could not be read to its end, or NULL */
+
+    struct open_folder {
+        const struct node *node;
+        int fd;
+    } open_folders[2]; /* the last used first */
+};
+
+void history_init(struct history *history, const struct selection *selection);
+void history_free(struct history *history);
+
+struct slot *history_slot(struct history *history, struct node *folder, const char *name);
+struct node *history_new_node(struct history *history, struct slot *slot);
+/* What has a real path now, or NULL if the history does not know. */
+struct node *history_find(const struct history *history, const char *real);
+/* Gives a node another place. NULL removes it, and all below it. */
+void node_move(struct node *node, struct slot *slot);
+
+/* Goes through a folder's slots as they are at the start. */
+struct slot_cursor {
+    struct table slots;
+    size_t position;
+};
+struct slot *next_slot(struct slot_cursor *cursor);
+// NOLINTBEGIN(bugprone-macro-parentheses): `name` is declared
+#define FOR_EACH_SLOT(name, folder)                                                                          \
+    struct slot_cursor name##_cursor = {(folder)->slots, 0};                                                 \
+    for (struct slot * name; (name = next_slot(&name##_cursor));)
+// NOLINTEND(bugprone-macro-parentheses)
+
+enum moment { MOMENT_BEFORE, MOMENT_NOW };
+/* The real path of a slot, with the folders above it where they were or are. */
+const char *slot_path(struct arena *arena, const struct slot *slot, enum moment moment);
+/* A handle that stays the history's, valid until two others have been asked for; or -errno. It is reached
+ * without following any symlink. */
+int history_open_folder(struct history *history, const struct node *folder);
+/* For when a folder has been removed or made. */
+void history_close_folders(struct history *history);
+
+bool node_is_folder(const struct node *node);
+/* Whether a file with this state is as the history's runs left it. */
+bool node_is_as_left(const struct node *node, const struct file_state *state);
+
+enum change_kind { NET_NOTHING, NET_ADDED, NET_MODIFIED, NET_REMOVED, NET_MOVED, NET_KINDS };
+/* After the survey. */
+enum change_kind node_change(const struct node *node);

@@ -1,0 +1,74 @@
+#include "supervisor/journal/read/kept.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "policy/base/file.h"
+
+enum { CHUNK_BYTES = 32 << 10 };
+
+static const char *find(struct arena *arena, const struct stored_run *run, struct kept_name name,
+                        struct file_state *ret_state) {
+    const char *path = arena_printf(arena, "%s/%s", run->folder, name.text);
+    return state_read(AT_FDCWD, path, ret_state) == 0 && S_ISREG(ret_state->mode) ? path : NULL;
+}
+
+const char *kept_copy(struct arena *arena, const struct node *node) {
+    struct file_state state;
+    const char *path = node->copier ? find(arena, node->copier, kept_copy_name(node->version), &state) : NULL;
+    return path && state.size == node->before.size ? path : NULL;
+}
+
+/* Undo moves a linked file out of the store, and a redo then links it into its own folder. */
+const char *kept_link(const struct history *history, struct arena *arena, const struct node *node,
+                      struct file_state *ret_state) {
+    const struct stored_run *end = history->selection->runs + history->selection->count;
+    const char *path = NULL;
+    for (const struct stored_run *run = node->linker; run && run < end && !path; run++) {
+        if (run == node->linker || run->kind != RUN_COMMAND) {
+            path = find(arena, run, kept_link_name(node->before.id), ret_state);
+        }
+    }
+    return path;
+}
+
+const char *kept_content(const struct history *history, struct arena *arena, const struct node *node) {
+    const char *path = kept_copy(arena, node);
+    struct file_state state;
+    if (path || node->was_written || !(path = kept_link(history, arena, node, &state))) {
+        return path;
+    }
+    /* A file with one name has only been added to by a program that had it open, as a log is. */
+    return state_has_same_content(&state, &node->before) || node->before.links == 1 ? path : NULL;
+}
+
+static int has_same_bytes(int one, int other) {
+    static char chunks[2][CHUNK_BYTES];
+    for (;;) {
+        ssize_t length = read(one, chunks[0], CHUNK_BYTES);
+        ssize_t other_length = read(other, chunks[1], CHUNK_BYTES);
+        if (length < 0 || other_length < 0) {
+            return -1;
+        }
+        if (length != other_length || length == 0 || memcmp(chunks[0], chunks[1], (size_t)length) != 0) {
+            return length == 0 && other_length == 0;
+        }
+    }
+}
+
+int kept_matches(const struct history *history, const struct node *node, int folder, const char *name) {
+    if (S_ISLNK(node->before.mode) && node->link_text) {
+        char text[PATH_MAX];
+        ssize_t length = readlinkat(folder, name, text, sizeof text);
+        return length == (ssize_t)strlen(node->link_text) &&
+               memcmp(text, node->link_text, (size_t)length) == 0;
+    }
+    struct arena arena = {0};
+    const char *path = kept_content(history, &arena, node);
+    AUTO_FD int old = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    arena_free(&arena);
+    AUTO_FD int new = old < 0 ? -1 : openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    return new < 0 ? -1 : has_same_bytes(old, new);
+}

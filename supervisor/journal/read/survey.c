@@ -1,0 +1,166 @@
+#include "supervisor/journal/read/survey.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "policy/base/file.h"
+#include "supervisor/journal/read/kept.h"
+
+/* A program can write a file and set its time back, but not the time of its inode. */
+static bool was_written_unseen(struct history *history, const struct node *node,
+                               const struct file_state *now) {
+    if (!node->has_result || !node->digest || now->changed == node->after.changed) {
+        return false;
+    }
+    AUTO_FD int fd = openat(history_open_folder(history, node->place->folder), node->place->name,
+                            O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    return fd >= 0 && state_digest(fd, now->size) != node->digest;
+}
+
+static void add_stranger(struct history *history, struct slot *slot, const struct file_state *state) {
+    struct node *node = history_new_node(history, slot);
+    node->before = node->after = *state;
+    node->is_known = node->has_result = node->is_disturbed = node->has_foreign_time = true;
+}
+
+static void take_state(struct history *history, struct node *node, struct file_state now) {
+    if (node->is_opened_up) {
+        now.mode = node->after.mode;
+    }
+    bool is_in_use = !node->has_result && node->deadline == INT64_MAX && !S_ISDIR(now.mode);
+    if (!node->is_known) {
+        node->before = now;
+    } else if (is_in_use || !node_is_as_left(node, &now) || was_written_unseen(history, node, &now)) {
+        /* What the runs only moved or opened has nothing else to take back. */
+        bool is_intact = node->home && node->has_result && !node->has_new_content &&
+                         state_is_same(&node->before, &node->after);
+        node->is_disturbed |= !is_intact || node->home != node->place;
+        node->before = is_intact ? now : node->before;
+    }
+    node->has_foreign_time |=
+        node->has_result ? !state_has_same_time(&node->after, &now) : state_is_newer(&now, node->deadline);
+    node->after = now;
+    node->has_result = !is_in_use;
+}
+
+static void compare(struct history *history, struct slot *slot, enum survey_depth depth) {
+    struct node *node = slot->current;
+    struct file_state now = {0};
+    int folder = history_open_folder(history, slot->folder);
+    int result = folder < 0 ? folder : state_read(folder, slot->name, &now);
+    if (result == -EACCES) {
+        return;
+    }
+    if (node && result == 0 && (!node->after.mode || S_ISDIR(node->after.mode) == S_ISDIR(now.mode))) {
+        take_state(history, node, now);
+        return;
+    }
+    if (node && (depth == SURVEY_ALL || !node->home)) {
+        node->is_disturbed = true;
+        node_move(node, NULL);
+    }
+    if (result == 0 && depth == SURVEY_ALL) {
+        add_stranger(history, slot, &now);
+    }
+}
+
+/* Makes one node of a removed one and the added one that has taken its name. */
+static void merge(struct history *history, struct slot *slot) {
+    struct node *old = slot->original;
+    struct node *new = slot->current;
+    if (!old || !new || old->place || new->home || node_is_folder(old) != node_is_folder(new) ||
+        !(old->is_wanted || node_is_folder(old))) {
+        return;
+    }
+    FOR_EACH_SLOT (inner, new) {
+        if (inner->current) {
+            node_move(inner->current, history_slot(history, old, inner->name));
+        }
+    }
+    /* A folder that somebody else has made again serves as it is. */
+    if (node_is_folder(old) && (!old->is_known || (new->is_disturbed && !new->is_wanted))) {
+        old->before = new->after;
+        old->is_disturbed = new->is_disturbed = false;
+    }
+    node_move(new, NULL);
+    node_move(old, slot);
+    old->after = new->after;
+    old->digest = new->digest;
+    old->deadline = new->deadline;
+    old->run = new->run ? new->run : old->run;
+    old->has_result = new->has_result;
+    old->is_wanted |= new->is_wanted;
+    old->is_disturbed |= new->is_disturbed;
+    old->has_foreign_time |= new->has_foreign_time;
+    old->is_opened_up = new->is_opened_up;
+    old->has_new_content = old->has_new_entries = true;
+}
+
+static bool is_modified(struct history *history, const struct node *node) {
+    const struct file_state *before = &node->before;
+    const struct file_state *after = &node->after;
+    if (!state_has_same_access(before, after) || S_ISDIR(after->mode)) {
+        return !state_has_same_access(before, after) ||
+               (node->has_new_times && !node->has_foreign_time && !state_has_same_time(before, after));
+    }
+    bool looks_same = state_has_same_content(before, after);
+    if (!node->has_new_content || before->size != after->size || !(looks_same || node->is_disturbed)) {
+        return !looks_same;
+    }
+    /* The times may have been set back, or the user may have put the old content back by other means. */
+    struct file_state now;
+    int folder = history_open_folder(history, node->place->folder);
+    bool is_there =
+        folder >= 0 && state_read(folder, node->place->name, &now) == 0 && state_is_same(&now, after);
+    int matches = is_there ? kept_matches(history, node, folder, node->place->name) : -1;
+    return matches < 0 ? !looks_same : !matches;
+}
+
+void survey_strangers(struct history *history, struct node *folder) {
+    int handle = history_open_folder(history, folder);
+    AUTO_FD int fd = handle < 0 ? -1 : openat(handle, ".", O_RDONLY | O_CLOEXEC);
+    DIR *entries = fd < 0 ? NULL : fdopendir(fd);
+    if (!entries) {
+        return;
+    }
+    take_fd(&fd);
+    for (const struct dirent *entry; (entry = readdir(entries));) {
+        struct slot *slot =
+            word_in(entry->d_name, ". ..") ? NULL : history_slot(history, folder, entry->d_name);
+        struct file_state state;
+        if (slot && !slot->current && state_read(dirfd(entries), slot->name, &state) == 0) {
+            add_stranger(history, slot, &state);
+        }
+    }
+    closedir(entries);
+}
+
+static bool needs_a_look(const struct slot *slot, enum survey_depth depth) {
+    const struct node *node = slot->current;
+    return depth == SURVEY_ALL ? node || slot->original : node && node->is_wanted && !node->has_result;
+}
+
+static void survey(struct history *history, struct node *folder, enum survey_depth depth) {
+    FOR_EACH_SLOT (slot, folder) {
+        if (needs_a_look(slot, depth)) {
+            compare(history, slot, depth);
+        }
+        merge(history, slot);
+        struct node *node = slot->current;
+        if (node && node->home && node->is_wanted) {
+            node->is_modified = is_modified(history, node);
+        }
+        if (node && node_is_folder(node)) {
+            survey(history, node, depth);
+        }
+    }
+    if (depth == SURVEY_ALL && node_change(folder) == NET_ADDED) {
+        survey_strangers(history, folder);
+    }
+}
+
+void history_survey(struct history *history, enum survey_depth depth) {
+    survey(history, history->root, depth);
+}

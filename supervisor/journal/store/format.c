@@ -1,0 +1,122 @@
+#include "supervisor/journal/store/format.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/sysmacros.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "supervisor/kernel/handle.h"
+
+static const int64_t NS_PER_SECOND = 1000000000;
+
+int64_t journal_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+}
+
+/* Stored checksums and names depend on this. */
+static uint64_t mix(uint64_t hash, uint64_t word) {
+    hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    return hash ^ hash >> 32;
+}
+
+uint32_t journal_checksum(const void *bytes, size_t length, uint32_t so_far) {
+    uint64_t hash = mix(so_far, length + 1);
+    uint64_t word = 0;
+    size_t at = 0;
+    for (; at + sizeof word <= length; at += sizeof word) {
+        memcpy(&word, (const char *)bytes + at, sizeof word);
+        hash = mix(hash, word);
+    }
+    word = 0;
+    memcpy(&word, (const char *)bytes + at, length - at);
+    hash = mix(hash, word);
+    return (uint32_t)hash;
+}
+
+uint32_t record_checksum(const struct record_head *head, const char *path, const char *other) {
+    struct record_head fixed = *head;
+    fixed.checksum = 0;
+    fixed.outcome = 0;
+    uint32_t sum = journal_checksum(path, head->path_length, journal_checksum(&fixed, sizeof fixed, 0));
+    return journal_checksum(other, head->other_length, sum);
+}
+
+bool record_needs_outcome(enum record_kind kind) {
+    return kind == RECORD_REMOVE || kind == RECORD_MOVE || kind == RECORD_EXCHANGE;
+}
+
+struct file_state state_of(const struct statx *info) {
+    bool is_device = S_ISCHR(info->stx_mode) || S_ISBLK(info->stx_mode);
+    /* Inode numbers are used again, so the time of birth is part of the id. */
+    uint64_t id = mix(mix(0, info->stx_ino), device_of(info));
+    return (struct file_state){.id = mix(mix(id, (uint64_t)info->stx_btime.tv_sec), info->stx_btime.tv_nsec),
+                               .size = is_device ? makedev(info->stx_rdev_major, info->stx_rdev_minor)
+                                                 : info->stx_size,
+                               .changed = info->stx_ctime.tv_sec * NS_PER_SECOND + info->stx_ctime.tv_nsec,
+                               .modified_seconds = info->stx_mtime.tv_sec,
+                               .modified_nanoseconds = info->stx_mtime.tv_nsec,
+                               .mode = info->stx_mode,
+                               .links = info->stx_nlink,
+                               .uid = info->stx_uid,
+                               .gid = info->stx_gid};
+}
+
+int state_read(int folder, const char *name, struct file_state *ret_state) {
+    struct statx info;
+    int result = handle_stat(folder, name, &info);
+    if (result == 0) {
+        *ret_state = state_of(&info);
+    }
+    return result;
+}
+
+uint32_t state_digest(int fd, uint64_t size) {
+    static char bytes[JOURNAL_DIGEST_BYTES];
+    bool is_read = size > 0 && size <= sizeof bytes && pread(fd, bytes, size, 0) == (ssize_t)size;
+    return is_read ? journal_checksum(bytes, size, 0) | 1U : 0;
+}
+
+bool state_has_same_time(const struct file_state *one, const struct file_state *other) {
+    return one->modified_seconds == other->modified_seconds &&
+           one->modified_nanoseconds == other->modified_nanoseconds;
+}
+
+bool state_is_newer(const struct file_state *state, int64_t time) {
+    const int64_t seconds = time / NS_PER_SECOND;
+    return state->modified_seconds != seconds ? state->modified_seconds > seconds
+                                              : state->modified_nanoseconds > time % NS_PER_SECOND;
+}
+
+bool state_has_same_access(const struct file_state *one, const struct file_state *other) {
+    return one->mode == other->mode && one->uid == other->uid && one->gid == other->gid;
+}
+
+bool state_has_same_content(const struct file_state *one, const struct file_state *other) {
+    return one->size == other->size && state_has_same_time(one, other);
+}
+
+bool state_is_same(const struct file_state *one, const struct file_state *other) {
+    return state_has_same_access(one, other) && (S_ISDIR(one->mode) || state_has_same_content(one, other));
+}
+
+uint64_t state_version(const struct file_state *state) {
+    return mix(mix(state->id, state->size), (uint64_t)state->changed);
+}
+
+static struct kept_name kept_name(char letter, uint64_t number) {
+    struct kept_name name;
+    snprintf(name.text, sizeof name.text, "%c%016" PRIx64, letter, number);
+    return name;
+}
+
+struct kept_name kept_copy_name(uint64_t version) {
+    return kept_name('c', version);
+}
+
+struct kept_name kept_link_name(uint64_t id) {
+    return kept_name('l', id);
+}

@@ -1,0 +1,259 @@
+#include "supervisor/journal/undo/actions.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/fs.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "policy/base/file.h"
+#include "supervisor/journal/read/kept.h"
+#include "supervisor/kernel/handle.h"
+
+/* One action on one name. */
+struct action {
+    struct actor *actor;
+    struct journal_file file;
+    struct statx info;
+    struct journal_step step;
+};
+
+static int checked(long result) {
+    return result < 0 ? -errno : 0;
+}
+
+static int aim(struct action *action, struct actor *actor, const struct slot *slot, unsigned how) {
+    /* Not even --force drops the only copy of somebody's later work. */
+    bool may_lose = actor->force && !(slot->current && slot->current->is_disturbed && (how & STEP_CONTENT));
+    *action =
+        (struct action){.actor = actor,
+                        .file = {.real = slot_path(&actor->scratch, slot, MOMENT_NOW),
+                                 .folder = history_open_folder(actor->history, slot->folder),
+                                 .name = slot->name},
+                        .step = {.arena = &actor->scratch, .how = how | (may_lose ? STEP_MAY_LOSE : 0U)}};
+    actor->is_unrecorded = false;
+    if (action->file.folder < 0 || !slot->current) {
+        return action->file.folder < 0 ? action->file.folder : 0;
+    }
+    action->file.info = &action->info;
+    return handle_stat(action->file.folder, slot->name, &action->info);
+}
+
+/* Another name of the same file may have been put back by now. */
+static int aim_at_unchanged(struct action *action, struct actor *actor, const struct node *node,
+                            unsigned how) {
+    int result = aim(action, actor, node->place, how);
+    const struct file_state now = state_of(&action->info);
+    bool is_unchanged = S_ISDIR(now.mode) ? node_is_folder(node)
+                                          : state_is_same(&now, &node->after) ||
+                                                (now.id == node->after.id && node->after.links > 1);
+    return result == 0 && !is_unchanged && !actor->force ? -ESTALE : result;
+}
+
+static int recorded(struct action *action, int result) {
+    action->actor->is_unrecorded = result < 0;
+    action->actor->has_lost |= action->step.loss != 0;
+    return result;
+}
+
+static int end(struct action *action, int result, int created) {
+    journal_end(&action->step, result == 0, created);
+    return result;
+}
+
+static void place(struct actor *actor, struct node *node, struct slot *slot) {
+    if (node_is_folder(node)) {
+        history_close_folders(actor->history);
+    }
+    if (node->place) {
+        node->place->folder->has_new_entries = true;
+    }
+    if (slot) {
+        slot->folder->has_new_entries = true;
+    }
+    node_move(node, slot);
+}
+
+int action_remove(struct actor *actor, struct node *node) {
+    struct action action;
+    int result = aim_at_unchanged(&action, actor, node, STEP_CONTENT);
+    if (result < 0 ||
+        (result = recorded(&action, journal_remove(actor->journal, &action.step, &action.file)))) {
+        return result;
+    }
+    int flags = S_ISDIR(action.info.stx_mode) ? AT_REMOVEDIR : 0;
+    if ((result = end(&action, checked(unlinkat(action.file.folder, action.file.name, flags)), -1)) == 0) {
+        place(actor, node, NULL);
+    }
+    return result;
+}
+
+static int rename_to_new(int folder, const char *name, const struct journal_file *to) {
+    int result = checked(renameat2(folder, name, to->folder, to->name, RENAME_NOREPLACE));
+    struct statx info;
+    /* NFS knows no flags. */
+    return result == -EINVAL && handle_stat(to->folder, to->name, &info) == -ENOENT
+               ? checked(renameat(folder, name, to->folder, to->name))
+               : result;
+}
+
+int action_move(struct actor *actor, struct node *node, struct slot *to) {
+    struct action from;
+    struct action action;
+    int result = aim_at_unchanged(&from, actor, node, 0);
+    result = result < 0 ? result : aim(&action, actor, to, 0);
+    if (result < 0 ||
+        (result = recorded(&action, journal_move(actor->journal, &action.step, &from.file, &action.file)))) {
+        return result;
+    }
+    if ((result = end(&action, rename_to_new(from.file.folder, from.file.name, &action.file), -1)) == 0) {
+        place(actor, node, to);
+    }
+    return result;
+}
+
+/* By its handle, so that nothing else that takes the name meanwhile is changed. */
+static int set_attributes(int handle, const struct file_state *wanted, bool sets_time) {
+    struct file_state now;
+    int result = state_read(handle, "", &now);
+    if (result < 0 || (now.mode & S_IFMT) != (wanted->mode & S_IFMT)) {
+        return result < 0 ? result : -ESTALE;
+    }
+    /* Only root can give a file away, and the usual owner is right for anyone else. */
+    bool has_other_owner = now.uid != wanted->uid || now.gid != wanted->gid;
+    bool is_owned = !has_other_owner || fchownat(handle, "", wanted->uid, wanted->gid, AT_EMPTY_PATH) == 0;
+    mode_t mode = wanted->mode & (is_owned ? ALLPERMS : ACCESSPERMS | S_ISVTX);
+    const struct handle_link link = handle_link(handle);
+    if (!S_ISLNK(now.mode) && (has_other_owner || now.mode != wanted->mode) &&
+        (now.mode & ALLPERMS) != mode) {
+        result = checked(chmod(link.path, mode));
+    } else if (!S_ISLNK(now.mode) && has_other_owner && (mode & (S_ISUID | S_ISGID))) {
+        chmod(link.path, mode); /* chown has cleared those bits */
+    }
+    const struct timespec times[] = {{.tv_nsec = UTIME_OMIT},
+                                     {wanted->modified_seconds, wanted->modified_nanoseconds}};
+    if (result == 0 && sets_time && !state_has_same_time(&now, wanted) &&
+        utimensat(AT_FDCWD, link.path, times, 0) < 0 && errno != EPERM) {
+        result = -errno;
+    }
+    return result;
+}
+
+static int set_by_name(const struct journal_file *file, const struct file_state *wanted, bool sets_time) {
+    AUTO_FD int handle = handle_open(file->folder, file->name, O_NOFOLLOW, 0);
+    return handle < 0 ? handle : set_attributes(handle, wanted, sets_time);
+}
+
+int action_set(struct actor *actor, struct node *node, const struct file_state *wanted, bool sets_time) {
+    struct action action;
+    int result = aim(&action, actor, node->place, 0);
+    const struct file_state now = state_of(&action.info);
+    bool has_access = state_has_same_access(&now, wanted);
+    if (result < 0 || (has_access && (!sets_time || state_has_same_time(&now, wanted)))) {
+        return result;
+    }
+    bool is_own_time = sets_time && (!S_ISDIR(now.mode) || node->has_new_times);
+    action.step.how |= is_own_time ? STEP_TIMES : has_access ? STEP_IN_PASSING : 0U;
+    result = recorded(&action, journal_change(actor->journal, &action.step, &action.file));
+    return result < 0 ? result : end(&action, set_by_name(&action.file, wanted, sets_time), -1);
+}
+
+/* `to` is empty. */
+static int fill(int to, const char *kept) {
+    AUTO_FD int from = kept ? open(kept, O_RDONLY | O_CLOEXEC) : -1;
+    if (from < 0) {
+        return kept ? -errno : 0;
+    }
+    return ioctl(to, FICLONE, from) == 0 ? 0 : file_copy(from, to);
+}
+
+int action_rewrite(struct actor *actor, struct node *node) {
+    struct action action;
+    const char *kept = kept_copy(&actor->scratch, node);
+    int result = aim_at_unchanged(&action, actor, node, STEP_CONTENT | STEP_TIMES);
+    if (result < 0 || !S_ISREG(action.info.stx_mode) || (!kept && node->before.size > 0)) {
+        return result < 0 ? result : -ESTALE;
+    }
+    AUTO_FD int handle = handle_open(action.file.folder, action.file.name, O_NOFOLLOW, 0);
+    struct file_state opened;
+    if (handle < 0 || state_read(handle, "", &opened) < 0 || opened.id != node->after.id) {
+        return -ESTALE;
+    }
+    /* Its mode may keep its owner from reading or writing it. */
+    if (geteuid() != 0 && opened.uid == geteuid() && (~opened.mode & (S_IRUSR | S_IWUSR))) {
+        opened.mode |= S_IRUSR | S_IWUSR;
+        result = action_set(actor, node, &opened, false);
+        result = result < 0 ? result : handle_stat(handle, "", &action.info);
+        node->after.mode = opened.mode;
+    }
+    if (result < 0 ||
+        (result = recorded(&action, journal_change(actor->journal, &action.step, &action.file)))) {
+        return result;
+    }
+    AUTO_FD int fd = handle_reopen(handle, O_WRONLY | O_TRUNC, 0);
+    result = fd < 0 ? fd : fill(fd, kept);
+    return end(&action, result < 0 ? result : set_attributes(handle, &node->before, true), -1);
+}
+
+static int create_copy(struct action *action, const struct node *node, const char *kept) {
+    const struct journal_file *file = &action->file;
+    AUTO_FD int fd = openat(file->folder, file->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    int result = fd < 0 ? -errno : fill(fd, kept);
+    result = result < 0 ? result : set_attributes(fd, &node->before, true);
+    if (result < 0 && fd >= 0) {
+        unlinkat(file->folder, file->name, 0);
+    }
+    return end(action, result, fd);
+}
+
+/* The file itself comes back if it has the old content or other names, and otherwise a copy. */
+static int create_file(struct action *action, struct node *node) {
+    struct actor *actor = action->actor;
+    struct file_state state;
+    const char *link = kept_link(actor->history, &actor->scratch, node, &state);
+    const char *copy = kept_copy(&actor->scratch, node);
+    if (link && (!node->was_written || state.links > 1)) {
+        /* With several names, the store's link may be needed again. */
+        int result = node->before.links > 1 || node->other_name
+                         ? checked(linkat(AT_FDCWD, link, action->file.folder, action->file.name, 0))
+                         : rename_to_new(AT_FDCWD, link, &action->file);
+        if (result != -EXDEV) {
+            node->after = state;
+            return end(action, result, -1);
+        }
+    }
+    if (!copy && !(link && !node->was_written) && node->before.size > 0) {
+        return end(action, -ENOENT, -1);
+    }
+    return create_copy(action, node, copy ? copy : node->was_written ? NULL : link);
+}
+
+static int create_other(struct action *action, const struct node *node) {
+    const struct journal_file *file = &action->file;
+    const struct file_state *old = &node->before;
+    int result =
+        checked(S_ISDIR(old->mode) ? mkdirat(file->folder, file->name, node->is_known ? S_IRWXU : ACCESSPERMS)
+                : S_ISLNK(old->mode)
+                    ? symlinkat(node->link_text, file->folder, file->name)
+                    : mknodat(file->folder, file->name, old->mode, S_ISFIFO(old->mode) ? 0 : old->size));
+    end(action, result, -1);
+    return result < 0 || S_ISDIR(old->mode) ? result : set_by_name(file, old, true);
+}
+
+int action_create(struct actor *actor, struct node *node, struct slot *slot) {
+    struct action action;
+    int result = aim(&action, actor, slot, 0);
+    if (result < 0 ||
+        (result = recorded(&action, journal_add(actor->journal, &action.step, &action.file, NULL)))) {
+        return result;
+    }
+    node->after = node->before;
+    result = S_ISREG(node->before.mode) ? create_file(&action, node) : create_other(&action, node);
+    if (result == 0) {
+        node->is_disturbed = node->has_foreign_time = false;
+        node->has_new_entries = true;
+        place(actor, node, slot);
+    }
+    return result;
+}

@@ -1,0 +1,96 @@
+#include "supervisor/journal/write/keep.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/fs.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "policy/base/file.h"
+#include "supervisor/kernel/handle.h"
+
+enum { SMALL_BYTES = 1 << 20, BLOCK_BYTES = 4096 };
+
+static uint64_t room_for(uint64_t size) {
+    return (size + BLOCK_BYTES - 1) / BLOCK_BYTES * BLOCK_BYTES;
+}
+
+int keep_link(struct run_log *log, const struct journal_file *file) {
+    const struct kept_name name = kept_link_name(state_of(file->info).id);
+    if (linkat(file->folder, file->name, log->folder, name.text, 0) < 0) {
+        return -errno;
+    }
+    log->progress.kept_bytes += room_for(file->info->stx_size);
+    return 0;
+}
+
+static void drop(struct run_log *log, struct kept_name name, uint64_t size) {
+    if (unlinkat(log->folder, name.text, 0) == 0) {
+        log->progress.kept_bytes -= room_for(size);
+    }
+}
+
+void keep_unlink(struct run_log *log, uint64_t id, uint64_t size) {
+    drop(log, kept_link_name(id), size);
+}
+
+void keep_drop_copy(struct run_log *log, const struct file_state *state) {
+    drop(log, kept_copy_name(state_version(state)), state->size);
+    log->copied_bytes -= state->size;
+}
+
+static int fill(const struct run_log *log, const struct undo_settings *settings, int from, int to,
+                uint64_t size) {
+    if (size == 0 || ioctl(to, FICLONE, from) == 0) {
+        return 0;
+    }
+    if (size > (uint64_t)settings->max_copy_bytes ||
+        log->copied_bytes + size > (uint64_t)settings->max_bytes) {
+        return -EFBIG;
+    }
+    return size > SMALL_BYTES && store_is_short_of_room(to, size) ? -ENOSPC : file_copy(from, to);
+}
+
+/* The record that names a copy is written after it, so a copy that a kill cuts short is never used. */
+static int copy_as(struct run_log *log, const struct undo_settings *settings, const struct journal_file *file,
+                   const char *name) {
+    AUTO_FD int from = file->name[0] ? open_limited(file->folder, file->name, O_NOFOLLOW | O_NONBLOCK, 0)
+                                     : handle_reopen(file->folder, O_RDONLY | O_NONBLOCK, 0);
+    if (from < 0) {
+        return from;
+    }
+    AUTO_FD int to = openat(log->folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (to < 0) {
+        return -errno;
+    }
+    int result = fill(log, settings, from, to, file->info->stx_size);
+    if (result < 0) {
+        unlinkat(log->folder, name, 0);
+    }
+    return result;
+}
+
+int keep_copy(struct run_log *log, const struct undo_settings *settings, const struct journal_file *file) {
+    const struct file_state state = state_of(file->info);
+    int result = copy_as(log, settings, file, kept_copy_name(state_version(&state)).text);
+    if (result == 0) {
+        log->progress.kept_bytes += room_for(state.size);
+        log->copied_bytes += state.size;
+    }
+    return result;
+}
+
+void keep_detach(struct run_log *log, const struct undo_settings *settings, const struct journal_file *file) {
+    static const char spare[] = "detached";
+    const struct file_state state = state_of(file->info);
+    const struct kept_name name = kept_link_name(state.id);
+    struct file_state kept;
+    if (state_read(log->folder, name.text, &kept) == 0 && kept.id == state.id &&
+        copy_as(log, settings, file, spare) == 0) {
+        const struct timespec times[] = {{.tv_nsec = UTIME_OMIT},
+                                         {state.modified_seconds, state.modified_nanoseconds}};
+        utimensat(log->folder, spare, times, 0);
+        renameat(log->folder, spare, log->folder, name.text);
+    }
+}
