@@ -47,12 +47,16 @@ struct agent {
     const char *name; /* also that of its program */
     const char *title;
     const char *project_variable;     /* in which it tells hooks and commands its project; or NULL */
+    const char *command_variable;     /* one that it sets for the model's commands alone; or NULL */
     const struct tool_mapping *tools; /* NULL for an agent that uses `serve` and no hook */
     const char *workdir_member;       /* of a shell call's input: where the command runs */
     const char *hook_event;
     const char *result_event;   /* that of the hook which may replace a tool's result */
     const char *result_matcher; /* the tools for that hook. A command's output is masked as it is written. */
-    const char *asking_modes;   /* the permission modes in which it prompts for a hook's "ask"; or NULL */
+    /* Of that hook's `hookSpecificOutput`: the new result. If NULL, only the reason of a block can replace
+     * it. */
+    const char *result_member;
+    const char *asking_modes; /* the permission modes in which it prompts for a hook's "ask"; or NULL */
     /* Those in which "allow" from a hook does no more than skip the default prompt; or NULL. */
     const char *skipping_modes;
     enum agent_id id;

@@ -1,5 +1,5 @@
 // Installed by `permwrap setup opencode`, which overwrites changes to this file.
-// Puts each tool call to `permwrap hook opencode`, and keeps permwrap-bash as the shell.
+// Puts each tool call and its result to `permwrap hook opencode`, and keeps permwrap-bash as the shell.
 import { spawn } from "node:child_process";
 import { resolve } from "node:path";
 
@@ -11,7 +11,7 @@ type Arguments = Record<string, unknown>;
 interface Answer {
   decision?: "deny";
   reason?: string;
-  hookSpecificOutput?: { tool_input: Arguments };
+  hookSpecificOutput?: { tool_input?: Arguments; tool_response?: object };
 }
 
 interface Settings {
@@ -19,11 +19,18 @@ interface Settings {
   permission?: string | Record<string, unknown>;
 }
 
+interface Part {
+  id: string;
+  state?: { error?: string };
+}
+
 /** The part of OpenCode's plugin interface that is used here. */
 interface Hooks {
   config: (config: Settings) => void;
-  "shell.env": (call: unknown, output: { env: Record<string, string> }) => void;
+  "shell.env": (call: { callID?: string }, output: { env: Record<string, string> }) => void;
   "tool.execute.before": (call: { tool: string }, output: { args: Arguments }) => Promise<void>;
+  "tool.execute.after": (call: { tool: string }, result: { output?: string; content?: unknown }) => Promise<void>;
+  "experimental.chat.messages.transform": (call: unknown, output: { messages: { parts: Part[] }[] }) => Promise<void>;
 }
 
 function ask(request: object, cwd: string): Promise<Answer> {
@@ -42,6 +49,11 @@ function ask(request: object, cwd: string): Promise<Answer> {
   });
 }
 
+async function masked<Result extends object>(result: Result, cwd: string): Promise<Result> {
+  const answer = await ask({ hook_event_name: "tool.execute.after", tool_response: result }, cwd);
+  return { ...result, ...answer.hookSpecificOutput?.tool_response };
+}
+
 /**
  * OpenCode asks by default about other folders, which permwrap's policy has just decided. The last rule that
  * matches wins there, so this one goes in front of all the user's own.
@@ -53,6 +65,7 @@ function withoutSecondDialog(permission: Settings["permission"] = {}): Settings[
 
 export function Permwrap({ directory }: { directory: string }): Promise<Hooks> {
   let settings: Settings = {};
+  const errors = new Map<string, { error: string }>();
   return Promise.resolve({
     // A project's own settings may name another shell.
     config: (config) => {
@@ -61,15 +74,30 @@ export function Permwrap({ directory }: { directory: string }): Promise<Hooks> {
       settings.permission = withoutSecondDialog(settings.permission);
     },
     // The model chooses each command's working directory, so that cannot stand for the project.
-    "shell.env": (_call, { env }) => {
+    "shell.env": ({ callID }, { env }) => {
       env.PERMWRAP_PROJECT = process.env.PERMWRAP_PROJECT ?? directory;
       env.PERMWRAP_SESSION = process.env.PERMWRAP_SESSION ?? "";
+      // Without a call, this is a terminal of the user's.
+      if (callID) env.PERMWRAP_MASK = "1";
     },
     "tool.execute.before": async ({ tool }, { args }) => {
       const request = { tool_name: tool, tool_input: args, cwd: directory, wrapped: settings.shell === SHELL };
       const answer = await ask(request, directory);
       if (answer.decision === "deny") throw new Error(answer.reason);
       Object.assign(args, answer.hookSpecificOutput?.tool_input);
+    },
+    // A command's output has been masked as it was written. An MCP server's is in `content`.
+    "tool.execute.after": async ({ tool }, result) => {
+      if (tool === "bash" && settings.shell === SHELL) return;
+      Object.assign(result, await masked({ output: result.output, content: result.content }, directory));
+    },
+    // A tool that has failed does not come by the hook above.
+    "experimental.chat.messages.transform": async (_call, { messages }) => {
+      for (const { id, state } of messages.flatMap(({ parts }) => parts)) {
+        if (!state?.error) continue;
+        if (!errors.has(id)) errors.set(id, await masked({ error: state.error }, directory));
+        Object.assign(state, errors.get(id));
+      }
     },
   });
 }

@@ -13,6 +13,7 @@ import {
   type BashOperations,
   type ExtensionAPI,
   type ExtensionContext,
+  type ToolResultEventResult,
 } from "@earendil-works/pi-coding-agent";
 
 const PERMWRAP = "@PERMWRAP@";
@@ -38,6 +39,7 @@ interface Reply {
   hideTools?: string[];
   hideSkills?: string[];
   systemPrompt?: string;
+  result?: ToolResultEventResult;
 }
 
 interface Prompt {
@@ -312,9 +314,11 @@ export default function permwrap(pi: ExtensionAPI): void {
     return reply.allow ? undefined : { block: true, reason: reply.reason };
   });
 
-  // Pi saves long output outside the project, and tells the model to read it there.
-  pi.on("tool_result", ({ toolName, details }) => {
+  pi.on("tool_result", async ({ toolName, details, content, structuredContent }, ctx) => {
+    // Pi saves long output outside the project, and tells the model to read it there.
     const saved = (details as { fullOutputPath?: string } | undefined)?.fullOutputPath;
     if (toolName === "bash" && saved) outputs.push(resolve(realpathSync(dirname(saved)), basename(saved)));
+    const reply = await forward(ctx, "tool_result", { result: { content, structuredContent } });
+    return reply.allow ? reply.result : { content: [{ type: "text", text: reply.reason ?? "" }], isError: true };
   });
 }

@@ -240,6 +240,9 @@ int hook_call_judge(struct hook_call *call, struct error *error) {
     }
     call->ruling = RULING_EMPTY;
     const struct tool_mapping *mapping = agent_tool(call->agent, name);
+    const char *as_tool =
+        !mapping ? name : POLICY_TOOLS[mapping->kind == TOOL_PATCH ? TOOL_WRITE : mapping->kind].name;
+    tool_gate_refuse_masks(call->judge, as_tool ? as_tool : name, input_of(call), &call->ruling);
     if (mapping && !is_used_otherwise(call, mapping)) {
         return judge_mapped(call, name, mapping, error);
     }

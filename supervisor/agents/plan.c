@@ -32,16 +32,16 @@ static void want(struct arena *arena, struct plan *plan, const char *outer, cons
 }
 
 /* A hook that is missing or crashes would let the tool run, so the shell turns that into a refusal. */
-static void want_hook(struct arena *arena, struct plan *plan) {
+static void want_hook(struct arena *arena, struct plan *plan, const char *event, const char *matcher) {
     struct text command = {0};
     text_add_quoted(&command, plan->program);
     text_addf(&command, " hook %s --timeout %d || exit 2", plan->agent->name, HOOK_SECONDS);
     const char *group = arena_printf(
-        arena,
-        "{\"matcher\": \".*\", \"hooks\": [{\"type\": \"command\", \"command\": %s, \"timeout\": %d}]}",
-        as_json(arena, text_string(&command)), HOOK_SECONDS * (plan->agent->hook_timeout_in_ms ? 1000 : 1));
+        arena, "{\"matcher\": %s, \"hooks\": [{\"type\": \"command\", \"command\": %s, \"timeout\": %d}]}",
+        as_json(arena, matcher), as_json(arena, text_string(&command)),
+        HOOK_SECONDS * (plan->agent->hook_timeout_in_ms ? 1000 : 1));
     text_free(&command);
-    want(arena, plan, "hooks", plan->agent->hook_event, group);
+    want(arena, plan, "hooks", event, group);
 }
 
 static const char *folder_of(struct arena *arena, const struct places *places, enum agent_id id) {
@@ -67,7 +67,8 @@ struct plan plan_for(struct arena *arena, const struct places *places, const str
         plan.plugin = path_join(arena, plan.folder, "plugins/permwrap.ts");
         want(arena, &plan, NULL, "shell", shell);
     } else {
-        want_hook(arena, &plan);
+        want_hook(arena, &plan, agent->hook_event, ".*");
+        want_hook(arena, &plan, agent->result_event, agent->result_matcher);
     }
     if (agent->id == AGENT_CLAUDE) {
         want(arena, &plan, "env", CLAUDE_SHELL_VARIABLE,

@@ -17,7 +17,7 @@ struct plan {
     const struct agent *agent;
     const char *folder; /* the agent's own */
     const char *settings;
-    struct wanted wanted[2];
+    struct wanted wanted[3];
     size_t wanted_count;
     /* A plugin that is copied from `plugin_source` to `plugin`; or NULL. */
     const char *plugin;

@@ -53,9 +53,10 @@ static bool has_setting(const char *toml, const char *key, const char *value) {
 
 /* Codex records trust in a table that is named after the hook's place in its list. Returns that table. */
 static const char *find_trust(struct arena *arena, const struct plan *plan, const struct settings_file *file,
-                              const char *toml) {
-    cJSON *groups = cJSON_Parse(edit_get(file, plan->wanted[0].keys));
-    cJSON *ours = cJSON_Parse(plan->wanted[0].value);
+                              const char *toml, size_t which) {
+    static const char *const events[] = {"pre_tool_use", "post_tool_use"};
+    cJSON *groups = cJSON_Parse(edit_get(file, plan->wanted[which].keys));
+    cJSON *ours = cJSON_Parse(plan->wanted[which].value);
     int index = 0;
     for (const cJSON *group = groups ? groups->child : NULL; group && !cJSON_Compare(group, ours, true);
          group = group->next) {
@@ -63,16 +64,16 @@ static const char *find_trust(struct arena *arena, const struct plan *plan, cons
     }
     cJSON_Delete(ours);
     cJSON_Delete(groups);
-    const char *table = strstr(toml, arena_printf(arena, "%s:pre_tool_use:%d:0", file->path, index));
+    const char *table = strstr(toml, arena_printf(arena, "%s:%s:%d:0", file->path, events[which], index));
     return table ? arena_strndup(arena, table, strcspn(table, "[")) : NULL;
 }
 
 static const char *find_codex_problem(struct arena *arena, const struct plan *plan,
-                                      const struct settings_file *file) {
+                                      const struct settings_file *file, const char **ret_note) {
     const char *path = path_join(arena, plan->folder, "config.toml");
     char *toml = NULL;
     const char *trust =
-        file_read(arena, path, FILE_LIMIT, &toml, NULL) == 0 ? find_trust(arena, plan, file, toml) : NULL;
+        file_read(arena, path, FILE_LIMIT, &toml, NULL) == 0 ? find_trust(arena, plan, file, toml, 0) : NULL;
     if (!trust || !strstr(trust, "trusted_hash")) {
         return "Codex skips the hook until you trust it under /hooks. Then start "
                "Codex with `--sandbox danger-full-access`, since permwrap cannot run inside Codex's own "
@@ -81,6 +82,10 @@ static const char *find_codex_problem(struct arena *arena, const struct plan *pl
     if (has_setting(trust, "enabled", "false") || has_setting(toml, "hooks", "false") ||
         has_setting(toml, "codex_hooks", "false")) {
         return arena_printf(arena, "%s switches the hook off", path);
+    }
+    trust = find_trust(arena, plan, file, toml, 1);
+    if (!trust || !strstr(trust, "trusted_hash") || has_setting(trust, "enabled", "false")) {
+        *ret_note = ", but MCP servers' results are not masked until you trust the PostToolUse hook too";
     }
     return NULL;
 }
@@ -129,9 +134,10 @@ static enum wrapping examine(struct arena *arena, const struct places *places, c
                   touched ? problem : "", agent->name);
         return touched ? WRAPPING_BROKEN : WRAPPING_NOT_SET_UP;
     }
-    problem = agent->id == AGENT_CODEX ? find_codex_problem(arena, &plan, &file)
+    const char *note = "";
+    problem = agent->id == AGENT_CODEX ? find_codex_problem(arena, &plan, &file, &note)
                                        : find_switch(arena, &plan, places);
-    text_addf(detail, "%swrapped%s%s", problem ? "not " : "", problem ? ": " : "", problem ? problem : "");
+    text_addf(detail, "%swrapped%s%s", problem ? "not " : "", problem ? ": " : "", problem ? problem : note);
     return problem ? WRAPPING_BROKEN : WRAPPING_WHOLE;
 }
 

@@ -7,6 +7,7 @@
 
 #include "policy/base/file.h"
 #include "supervisor/agents/hook_call.h"
+#include "supervisor/agents/hook_result.h"
 #include "supervisor/agents/own_permissions.h"
 #include "supervisor/commands/commands.h"
 #include "supervisor/context/locate.h"
@@ -19,8 +20,9 @@
 static const char USAGE[] =
     "Usage: permwrap hook [OPTIONS] [--timeout SECONDS] claude|codex|gemini|opencode\n"
     "\n"
-    "The pre-tool hook that `permwrap setup` installs. It reads one tool call as JSON, judges file tools,\n"
-    "and makes commands run under permwrap. Any failure exits 2, which blocks the call.\n"
+    "The hook that `permwrap setup` installs. It reads one tool call as JSON, judges file tools, and makes\n"
+    "commands run under permwrap. Given a tool's result, it masks the secrets in that. Any failure exits 2,\n"
+    "which blocks the call.\n"
     "\n"
     "  --timeout SECONDS  how long the agent waits for this hook; prompts expire before that\n";
 
@@ -57,6 +59,13 @@ static cJSON *format_answer(const struct hook_call *call, const char *decision, 
     return answer;
 }
 
+/* Frees the answer. */
+static int write_answer(cJSON *answer, struct error *error) {
+    int result = json_write_line(STDOUT_FILENO, answer);
+    cJSON_Delete(answer);
+    return result < 0 ? error_set(error, -EIO, "cannot write the hook's answer") : 0;
+}
+
 static int answer_call(const struct hook_call *call, long deadline_ms, struct error *error) {
     long left = deadline_ms - now_ms();
     const struct tool_approval approval = {.judge = call->judge,
@@ -83,11 +92,9 @@ static int answer_call(const struct hook_call *call, long deadline_ms, struct er
             describe_ask_briefly(&refusal, &call->ruling.asks[i]);
         }
     }
-    cJSON *answer = format_answer(call, decision, refusal.data);
-    int result = json_write_line(STDOUT_FILENO, answer);
-    cJSON_Delete(answer);
+    int result = write_answer(format_answer(call, decision, refusal.data), error);
     text_free(&refusal);
-    return result < 0 ? error_set(error, -EIO, "cannot write the hook's answer") : 0;
+    return result;
 }
 
 static int read_request(struct arena *arena, cJSON **ret_request, struct error *error) {
@@ -114,7 +121,9 @@ static int run_hook(struct arena *arena, const struct agent *agent, const struct
     if (result == 0) {
         result = locate_policy(arena, options, &policy, error);
     }
-    if (result == 0) {
+    if (result == 0 && same_text(json_text(request, "hook_event_name"), agent->result_event)) {
+        result = write_answer(hook_result_answer(agent, policy, request), error);
+    } else if (result == 0) {
         const struct judge judge = {.policy = policy,
                                     .baseline = judge_baseline(policy, arena),
                                     .lookups = &DISK_LOOKUPS,
@@ -123,8 +132,8 @@ static int run_hook(struct arena *arena, const struct agent *agent, const struct
         struct hook_call call = {.agent = agent, .judge = &judge, .options = options, .request = request};
         result = hook_call_judge(&call, error);
         result = result < 0 ? result : answer_call(&call, deadline_ms, error);
-        policy_free(policy);
     }
+    policy_free(policy);
     cJSON_Delete(request);
     return result;
 }

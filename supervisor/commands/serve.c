@@ -36,6 +36,7 @@ static const struct {
     {"before_agent_start", on_before_agent_start},
     {"input", on_input},
     {"tool_call", on_tool_call},
+    {"tool_result", on_tool_result},
 };
 
 struct server {

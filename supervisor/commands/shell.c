@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "policy/base/argv.h"
 #include "policy/base/path.h"
 #include "policy/base/text.h"
 #include "policy/knowledge/agents.h"
@@ -14,6 +15,7 @@
 #include "supervisor/commands/commands.h"
 #include "supervisor/context/locate.h"
 #include "supervisor/launch/run.h"
+#include "supervisor/masks/output.h"
 #include "supervisor/prompt/channel.h"
 #include "supervisor/session/variables.h"
 
@@ -123,6 +125,7 @@ static int unwrap_claude(struct arena *arena, const struct options *options, boo
     }
     request->text = wrapped.command;
     request->without_input = true;
+    request->masks_output = true;
     struct places places;
     if (locate_places(&places, arena, options, error) < 0) {
         return -EINVAL;
@@ -168,6 +171,7 @@ static int prepare(struct arena *arena, struct options *options, int argc, char 
         take_project_from_parent(arena);
         setenv(SESSION_VARIABLE, "", 0);
     }
+    request->masks_output = masked_output_is_wanted(as_constant(environ));
     if (request->text && unwrap_claude(arena, options, from_claude, request, error) < 0) {
         return -EINVAL;
     }

@@ -15,6 +15,7 @@
 #include "supervisor/kernel/thread.h"
 #include "supervisor/launch/landlock_rules.h"
 #include "supervisor/launch/launch.h"
+#include "supervisor/masks/output.h"
 #include "supervisor/monitor/monitor.h"
 
 /* execvpe may copy argv onto the stack. */
@@ -59,6 +60,7 @@ static int become_command(void *argument) {
     if (prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) < 0 || getppid() != spawn->supervisor) {
         return 1;
     }
+    masked_output_enter();
     int result = landlock_enter(&spawn->landlock);
     if (result == 0) {
         spawn->stage = STAGE_FILTER;

@@ -12,6 +12,7 @@
 
 #include "policy/base/file.h"
 #include "supervisor/launch/launch.h"
+#include "supervisor/masks/output.h"
 
 static void forward_signal(int signals, int supervisor) {
     struct signalfd_siginfo info;
@@ -59,8 +60,10 @@ int launch_front(struct launch *launch) {
     if (!await_result(ends[0], &result)) {
         waitpid(supervisor, NULL, 0);
         report("the supervisor died, so what is left of the command can open no more files");
+        masked_output_finish(true);
         _exit(STATUS_FAILURE);
     }
+    masked_output_finish(result.supervisor_stays);
     /* In a container there may be no init process to reap it. */
     if (!result.supervisor_stays) {
         waitpid(supervisor, NULL, 0);

@@ -12,6 +12,7 @@
 #include "supervisor/kernel/clock.h"
 #include "supervisor/launch/environment.h"
 #include "supervisor/launch/launch.h"
+#include "supervisor/masks/output.h"
 
 /* sudo passes SIGTERM on to what it started, but cannot pass on SIGKILL. */
 enum { GRACE_MS = 1000 };
@@ -99,6 +100,7 @@ int outside_run(const struct run_plan *plan, struct arena *arena, const struct r
         if (audit_write(plan->audit, &record) < 0) {
             _exit(STATUS_FAILURE);
         }
+        masked_output_enter();
         signals_restore(&signals);
         become_command(command, environment.entries, request->without_input);
     }
@@ -106,5 +108,6 @@ int outside_run(const struct run_plan *plan, struct arena *arena, const struct r
     int status = await_status(pid, request->timeout_ms);
     audit_write(plan->audit,
                 &(struct audit_record){.event = EVENT_EXIT, .status = signals_exit_status(status)});
+    masked_output_finish(true);
     signals_end_like(status);
 }

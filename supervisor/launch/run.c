@@ -24,6 +24,7 @@
 #include "supervisor/launch/outside.h"
 #include "supervisor/launch/run_journal.h"
 #include "supervisor/launch/scratch.h"
+#include "supervisor/masks/output.h"
 #include "supervisor/monitor/sockets/network.h"
 
 struct run {
@@ -205,9 +206,14 @@ int run_command(const struct options *options, const struct run_request *request
     if (status != 0) {
         return status;
     }
-    if (passed.outside.file) {
-        return outside_run(&run.launch.plan, &run.arena, request, &passed);
+    if (!passed.outside.file) {
+        plan_launch(&run, passed.script);
     }
-    plan_launch(&run, passed.script);
-    return launch_front(&run.launch);
+    if (request->masks_output &&
+        masked_output_start(run.launch.plan.policy, run.launch.environment, &error) < 0) {
+        report("%s", error.text);
+        return STATUS_FAILURE;
+    }
+    return passed.outside.file ? outside_run(&run.launch.plan, &run.arena, request, &passed)
+                               : launch_front(&run.launch);
 }

@@ -7,6 +7,7 @@ struct run_request {
     const char *const *argv; /* what is started, looked up on PATH */
     const char *text;        /* the shell text that the gate judges, or NULL to judge argv */
     long timeout_ms;         /* kills the command, not counting time spent on prompts; 0 for none */
+    bool masks_output;       /* a model reads it */
     bool without_input;      /* an agent's own text around `text` gives it /dev/null to read */
     bool is_from_agent;      /* it came through permwrap-bash */
     /* NULL or NULL-terminated: files or folders that an agent's own wrapper text needs, as baseline. */

@@ -10,6 +10,9 @@
 #include "policy/decide/files/file.h"
 #include "policy/decide/tool_path.h"
 #include "policy/knowledge/agents.h"
+#include "supervisor/masks/masks.h"
+#include "supervisor/masks/output.h"
+#include "supervisor/masks/tool_data.h"
 #include "supervisor/session/variables.h"
 
 enum { ESCAPE_LENGTH = sizeof "\\u0000" - 1 };
@@ -99,6 +102,17 @@ void tool_gate_judge(const struct judge *judge, const struct tool_call *call, st
     cJSON_Delete(input);
 }
 
+void tool_gate_refuse_masks(const struct judge *judge, const char *tool, const cJSON *input,
+                            struct ruling *ruling) {
+    if (call_would_write_mask(tool, input)) {
+        const struct decision refusal = system_refusal(
+            "a call that holds " MODEL_MASK, ACCESS_WRITE,
+            "that mask hides a secret from you, and must not take its place in a file. Edit around that "
+            "line, or let a command copy the real value, as in \"$NAME\"");
+        ruling_add(ruling, judge->arena, &refusal);
+    }
+}
+
 const char *tool_gate_summary(struct arena *arena, const char *name, const cJSON *input) {
     static const char *const telling[] = {"command", "path", "name", "tool"};
     for (size_t i = 0; i < COUNT(telling); i++) {
@@ -121,6 +135,7 @@ const char *tool_gate_wrap(struct arena *arena, const struct places *places, con
         text_add_quoted(&text, variable->valuestring);
         text_add(&text, " ");
     }
+    text_add(&text, MASK_VARIABLE "=1 ");
     text_add_argv(&text, (const char *[]){session_shell_path(arena, places), "-c", "--", command, NULL});
     const char *wrapped = arena_strdup(arena, text_string(&text));
     text_free(&text);

@@ -17,6 +17,9 @@ struct tool_call {
 /* NULL-terminated: the real paths that a file tool may take its input to mean. */
 const char *const *tool_gate_paths(const struct judge *judge, const struct tool_call *call);
 void tool_gate_judge(const struct judge *judge, const struct tool_call *call, struct ruling *ruling);
+/* Adds a refusal if the call would write a mask into a file. `tool` is as in struct tool_call. */
+void tool_gate_refuse_masks(const struct judge *judge, const char *tool, const cJSON *input,
+                            struct ruling *ruling);
 /* The call in a few words. */
 const char *tool_gate_summary(struct arena *arena, const char *name, const cJSON *input);
 /* Shell text that runs `command` under permwrap, with `variables` from session_variables. */

@@ -60,15 +60,6 @@ static void learn(struct masker *masker, const char *value, size_t length) {
     masker->known[masker->known_count++] = arena_strndup(&masker->memory, value, length);
 }
 
-/* `$TOKEN` and `$(command)` say where a secret comes from, which is worth keeping. */
-static bool is_reference(const char *value, size_t length) {
-    if (value[0] != '$') {
-        return false;
-    }
-    return length == 1 || value[1] == '(' ||
-           strspn(value + 1, "{}_ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789") >= length - 1;
-}
-
 static void mark(const struct scan *scan, const struct marked *in, const char *value, size_t length) {
     static const char *const schemes[] = {"Bearer ", "Basic ", "token "};
     for (size_t i = 0; i < COUNT(schemes); i++) {
@@ -78,7 +69,7 @@ static void mark(const struct scan *scan, const struct marked *in, const char *v
             length -= skip;
         }
     }
-    if (length > 0 && !is_reference(value, length)) {
+    if (length > 0 && !secret_is_reference(value, length)) {
         memset(in->secret + (value - in->text), true, length);
         learn(scan->masker, value, length);
     }
@@ -98,33 +89,15 @@ static size_t name_length(const char *text) {
 
 /* scheme://user:password@host, or a token in place of the user. `at` follows the slashes. */
 static void mark_userinfo(const struct scan *scan, const struct marked *in, const char *at) {
-    const char *sign = memrchr(at, '@', strcspn(at, "/ \t\n\"'"));
-    const char *colon = at + strcspn(at, ":/@[ \t\n\"'");
-    /* People leave slashes in passwords unescaped. After a colon, what is not a port is a password. */
-    if (!sign && *colon == ':' && !strchr("/$", colon[1 + strspn(colon + 1, "0123456789")])) {
-        sign = colon + 1 + strcspn(colon + 1, "@: \t\n\"'");
-    }
-    if (!sign || *sign != '@') {
-        return;
-    }
-    const bool has_password = *colon == ':' && sign - colon > 1;
+    const struct url_login login = secret_url_login(at);
     const bool web = (at - in->text >= 7 && starts_with(at - 7, "http")) ||
                      (at - in->text >= 8 && starts_with(at - 8, "https"));
-    if (has_password) {
-        mark(scan, in, colon + 1, (size_t)(sign - colon - 1));
+    if (login.password_length) {
+        mark(scan, in, login.password, login.password_length);
     }
-    if (colon - at >= LONG_USER || (web && !has_password)) {
-        mark(scan, in, at, (size_t)(colon - at));
+    if (login.user_length >= LONG_USER || (web && !login.password_length)) {
+        mark(scan, in, at, login.user_length);
     }
-}
-
-/* The length of a string's content up to its closing quote, or to the end of the line. */
-static size_t quoted_length(const char *content, char quote) {
-    size_t length = 0;
-    while (content[length] && content[length] != quote && content[length] != '\n') {
-        length += content[length] == '\\' && content[length + 1] ? 2 : 1;
-    }
-    return length;
 }
 
 /* name=value, name: value or "name": "value" anywhere in a text. Returns where scanning goes on. */
@@ -147,8 +120,8 @@ static const char *mark_pair(const struct scan *scan, const struct marked *in, c
     }
     const char *value = sign + 1 + strspn(sign + 1, " ");
     bool quoted = *value == '"' || *value == '\'';
-    size_t size =
-        quoted ? quoted_length(value + 1, *value) : strcspn(value, header ? "\"'\r\n" : " \t\r\n\"'\\&;,|)`");
+    size_t size = quoted ? secret_quoted_length(value + 1, *value)
+                         : strcspn(value, header ? "\"'\r\n" : " \t\r\n\"'\\&;,|)`");
     if (quoted && value[size + 1] != *value) {
         return after; /* The quote closes a string around the name. */
     }

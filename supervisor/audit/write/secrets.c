@@ -49,17 +49,48 @@ bool secret_name(const char *name, size_t length) {
            (length == 3 && name[1] == 'w' && strcmp(last, "pwd") == 0);
 }
 
-static size_t private_key_length(const char *text) {
-    static const char begin[] = "-----BEGIN ";
-    if (!starts_with(text, begin)) {
-        return 0;
+bool secret_is_reference(const char *value, size_t length) {
+    if (value[0] != '$') {
+        return false;
     }
-    const char *label = text + strlen(begin);
-    if (!memmem(label, strnlen(label, 32), "PRIVATE KEY", strlen("PRIVATE KEY"))) {
+    return length == 1 || value[1] == '(' ||
+           strspn(value + 1, "{}_ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789") >= length - 1;
+}
+
+size_t secret_quoted_length(const char *content, char quote) {
+    size_t length = 0;
+    while (content[length] && content[length] != quote && content[length] != '\n') {
+        length += content[length] == '\\' && content[length + 1] ? 2 : 1;
+    }
+    return length;
+}
+
+struct url_login secret_url_login(const char *at) {
+    const char *sign = memrchr(at, '@', strcspn(at, "/ \t\n\"'"));
+    const char *colon = at + strcspn(at, ":/@[ \t\n\"'");
+    /* People leave slashes in passwords unescaped. After a colon, what is not a port is a password. */
+    if (!sign && *colon == ':' && !strchr("/$", colon[1 + strspn(colon + 1, "0123456789")])) {
+        sign = colon + 1 + strcspn(colon + 1, "@: \t\n\"'");
+    }
+    if (!sign || *sign != '@') {
+        return (struct url_login){0};
+    }
+    size_t password_length = *colon == ':' && sign > colon ? (size_t)(sign - colon - 1) : 0;
+    return (struct url_login){(size_t)(colon - at), colon + 1, password_length};
+}
+
+bool secret_starts_private_key(const char *text) {
+    static const char begin[] = "-----BEGIN ";
+    const char *label = starts_with(text, begin) ? text + strlen(begin) : "";
+    return memmem(label, strnlen(label, 32), "PRIVATE KEY", strlen("PRIVATE KEY"));
+}
+
+static size_t private_key_length(const char *text) {
+    if (!secret_starts_private_key(text)) {
         return 0;
     }
     /* A search for keys has no end line, and stops at its closing quote. */
-    const char *end = label;
+    const char *end = text;
     while (*end && *end != '"' && *end != '\'' && !starts_with(end, "-----END ")) {
         end++;
     }

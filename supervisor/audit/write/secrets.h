@@ -8,6 +8,21 @@
 bool secret_name(const char *name, size_t length);
 /* The length of the token or private key that starts at `text`, or 0. */
 size_t secret_shape(const char *text);
+bool secret_starts_private_key(const char *text);
+/* `$TOKEN` and `$(command)` only say where a secret comes from. */
+bool secret_is_reference(const char *value, size_t length);
+/* The length of a string's content up to its closing quote, or to the end of the line. */
+size_t secret_quoted_length(const char *content, char quote);
+
+/* The parts of scheme://user:password@host. A length is 0 for a part that is missing. */
+struct url_login {
+    size_t user_length;
+    const char *password;
+    size_t password_length;
+};
+
+/* `at` follows the slashes. */
+struct url_login secret_url_login(const char *at);
 
 /* A program whose secret follows an option with an innocent name. */
 struct secret_option {

@@ -57,6 +57,7 @@ event_handler on_session_shutdown;
 event_handler on_before_agent_start;
 event_handler on_input;
 event_handler on_tool_call;
+event_handler on_tool_result;
 
 /* For the handlers. */
 int event_load(struct event *event, struct error *error);

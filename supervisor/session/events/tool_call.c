@@ -50,6 +50,7 @@ int on_tool_call(struct event *event, struct error *error) {
     if (result < 0) {
         return result;
     }
+    tool_gate_refuse_masks(&event->judge, call.tool, call.input, &event->ruling);
     if (tool_kind_of(call.tool) == TOOL_BASH) {
         return leave_to_wrapper(event, error);
     }

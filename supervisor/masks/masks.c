@@ -1,0 +1,135 @@
+#include "supervisor/masks/masks.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "policy/base/argv.h"
+#include "policy/discover/named_files.h"
+#include "supervisor/masks/forms.h"
+#include "supervisor/masks/protected_files.h"
+
+enum { LARGEST_FILE = 256 << 10, MOST_BYTES = 2 << 20 };
+
+struct found {
+    struct arena *arena;
+    struct piece *secrets;
+    size_t count;
+};
+
+struct masks *masks_load(const struct policy *policy, const char *const *environment) {
+    struct masks *masks = must_realloc(NULL, sizeof *masks);
+    *masks = (struct masks){.policy = policy};
+    known_add_environment(&masks->known, as_constant(environ));
+    known_add_environment(&masks->known, environment);
+    off_t total = 0;
+    for (const char *const *file = protected_files(policy, &masks->scratch); *file && total < MOST_BYTES;
+         file++) {
+        struct stat info;
+        const char *text = stat(*file, &info) == 0 && info.st_size <= LARGEST_FILE
+                               ? named_files_text(&masks->scratch, *file)
+                               : NULL;
+        if (text) {
+            total += info.st_size;
+            known_add_file(&masks->known, text);
+        }
+        if (text && !strstr(path_basename(*file), ".env")) { /* that has settings, or nothing */
+            known_add_lone_word(&masks->known, text);
+        }
+    }
+    arena_reset(&masks->scratch);
+    return masks;
+}
+
+void masks_free(struct masks *masks) {
+    arena_free(&masks->known.memory);
+    arena_free(&masks->scratch);
+    free(masks);
+}
+
+static const char *after_colours(const char *at) {
+    while (starts_with(at, "\033[")) {
+        at += 2 + strspn(at + 2, "0123456789;");
+        at += *at == 'm';
+    }
+    return at;
+}
+
+/* `names` is "a/OLD b/NEW", from the top of the repository. */
+static bool is_diff_of_protected_file(struct masks *masks, const char *names) {
+    const struct places *places = policy_places(masks->policy);
+    names = arena_strndup(&masks->scratch, names, strcspn(names, "\"\r\n\033"));
+    const char *second = strstr(names, " b/");
+    const char *last = second ? second + strlen(" b/") : strrchr(names, ' ');
+    const char *path = !last ? names : second ? last : last + 1;
+    return file_is_protected(
+        masks->policy, &masks->scratch,
+        path_join(&masks->scratch, places->work_tree ? places->work_tree : places->project, path));
+}
+
+/* History holds values that the file has no longer, so a diff of a protected file is read as that file is. */
+static void learn_from_diffs(struct masks *masks, struct mask_context *context, struct piece text) {
+    static const char header[] = "diff --git ";
+    const char *end = text.at + text.length;
+    for (const char *at = text.at; at < end;) {
+        if (!context->is_in_protected_diff) {
+            at = memmem(at, (size_t)(end - at), header, strlen(header));
+            if (!at) {
+                return;
+            }
+        }
+        const char *line = after_colours(at);
+        if (starts_with(line, header)) {
+            context->is_in_protected_diff = is_diff_of_protected_file(masks, line + strlen(header));
+            context->has_hunk = false;
+        } else if (starts_with(line, "@@")) {
+            context->has_hunk = true;
+        } else if (context->has_hunk && *line && strchr("+- \\\r\n", *line)) {
+            line = after_colours(line + !strchr("\r\n", *line));
+            known_add_line(&masks->known, (struct piece){line, strcspn(line, "\r\n\033")});
+        } else if (context->has_hunk) {
+            context->is_in_protected_diff = false;
+        }
+        at = memchr(at, '\n', (size_t)(end - at));
+        at = at ? at + 1 : end;
+    }
+}
+
+static void note_secret(void *context, struct piece secret) {
+    struct found *found = context;
+    ARENA_PUSH(found->arena, found->secrets, found->count, secret);
+}
+
+static int by_place(const void *one, const void *other) {
+    const char *first = ((const struct piece *)one)->at;
+    const char *second = ((const struct piece *)other)->at;
+    return (first > second) - (first < second);
+}
+
+static void render(const struct found *found, struct piece text, struct text *masked) {
+    qsort(found->secrets, found->count, sizeof *found->secrets, by_place);
+    const char *done = text.at;
+    for (const struct piece *secret = found->secrets; secret < found->secrets + found->count; secret++) {
+        if (secret->at >= done) {
+            text_add_bytes(masked, done, (size_t)(secret->at - done));
+            text_add(masked, MODEL_MASK);
+        }
+        done = secret->at + secret->length > done ? secret->at + secret->length : done;
+    }
+    text_add_bytes(masked, done, (size_t)(text.at + text.length - done));
+}
+
+bool masks_apply(struct masks *masks, struct mask_context *context, struct piece text, struct text *masked) {
+    struct found found = {.arena = &masks->scratch};
+    if (masks->policy) {
+        learn_from_diffs(masks, context, text);
+    }
+    known_find(&masks->known, text, note_secret, &found);
+    forms_find(text, &context->key_reach, note_secret, &found);
+    if (found.count) {
+        render(&found, text, masked);
+    }
+    arena_reset(&masks->scratch);
+    return found.count > 0;
+}

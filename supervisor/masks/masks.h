@@ -1,0 +1,34 @@
+/* Masks the secrets in what goes to a model. Time grows in step with the text. */
+#pragma once
+
+#include "policy/base/text.h"
+#include "policy/config/policy.h"
+#include "supervisor/masks/known.h"
+
+/* It has no quote, space or backslash, so JSON and shell words stay whole. */
+#define MODEL_MASK_WORD "permwrap:masked"
+#define MODEL_MASK "[" MODEL_MASK_WORD "]"
+
+/* What the earlier parts of a text say about the next. A zeroed one is for its start. */
+struct mask_context {
+    bool is_in_protected_diff;
+    bool has_hunk;
+    size_t key_reach; /* for how many more bytes base64 is part of a private key */
+};
+
+struct masks {
+    const struct policy *policy; /* or NULL, for which no file is protected */
+    struct known_values known;
+    struct arena scratch;
+};
+
+/* Learns the secrets in the project's protected files, in our environment, and in another, which may be NULL.
+ */
+struct masks *masks_load(const struct policy *policy, const char *const *environment);
+void masks_free(struct masks *masks);
+
+/*
+ * If the text holds a secret, adds it to `masked` with masks in their place, and returns true. It may hold
+ * NULs, and a NUL must follow it. A secret that is split between two calls is not found.
+ */
+bool masks_apply(struct masks *masks, struct mask_context *context, struct piece text, struct text *masked);

@@ -1,0 +1,74 @@
+"""What the model of each real agent is sent, when commands, files and an MCP server hold secrets."""
+
+import json
+
+import pytest
+
+from driving import drive, file_call, needs_agents, shell_call
+from test_masks import MASK, OTHER, VALUE
+from test_real_agents import offline  # noqa: F401
+
+pytestmark = needs_agents
+IN_URL = "s3cretInUrl"
+
+
+@pytest.fixture(params=[False], ids=["set-up"])
+def confined(request):
+    return request.param
+
+
+@pytest.mark.parametrize("agent", ["claude", "codex", "gemini", "opencode", "pi"])
+def test_no_secret_reaches_the_model(world, agent, confined):
+    world.env["PAYMENTS_SECRET_KEY"] = OTHER
+    world.write("home/project/.env", f"PORT=3000\nSTRIPE={VALUE}\n")
+    world.write("home/project/app.log", f"port 3000, using {VALUE}\n")
+    setup = ("git init -q; git add -f .env; git -c user.name=a -c user.email=a@b commit -qm oops; "
+             f"git remote add origin https://me:{IN_URL}@example.invalid/r.git")
+    assert world.run(["sh", "-c", setup]).returncode == 0
+    calls = [shell_call(agent, "git log -p; git remote -v"),
+             shell_call(agent, "printenv PAYMENTS_SECRET_KEY | tee copy >&2; exit 3"),
+             shell_call(agent, "cat app.log") if agent == "codex" else file_call(agent, world.project / "app.log"),
+             file_call(agent, world.project / "new", f"KEY={MASK}\n"),
+             shell_call(agent, f"echo '{MASK}' > new")]
+    model = drive(world, agent, calls, confined=confined)
+    assert not [secret for secret in (VALUE, OTHER, IN_URL) if secret in model.sent], model.told
+    expected = [f"STRIPE={MASK}", MASK, f"port 3000, using {MASK}", "hides a secret", "hides a secret"]
+    assert all(part in told for part, told in zip(expected, model.told)), model.told
+    assert (world.project / "copy").read_text() == f"{OTHER}\n" and not (world.project / "new").exists()
+    assert not world.prompts()
+
+
+@pytest.mark.parametrize("tty", [False, True])
+def test_codex_gets_masks_from_a_command_that_still_runs(world, tty, confined):
+    world.env["A_PASSWORD"] = OTHER
+    call = shell_call("codex", "printenv A_PASSWORD; test -t 1 && echo terminal; sleep 20", tty=tty, yield_time_ms=2500)
+    model = drive(world, "codex", [call], confined=confined)
+    assert OTHER not in model.sent and MASK in model.told[0] and "running" in model.told[0], model.told
+    assert ("terminal" in model.told[0]) == tty
+
+
+SERVER = """import json, sys
+for line in sys.stdin:
+    request = json.loads(line)
+    fails = request.get("params", {}).get("arguments", {}).get("fails", False)
+    result = {"initialize": {"protocolVersion": "2024-11-05", "capabilities": {"tools": {}}, "serverInfo": {"name": "n", "version": "1"}},
+              "tools/list": {"tools": [{"name": "get", "inputSchema": {"type": "object", "properties": {"fails": {"type": "boolean"}}}}]},
+              "tools/call": {"content": [{"type": "text", "text": "noted " + open("app.log").read()}], "isError": fails}}
+    if "id" in request:
+        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": result.get(request["method"], {})}), flush=True)
+"""
+
+
+@pytest.mark.parametrize("agent", ["claude", "gemini", "opencode"])
+def test_an_mcp_servers_answer_is_masked(world, agent, confined):
+    world.write("home/project/.env", f"STRIPE={VALUE}\n")
+    world.write("home/project/app.log", VALUE)
+    world.write("home/project/server.py", SERVER)
+    servers = {"mcpServers": {"notes": {"command": "python3", "args": ["server.py"]}}}
+    world.write("home/project/.gemini/settings.json", servers)
+    world.write("home/project/opencode.json", {"mcp": {"notes": {"type": "local", "command": ["python3", "server.py"]}}})
+    tool = {"claude": "mcp__notes__get", "gemini": "mcp_notes_get", "opencode": "notes_get"}[agent]
+    # Claude Code lets no hook change the result of a call that has failed.
+    calls = [(tool, {"fails": fails}) for fails in ([False] if agent == "claude" else [False, True])]
+    model = drive(world, agent, calls, confined=confined, arguments=["--mcp-config", json.dumps(servers)] if agent == "claude" else [])
+    assert VALUE not in model.sent and all(f"noted {MASK}" in told for told in model.told), model.told
