@@ -78,11 +78,14 @@ static void find_in_setting(const struct search *search, const char *sign) {
     at += is_quoted;
     size_t length = 0;
     while (length < LONGEST_SETTING &&
-           (is_word_byte(at[length]) || (at[length] && strchr("+/=!@#%^*~", at[length])))) {
+           (is_word_byte(at[length]) || (at[length] && strchr("+/!@#%^*~", at[length])))) {
+        length++;
+    }
+    for (int padding = 0; padding < 2 && at[length] == '='; padding++) {
         length++;
     }
     const struct piece value = {at, length};
-    if (length < SHORTEST_SETTING || length == LONGEST_SETTING || !strchr(" \t\r\n\033\"';&", at[length])) {
+    if (length < SHORTEST_SETTING || length >= LONGEST_SETTING || !strchr(" \t\r\n\033\"';&", at[length])) {
         return;
     }
     const struct piece name = name_before(search, sign);

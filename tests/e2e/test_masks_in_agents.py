@@ -47,6 +47,22 @@ def test_codex_gets_masks_from_a_command_that_still_runs(world, tty, confined):
     assert ("terminal" in model.told[0]) == tty
 
 
+def test_claudes_search_and_background_command_are_masked(world, confined):
+    world.env["A_PASSWORD"] = OTHER
+    world.write("home/project/app.log", f"using {OTHER}\n")
+    calls = [shell_call("claude", "printenv A_PASSWORD; touch done", run_in_background=True),
+             ("Grep", {"pattern": "using", "output_mode": "content"}), shell_call("claude", "until [ -e done ]; do sleep 0.05; done")]
+    model = drive(world, "claude", calls, confined=confined)
+    assert OTHER not in model.sent and f"using {MASK}" in model.told[1], model.told
+    assert any(MASK in path.read_text() for path in (world.root / "run").rglob("*.output"))
+
+
+def test_codexs_other_tools_are_masked(world, confined):
+    world.env["A_PASSWORD"] = OTHER
+    [told] = drive(world, "codex", [file_call("codex", OTHER, "a")], confined=confined).told
+    assert OTHER not in told and f"A {MASK}" in told and "carried out" in told and (world.project / OTHER).exists()
+
+
 SERVER = """import json, sys
 for line in sys.stdin:
     request = json.loads(line)
