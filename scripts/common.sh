@@ -6,7 +6,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 # The end-to-end tests run with this PATH, so a tool counts as installed only if it is found there.
 SYSTEM_PATH=/usr/local/bin:/usr/bin:/bin:/usr/sbin
-BUILD_PACKAGES=(gcc libc6-dev make cmake pkg-config:pkg-config node-llhttp libseccomp-dev libcap-dev libcjson-dev)
+BUILD_PACKAGES=(gcc libc6-dev make cmake pkg-config:pkg-config node-llhttp libseccomp-dev libcap-dev libcjson-dev libssl-dev libnghttp2-dev)
 
 step() {
     printf '\n== %s\n' "$*"
@@ -88,8 +88,8 @@ end_to_end() {
 }
 
 need_for_tests() {
-    need "${BUILD_PACKAGES[@]}" libcriterion-dev python3-pytest python3-pytest-xdist python3-venv python3-jsonschema \
-        git:git curl:curl procps:ps tmux:tmux ripgrep:rg shfmt:shfmt strace:strace
+    need "${BUILD_PACKAGES[@]}" libcriterion-dev python3-pytest python3-pytest-xdist python3-venv python3-pip python3-jsonschema \
+        git:git curl:curl openssl:openssl procps:ps tmux:tmux ripgrep:rg shfmt:shfmt strace:strace
 }
 
 # unpack_arm64 FOLDER (download | install) PACKAGE...: with "install", their dependencies too. The host's apt is not touched.

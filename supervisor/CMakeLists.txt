@@ -1,5 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS */*.c)
-list(FILTER sources EXCLUDE REGEX "/supervisor/(main|kernel/generator/.*|helpers/network/.*)\\.c$")
+list(FILTER sources EXCLUDE REGEX "/supervisor/(main|kernel/generator/.*|helpers/(network|tls)/.*)\\.c$")
 add_library(supervisor STATIC ${sources})
 target_link_libraries(supervisor PUBLIC policy Threads::Threads ${CAP_LIBRARY})
 target_include_directories(supervisor PRIVATE ${CAP_INCLUDE_DIRS})

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -83,6 +84,12 @@ int file_write_all(int fd, const void *bytes, size_t length) {
         done += (size_t)size;
     }
     return 0;
+}
+
+int file_in_memory(const void *bytes, size_t length) {
+    AUTO_FD int fd = memfd_create("permwrap", MFD_CLOEXEC);
+    int result = fd < 0 || fchmod(fd, S_IRUSR | S_IWUSR) < 0 ? -errno : file_write_all(fd, bytes, length);
+    return result < 0 ? result : take_fd(&fd);
 }
 
 static int write_and_rename(char *draft, const char *path, const void *bytes, size_t length, mode_t mode) {

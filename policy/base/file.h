@@ -32,6 +32,8 @@ enum { LINE_LIMIT = 64 << 20 };
  */
 int file_read_line(FILE *stream, struct text *line, struct error *error);
 int file_write_all(int fd, const void *bytes, size_t length);
+/* Returns a descriptor at the end of a new file without a name, which only its owner may open again. */
+int file_in_memory(const void *bytes, size_t length);
 /* Copies what is left of one open file to another. */
 int file_copy(int from, int to);
 /* Replaces a file in one step, through any symlink and keeping its mode. Makes its folder if need be. */

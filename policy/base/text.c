@@ -1,5 +1,6 @@
 #include "policy/base/text.h"
 
+#include <ctype.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -213,6 +214,16 @@ char *trimmed(struct arena *arena, const char *string) {
         length--;
     }
     return length ? arena_strndup(arena, string, length) : NULL;
+}
+
+char *percent_decoded(struct arena *arena, const char *text) {
+    char *plain = arena_alloc(arena, strlen(text) + 1);
+    for (char *end = plain; *text; end++) {
+        bool is_escape = *text == '%' && isxdigit((unsigned char)text[1]) && isxdigit((unsigned char)text[2]);
+        *end = (char)(is_escape ? strtol((char[]){text[1], text[2], '\0'}, NULL, 16) : *text);
+        text += is_escape ? 3 : 1;
+    }
+    return plain;
 }
 
 const char *decimal(struct decimal *buffer, int number) {

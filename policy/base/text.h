@@ -55,6 +55,9 @@ char *next_word(struct arena *arena, const char **list);
 /* A copy without white space at either end, or NULL if that leaves nothing or `string` is NULL. */
 char *trimmed(struct arena *arena, const char *string);
 
+/* A copy in which each %HH is the byte that it stands for. */
+char *percent_decoded(struct arena *arena, const char *text);
+
 struct decimal {
     char digits[12];
 };

@@ -32,10 +32,18 @@ struct undo_settings {
     long max_copy_bytes; /* the largest file that is copied where it can be neither linked nor cloned */
 };
 
+/* One entry of `sandbox.secrets`. The last with a name counts. */
+struct secret_rule {
+    const char *variable;
+    const char *const *hosts; /* NULL-terminated */
+};
+
 struct settings {
     long prompt_timeout_ms;
     const struct env_rule *env; /* the built-in list first, then the user's */
     size_t env_count;
+    struct secret_rule *secrets;
+    size_t secret_count;
     bool audit_syslog;     /* sandbox.audit.syslog */
     long audit_max_bytes;  /* sandbox.audit.maxBytes: the size at which the log is rotated */
     long audit_keep_files; /* sandbox.audit.keepFiles: how many rotated files are kept */

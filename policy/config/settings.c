@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "policy/base/json.h"
+#include "policy/rules/wildcard.h"
 
 /* The keys of model providers. An agent needs them; the commands that it runs do not. */
 static const struct env_rule PROVIDER_KEYS[] = {
@@ -115,6 +116,10 @@ void settings_add(struct settings *settings, struct arena *arena, const struct s
         settings->audit_syslog = json_flag(audit, "syslog");
     }
     add_undo(&settings->undo, member(sandbox, "undo"));
+    for (const cJSON *item = first_in(sandbox, "secrets"); item; item = item->next) {
+        ARENA_PUSH(arena, settings->secrets, settings->secret_count,
+                   (struct secret_rule){item->string, json_list(arena, item, "hosts")});
+    }
     size_t added = (size_t)cJSON_GetArraySize(member(sandbox, "env"));
     if (added) {
         struct env_rule *env = arena_alloc(arena, (settings->env_count + added) * sizeof *env);
@@ -124,6 +129,15 @@ void settings_add(struct settings *settings, struct arena *arena, const struct s
                 (struct env_rule){item->string, strcmp(item->valuestring, "allow") == 0};
         }
     }
+}
+
+bool settings_keep_variable(const struct settings *settings, const char *name) {
+    for (size_t i = settings->env_count; i-- > 0;) {
+        if (wildcard_match(settings->env[i].pattern, name)) {
+            return settings->env[i].keep;
+        }
+    }
+    return true;
 }
 
 void settings_add_servers(struct mcp_servers *servers, struct arena *arena, const char *file, bool trusted,

@@ -39,6 +39,8 @@ void settings_add_effects(struct effects_list *effects, struct arena *arena, con
 void settings_add(struct settings *settings, struct arena *arena, const struct scope *scope);
 
 struct settings settings_default(void);
+/* Whether `sandbox.env` leaves a variable in a command's environment. */
+bool settings_keep_variable(const struct settings *settings, const char *name);
 /* Adds the servers that an mcp.json names. A file that cannot be used gives a warning. */
 void settings_add_servers(struct mcp_servers *servers, struct arena *arena, const char *file, bool trusted,
                           struct warnings *warnings);

@@ -5,6 +5,7 @@
 #include "policy/base/json.h"
 #include "policy/base/text.h"
 #include "policy/config/spelling.h"
+#include "policy/rules/host.h"
 #include "policy/rules/ruleset.h"
 #include "policy/rules/wildcard.h"
 
@@ -265,6 +266,36 @@ static int check_env(const struct checker *checker, const cJSON *item) {
     return check_map(checker, item, check_variable);
 }
 
+static int check_hosts(const struct checker *checker, const cJSON *list) {
+    int result = check_list(checker, list) < 0
+                     ? -EINVAL
+                     : expect(checker, list, list->child, "a list of at least one host");
+    for (const cJSON *item = list->child; item && result == 0; item = item->next) {
+        struct endpoint site;
+        if (!site_parse(checker->arena, item->valuestring, &site)) {
+            result = FAIL(checker, item,
+                          "\"%.200s\" is no host; write HOST, HOST:PORT or *.DOMAIN, without https://",
+                          item->valuestring);
+        }
+    }
+    return result;
+}
+
+static int check_secret(const struct checker *checker, const cJSON *item) {
+    static const struct key keys[] = {{"hosts", check_hosts}, {0}};
+    if (strpbrk(item->string, "*?= ")) {
+        return FAIL(checker, item, "\"%.200s\" must be the name of one variable", item->string);
+    }
+    if (check_record(checker, item, keys) < 0) {
+        return -EINVAL;
+    }
+    return expect(checker, item, item->child, "an object with \"hosts\"");
+}
+
+static int check_secrets(const struct checker *checker, const cJSON *item) {
+    return check_map(checker, item, check_secret);
+}
+
 static int check_audit(const struct checker *checker, const cJSON *item) {
     static const struct key keys[] = {
         {"syslog", check_boolean}, {"maxBytes", check_positive}, {"keepFiles", check_count}, {0}};
@@ -281,7 +312,8 @@ static int check_undo(const struct checker *checker, const cJSON *item) {
 }
 
 static int check_sandbox(const struct checker *checker, const cJSON *item) {
-    static const struct key keys[] = {{"env", check_env}, {"audit", check_audit}, {"undo", check_undo}, {0}};
+    static const struct key keys[] = {
+        {"env", check_env}, {"secrets", check_secrets}, {"audit", check_audit}, {"undo", check_undo}, {0}};
     return check_record(checker, item, keys);
 }
 

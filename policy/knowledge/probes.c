@@ -2,10 +2,11 @@
 
 #include "policy/base/path.h"
 #include "policy/base/text.h"
+#include "policy/rules/host.h"
 #include "policy/rules/ruling.h"
 #include "policy/rules/wildcard.h"
 
-enum { READ_WRITE = ACCESS_READ | ACCESS_WRITE, HTTPS_PORT = 443 };
+enum { READ_WRITE = ACCESS_READ | ACCESS_WRITE };
 
 static const char CHROMIUM[] = "chrom* headless_shell msedge";
 /* Where it looks for updates, the time and a signed-in account, whichever page it shows. */

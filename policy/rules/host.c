@@ -19,7 +19,7 @@ static const struct {
 } PRIVATE_V4[] = {{0x00000000, 8},  {0x0a000000, 8},  {0x64400000, 10}, {0x7f000000, 8}, {0xa9fe0000, 16},
                   {0xac100000, 12}, {0xc0000000, 24}, {0xc0a80000, 16}, {0xe0000000, 3}};
 
-static char *lower_case(struct arena *arena, const char *text) {
+char *in_lower_case(struct arena *arena, const char *text) {
     char *copy = arena_strdup(arena, text);
     for (char *at = copy; *at; at++) {
         *at = (char)tolower((unsigned char)*at);
@@ -56,7 +56,7 @@ const char *host_normal(struct arena *arena, const char *text) {
     if (read_v6(text, &v6)) {
         return host_from_address(arena, AF_INET6, &v6);
     }
-    char *name = lower_case(arena, text);
+    char *name = in_lower_case(arena, text);
     size_t length = strlen(name) - ends_with(name, ".");
     if (length == 0 || length > LONGEST_NAME || name[strspn(name, NAME_LETTERS)] || name[0] == '.' ||
         strstr(name, "..")) {
@@ -120,7 +120,7 @@ const char *endpoint_text(struct arena *arena, struct endpoint endpoint) {
 }
 
 const char *endpoint_pattern(struct arena *arena, const char *pattern) {
-    char *text = lower_case(arena, pattern);
+    char *text = in_lower_case(arena, pattern);
     if (ends_with(text, ":*") && endpoint_colon(text)) {
         text[strlen(text) - strlen(":*")] = '\0';
     }
@@ -129,4 +129,37 @@ const char *endpoint_pattern(struct arena *arena, const char *pattern) {
         return endpoint_text(arena, literal);
     }
     return text;
+}
+
+bool site_parse(struct arena *arena, const char *text, struct endpoint *ret_site) {
+    bool is_domain = starts_with(text, "*.");
+    if (!endpoint_parse(arena, text + (is_domain ? 2 : 0), ret_site)) {
+        return false;
+    }
+    ret_site->port = ret_site->port ? ret_site->port : HTTPS_PORT;
+    if (!is_domain) {
+        return true;
+    }
+    const char *domain = ret_site->host;
+    ret_site->host = arena_printf(arena, "*.%s", domain);
+    return host_kind(domain) == HOST_NAME && strchr(domain, '.');
+}
+
+bool site_of_url(struct arena *arena, const char *url, struct endpoint *ret_site) {
+    const char *slashes = strstr(url, "//");
+    const char *start = slashes ? slashes + 2 : url;
+    const char *authority = arena_strndup(arena, start, strcspn(start, "/?#"));
+    const char *sign = strrchr(authority, '@');
+    bool is_plain = starts_with(url, "http://");
+    if (!endpoint_parse(arena, sign ? sign + 1 : authority, ret_site)) {
+        return false;
+    }
+    ret_site->port = ret_site->port ? ret_site->port : is_plain ? HTTP_PORT : HTTPS_PORT;
+    return is_plain ? host_kind(ret_site->host) == HOST_LOOPBACK
+                    : !slashes || slashes == url || starts_with(url, "https://");
+}
+
+bool site_covers(struct endpoint site, struct endpoint endpoint) {
+    return site.port == endpoint.port && (site.host[0] == '*' ? ends_with(endpoint.host, site.host + 1)
+                                                              : strcmp(site.host, endpoint.host) == 0);
 }

@@ -1,7 +1,6 @@
 #include "supervisor/context/file_url.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "policy/base/text.h"
@@ -23,15 +22,5 @@ const char *file_url_if_needed(struct arena *arena, const char *path) {
 }
 
 const char *file_url_decode(struct arena *arena, const char *text) {
-    if (!starts_with(text, SCHEME "/")) {
-        return text;
-    }
-    char *path = arena_alloc(arena, strlen(text));
-    char *end = path;
-    for (text += strlen(SCHEME); *text; end++) {
-        bool is_escape = *text == '%' && isxdigit((unsigned char)text[1]) && isxdigit((unsigned char)text[2]);
-        *end = (char)(is_escape ? strtol((char[]){text[1], text[2], '\0'}, NULL, 16) : *text);
-        text += is_escape ? 3 : 1;
-    }
-    return path;
+    return starts_with(text, SCHEME "/") ? percent_decoded(arena, text + strlen(SCHEME)) : text;
 }

@@ -126,7 +126,7 @@ const char *helper_explain(const struct helper *helper, struct arena *arena, int
     default:
         what = arena_printf(arena, "cannot be used: %s", strerror(-error));
     }
-    return arena_printf(arena, "the network helper %s %s", helper->program, what);
+    return arena_printf(arena, "the %s helper %s %s", helper->name, helper->program, what);
 }
 
 void helper_stop(struct helper *helper) {

@@ -1,5 +1,5 @@
 /*
- * The supervisor's side of the network helper: a process without rights that parses HTTP and DNS, so that a
+ * The supervisor's side of a helper: a process without rights that parses HTTP, DNS or TLS, so that a
  * bug in a parser does not run with the user's. protocol/messages.h says what the two exchange.
  */
 #pragma once
@@ -10,8 +10,10 @@
 #include "policy/base/arena.h"
 #include "supervisor/helpers/protocol/messages.h"
 
-/* Set `program` and zero the rest. The first job starts the process. One that has died is not replaced. */
+/* Set the first two members and zero the rest. The first job starts the process. One that has died is not
+ * replaced. */
 struct helper {
+    const char *name;
     const char *program;
     pthread_mutex_t lock;
     bool started;
@@ -21,7 +23,7 @@ struct helper {
 
 struct helper_request {
     enum helper_job_kind kind;
-    int client; /* a socket to pass along, or -1 */
+    int client; /* a socket or a file to pass along, or -1 */
     const void *packet;
     size_t packet_length;
     void *reply; /* comes back with exactly `reply_size` bytes, which are not to be trusted */

@@ -1,13 +1,15 @@
 #include "supervisor/launch/environment.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "policy/base/environment.h"
 #include "policy/base/path.h"
 #include "policy/base/text.h"
+#include "policy/config/settings.h"
 #include "policy/knowledge/caches.h"
-#include "policy/rules/wildcard.h"
+#include "supervisor/secrets/authority.h"
 
 static const char *get(const struct environment *environment, const char *name) {
     return environment_get(environment->entries, name);
@@ -34,21 +36,12 @@ void environment_set(struct environment *environment, const char *name, const ch
     }
 }
 
-static bool is_kept(const struct settings *settings, const char *name) {
-    for (size_t i = settings->env_count; i-- > 0;) {
-        if (wildcard_match(settings->env[i].pattern, name)) {
-            return settings->env[i].keep;
-        }
-    }
-    return true;
-}
-
 struct environment environment_inherit(struct arena *arena, const struct policy *policy) {
     struct environment environment = {arena, arena_grow(arena, NULL, 0, sizeof(char *)), 0};
     environment.entries[0] = NULL;
     for (char **entry = environ; *entry; entry++) {
         const char *name = arena_strndup(arena, *entry, strcspn(*entry, "="));
-        if (!starts_with(name, "PERMWRAP_") && is_kept(policy_settings(policy), name)) {
+        if (!starts_with(name, "PERMWRAP_") && settings_keep_variable(policy_settings(policy), name)) {
             append(&environment, *entry);
         }
     }
@@ -57,6 +50,37 @@ struct environment environment_inherit(struct arena *arena, const struct policy 
         environment_set(&environment, "SHELL", "/bin/bash");
     }
     return environment;
+}
+
+static void set_unless_given(struct environment *environment, const char *name, const char *value) {
+    const char *old = get(environment, name);
+    if (value && !(old && old[0])) {
+        environment_set(environment, name, value);
+    }
+}
+
+void environment_hide_tokens(struct environment *environment, struct run_plan *plan) {
+    struct arena *arena = environment->arena;
+    const struct judge judge = plan_judge(plan, arena);
+    /* A variable that has been given hosts is wanted, even if it is a model's key. */
+    const struct settings *settings = policy_settings(plan->policy);
+    for (size_t i = 0; i < settings->secret_count; i++) {
+        set_unless_given(environment, settings->secrets[i].variable, getenv(settings->secrets[i].variable));
+    }
+    const struct secrets secrets = secrets_collect(&judge, environment->entries);
+    if (secrets.count == 0) {
+        return;
+    }
+    plan->authority = authority_new(arena, plan->places, &secrets, environment->entries);
+    network_watch(plan->network, &plan->variant);
+    for (size_t i = 0; i < environment->count; i++) {
+        environment->entries[i] = secrets_hide(&secrets, arena, environment->entries[i]);
+    }
+    set_unless_given(environment, "SSL_CERT_FILE", authority_system_store(arena));
+    const char *variables = EXTRA_STORE_VARIABLES;
+    for (const char *variable; (variable = next_word(arena, &variables));) {
+        set_unless_given(environment, variable, path_join(arena, plan->places->lib_dir, EMPTY_STORE));
+    }
 }
 
 /* A folder that the user has chosen stays. So does the default, if the shell would split the new name. */

@@ -14,6 +14,11 @@ struct environment {
 
 /* Copies permwrap's own, without secrets and without what belongs to the session. */
 struct environment environment_inherit(struct arena *arena, const struct policy *policy);
+/*
+ * Finds the run's tokens, and puts stand-ins in their place. If there are any, the plan gets an authority,
+ * and clients that have none of the system's get a trust store to read it from.
+ */
+void environment_hide_tokens(struct environment *environment, struct run_plan *plan);
 /* Points TMPDIR and the tools' caches at the project's own. */
 void environment_redirect(struct environment *environment, const struct places *places);
 /* Names the run's proxy, and puts it in the place of the user's own. */

@@ -154,6 +154,7 @@ static void plan_launch(struct run *run, const struct shell_script *script) {
     const struct places *places = policy_places(launch->plan.policy);
     struct environment environment = environment_inherit(&run->arena, launch->plan.policy);
     const char *lane = lane_if_sealed(run, script, environment.entries);
+    environment_hide_tokens(&environment, &launch->plan);
     environment_redirect(&environment, places);
     environment_load_shim(&environment, run->shim);
     if (lane) {

@@ -215,6 +215,6 @@ _Noreturn void launch_supervise(const struct launch *launch, int front) {
     if (launch->socket_path) {
         unlink(launch->socket_path);
     }
-    helper_stop(&launch->plan.network->helper);
+    network_stop_helpers(&launch->plan);
     _exit(0);
 }

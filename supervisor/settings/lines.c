@@ -71,6 +71,7 @@ void copy_lines(struct settings_filter *filter, const char *text) {
             continue;
         }
         if (line[start] == '[' && ends_with(line, "]")) {
+            filter->section = filter->outermost = line + start;
             text_addf(&filter->output, "%s\n", filter_name(filter, line + start) ? line : "[withheld]");
             continue;
         }
@@ -91,6 +92,7 @@ void copy_lines(struct settings_filter *filter, const char *text) {
 struct outline {
     struct {
         const char *line; /* until it is written, which waits for a value: Yarn refuses a key with none */
+        const char *name; /* without quotes */
         size_t indent;
         bool is_open;
     } keys[MAX_DEPTH];
@@ -128,6 +130,8 @@ static void copy_yaml_line(struct settings_filter *filter, struct outline *outli
     const char *value = colon ? colon + 1 + indent_of(colon + 1) : key;
     bool is_parent = !value[0] || strchr("|>", value[0]);
     const char *kept = NULL;
+    filter->section = outline->depth ? outline->keys[outline->depth - 1].name : NULL;
+    filter->outermost = outline->depth ? outline->keys[0].name : NULL;
     if (!is_parent && (colon || outline->depth > 0) &&
         (!strchr(key, '{') || strstr(key, "${") == strchr(key, '{') - 1 || is_plain_flow(filter, key))) {
         kept = filter_value(filter, NULL, name, value);
@@ -140,6 +144,7 @@ static void copy_yaml_line(struct settings_filter *filter, struct outline *outli
     /* What is indented below a value that was left out is more of that value. */
     bool is_open = is_parent ? filter_name(filter, name) : kept != NULL;
     outline->keys[outline->depth].line = is_parent ? line : NULL;
+    outline->keys[outline->depth].name = filter_unquoted(filter->arena, name);
     outline->keys[outline->depth].indent = (size_t)(key - line);
     outline->keys[outline->depth].is_open = is_open && outline->depth + 1 < MAX_DEPTH;
     outline->depth++;

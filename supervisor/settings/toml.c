@@ -57,6 +57,8 @@ static bool copy_value(struct reader *reader, struct text *text, const char *key
     char closing = opening == '[' ? ']' : '}';
     reader->failed |= depth == MAX_DEPTH;
     struct text items = {0};
+    const char *outer = reader->filter->section;
+    reader->filter->section = opening == '{' ? arena_strdup(reader->filter->arena, key) : outer;
     reader->at++;
     for (skip_space(reader); !reader->failed && *reader->at != closing; skip_space(reader)) {
         struct text item = {0};
@@ -68,6 +70,7 @@ static bool copy_value(struct reader *reader, struct text *text, const char *key
         skip_space(reader);
         reader->at += *reader->at == ',';
     }
+    reader->filter->section = outer;
     bool is_kept = !reader->failed && filter_name(reader->filter, key);
     reader->at += !reader->failed;
     if (is_kept) {
@@ -100,6 +103,7 @@ void copy_toml(struct settings_filter *filter, const char *text) {
         struct text line = {0};
         if (*reader.at == '[') {
             const char *header = take_until(&reader, "#\n");
+            filter->section = filter->outermost = header;
             is_open = filter_name(filter, header) && !reader.failed;
             text_add(&line, header);
         } else {

@@ -35,11 +35,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         if (request_read_head(&arena, first.for_proxy, length, &again) ||
             strstr(first.for_proxy, END) + strlen(END) != first.for_proxy + length ||
             !same_text(first.target.host, again.target.host) || first.target.port != again.target.port ||
-            first.is_tunnel != again.is_tunnel || !same_text(first.for_proxy, again.for_proxy) ||
-            (!first.is_tunnel && first.body != again.body)) {
+            first.head.is_tunnel != again.head.is_tunnel || !same_text(first.for_proxy, again.for_proxy) ||
+            (!first.head.is_tunnel && first.head.body != again.head.body)) {
             abort();
         }
-        if (!first.is_tunnel && first.body == BODY_CHUNKED) {
+        if (!first.head.is_tunnel && first.head.body == BODY_CHUNKED) {
             check_chunks(&first, &again, bytes + head_length, size - head_length);
         }
     }

@@ -161,8 +161,9 @@ static long elapsed_ms(const struct timespec *since) {
 }
 
 static const char *const EVENT_NAMES[] = {
-    [EVENT_RUN] = "run",         [EVENT_COMMAND] = "command", [EVENT_EXEC] = "exec", [EVENT_FILE] = "file",
-    [EVENT_NETWORK] = "network", [EVENT_PROMPT] = "prompt",   [EVENT_EXIT] = "exit",
+    [EVENT_RUN] = "run",   [EVENT_COMMAND] = "command", [EVENT_EXEC] = "exec",
+    [EVENT_FILE] = "file", [EVENT_NETWORK] = "network", [EVENT_PROMPT] = "prompt",
+    [EVENT_EXIT] = "exit", [EVENT_SECRET] = "secret",
 };
 
 enum audit_event audit_event_from_name(const char *name) {
@@ -185,7 +186,7 @@ static void add_subject(struct audit *audit, struct draft *draft, const struct a
     const char *value = record->value ? record->value : decision ? decision->value : NULL;
     if (value) {
         bool is_name = record->event == EVENT_FILE || record->event == EVENT_NETWORK ||
-                       (record->value && record->event == EVENT_EXEC);
+                       record->event == EVENT_SECRET || (record->value && record->event == EVENT_EXEC);
         value = (is_name ? mask_name : mask_text)(&audit->masker, draft->arena, value);
     }
     const char **argv = record->argv ? mask_argv(&audit->masker, draft->arena, record->argv) : NULL;

@@ -23,6 +23,7 @@ enum audit_event {
     EVENT_NETWORK,
     EVENT_PROMPT,
     EVENT_EXIT,
+    EVENT_SECRET,
     EVENT_UNKNOWN, /* only read, from a log that a later version wrote */
 };
 

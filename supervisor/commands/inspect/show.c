@@ -5,8 +5,10 @@
 #include "policy/base/json.h"
 #include "policy/config/loaded.h"
 #include "policy/knowledge/baseline.h"
+#include "supervisor/audit/write/secrets.h"
 #include "supervisor/commands/inspect/actions.h"
 #include "supervisor/commands/inspect/output.h"
+#include "supervisor/secrets/secrets.h"
 
 static cJSON *add_object(cJSON *list) {
     cJSON *object = cJSON_CreateObject();
@@ -109,6 +111,46 @@ static void add_confinement(cJSON *root, struct arena *arena, const struct polic
     }
 }
 
+static void add_secret(cJSON *list, struct arena *arena, const char *name, const char *treatment,
+                       const struct secret *secret) {
+    cJSON *item = add_object(list);
+    json_add_text(item, "name", name);
+    json_add_text(item, "treatment", treatment);
+    const char **hosts = arena_alloc(arena, (secret->site_count + 1) * sizeof *hosts);
+    for (size_t i = 0; i < secret->site_count; i++) {
+        hosts[i] = endpoint_text(arena, secret->sites[i]);
+    }
+    json_add_list(item, "hosts", hosts);
+}
+
+static void add_secrets(cJSON *root, struct arena *arena, const struct policy *policy) {
+    const struct judge judge = {.policy = policy,
+                                .lookups = &DISK_LOOKUPS,
+                                .arena = arena,
+                                .baseline = judge_baseline(policy, arena)};
+    const struct secrets secrets = secrets_collect(&judge, (const char *const *)environ);
+    cJSON *list = cJSON_AddArrayToObject(root, "secrets");
+    for (size_t i = 0; i < secrets.count; i++) {
+        add_secret(list, arena, secrets.items[i].name, "stand-in", &secrets.items[i]);
+    }
+    for (size_t i = 0; i < policy->settings.secret_count; i++) {
+        const struct secret_rule *rule = &policy->settings.secrets[i];
+        if (!secrets_named(&secrets, rule->variable) &&
+            secrets_rule_for(&policy->settings, rule->variable) == rule) {
+            const struct secret unset = secret_of_rule(arena, rule);
+            add_secret(list, arena, rule->variable, "not set", &unset);
+        }
+    }
+    for (char **entry = environ; *entry; entry++) {
+        const char *name = arena_strndup(arena, *entry, strcspn(*entry, "="));
+        if (secret_name(name, strlen(name)) && !secrets_named(&secrets, name)) {
+            add_secret(list, arena, name,
+                       settings_keep_variable(&policy->settings, name) ? "masked" : "removed",
+                       &(struct secret){0});
+        }
+    }
+}
+
 static cJSON *describe(struct arena *arena, const struct policy *policy) {
     cJSON *root = cJSON_CreateObject();
     json_add_text(root, "project", policy->places->has_project ? policy->places->project : NULL);
@@ -123,6 +165,7 @@ static cJSON *describe(struct arena *arena, const struct policy *policy) {
     }
     add_rules(root, arena, policy);
     add_confinement(root, arena, policy);
+    add_secrets(root, arena, policy);
     return root;
 }
 
@@ -144,6 +187,8 @@ static const struct section {
     {"guards", "Guards: an ask yields only to a rule that names the path", "action access path reason"},
     {"baseline", "Baseline: what running programs may use without a rule", "action access path reach"},
     {"env", "Environment: a denied variable is removed, and the last match decides", "action pattern"},
+    {"secrets", "Secrets in this environment and in your settings: a stand-in works only at its hosts",
+     "name treatment hosts"},
 };
 
 static const char *cell(struct arena *arena, const cJSON *row, const char *column) {
@@ -152,6 +197,13 @@ static const char *cell(struct arena *arena, const cJSON *row, const char *colum
     }
     if (strcmp(column, "exact") == 0) {
         return json_flag(row, column) ? "(exact)" : "";
+    }
+    if (strcmp(column, "hosts") == 0) {
+        const char *joined = "";
+        for (const char **host = json_list(arena, row, column); *host; host++) {
+            joined = arena_printf(arena, "%s%s ", joined, *host);
+        }
+        return joined;
     }
     const char *text = json_text(row, column);
     if (strcmp(column, "file") == 0 && json_count(row, "line")) {

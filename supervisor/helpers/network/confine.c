@@ -37,6 +37,7 @@ static const struct {
     {SCMP_SYS(mprotect), {2, SCMP_CMP_MASKED_EQ, PROT_EXEC, 0}},
     {SCMP_SYS(clone), {0, SCMP_CMP_MASKED_EQ, CLONE_THREAD, CLONE_THREAD}},
     {SCMP_SYS(fcntl), {1, SCMP_CMP_EQ, F_SETPIPE_SZ, 0}},
+    {SCMP_SYS(fcntl), {1, SCMP_CMP_EQ, F_SETFL, 0}},
 };
 
 static int drop_capabilities(void) {

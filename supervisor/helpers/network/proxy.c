@@ -1,21 +1,17 @@
 #include "supervisor/helpers/network/proxy.h"
 
 #include <errno.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "policy/base/file.h"
+#include "supervisor/helpers/network/jobs.h"
 #include "supervisor/helpers/network/relay.h"
 #include "supervisor/helpers/protocol/messages.h"
 #include "supervisor/helpers/protocol/transport.h"
-#include "supervisor/kernel/thread.h"
 
-enum { MAX_CONNECTIONS = 2048, DESCRIPTORS_PER_CONNECTION = 3, SPARE_DESCRIPTORS = 16 };
-enum { UPSTREAM_SECONDS = 120, STACK_SIZE = 512 << 10 };
-
-static atomic_uint connection_count;
+enum { UPSTREAM_SECONDS = 120 };
 
 struct connection {
     int channel;
@@ -55,34 +51,53 @@ static bool read_request(struct connection *connection) {
     return false;
 }
 
-/* Until the user's proxy has agreed, it would take the client's bytes for another request. */
-static bool open_tunnel(struct connection *connection, bool is_upstream) {
+/*
+ * Until the user's proxy has agreed, it would take the client's bytes for another request. A client that has
+ * had its answer already is told nothing.
+ */
+static bool open_tunnel(struct connection *connection, bool is_upstream, bool tells_client) {
     static const char agreed[] = "HTTP/1.1 200 Connection established\r\n\r\n";
     if (!is_upstream) {
-        return file_write_all(connection->client, agreed, strlen(agreed)) == 0;
+        return !tells_client || file_write_all(connection->client, agreed, strlen(agreed)) == 0;
     }
     long length =
         relay_read_head(connection->server, connection->head, sizeof connection->head, UPSTREAM_SECONDS);
     int status = length < 0 ? 0 : response_status(connection->head, (size_t)length);
-    if (!status) {
+    if (tells_client && !status) {
         transport_fail_http(connection->client, "502 Bad Gateway", "the upstream proxy gave no answer");
+    } else if (tells_client && file_write_all(connection->client, connection->head, (size_t)length) < 0) {
         return false;
     }
-    return file_write_all(connection->client, connection->head, (size_t)length) == 0 && status / 100 == 2;
+    return status / 100 == 2;
+}
+
+/* Waits for the supervisor's connection, and sends the request's head there. */
+static bool reach_server(struct connection *connection, bool tells_client,
+                         struct proxy_connection *ret_granted) {
+    const struct proxy_request *request = &connection->request;
+    int fds[TRANSPORT_MAX_FDS];
+    *ret_granted = (struct proxy_connection){0};
+    transport_receive(connection->channel, ret_granted, sizeof *ret_granted, fds);
+    connection->server = fds[0];
+    const char *head = ret_granted->is_upstream ? request->for_proxy : request->for_server;
+    return connection->server >= 0 && file_write_all(connection->server, head, strlen(head)) == 0 &&
+           (!request->head.is_tunnel || open_tunnel(connection, ret_granted->is_upstream, tells_client));
 }
 
 static void forward_request(struct connection *connection) {
     struct proxy_request *request = &connection->request;
-    tell_supervisor(connection->channel, request->is_tunnel ? PROXY_TUNNEL : PROXY_REQUEST, request->target);
-    struct proxy_connection granted = {0};
-    int fds[TRANSPORT_MAX_FDS];
-    transport_receive(connection->channel, &granted, sizeof granted, fds);
-    close_fd(&connection->channel);
-    connection->server = fds[0];
-    const char *head = granted.is_upstream ? request->for_proxy : request->for_server;
-    if (connection->server >= 0 && file_write_all(connection->server, head, strlen(head)) == 0 &&
-        (!request->is_tunnel || open_tunnel(connection, granted.is_upstream))) {
-        relay_run(connection->client, connection->server, request);
+    tell_supervisor(connection->channel, request->head.is_tunnel ? PROXY_TUNNEL : PROXY_REQUEST,
+                    request->target);
+    struct proxy_connection granted;
+    for (bool is_first = true; reach_server(connection, is_first, &granted); is_first = false) {
+        if (!granted.hands_back) {
+            close_fd(&connection->channel);
+            relay_run(connection->client, connection->server, request);
+            return;
+        }
+        close_fd(&connection->server);
+        close_fd(&connection->client);
+        file_write_all(connection->channel, "", 1);
     }
 }
 
@@ -92,28 +107,23 @@ static void end_connection(struct connection *connection) {
     close_fd(&connection->server);
     arena_free(&connection->arena);
     free(connection);
-    connection_count--;
 }
 
-static void *serve(void *argument) {
-    if (read_request(argument)) {
-        forward_request(argument);
+static void serve(void *connection) {
+    if (read_request(connection)) {
+        forward_request(connection);
     }
-    end_connection(argument);
-    return NULL;
+    end_connection(connection);
 }
 
-void proxy_start(int channel, int client, rlim_t descriptor_limit) {
+void proxy_start(int channel, int client) {
     /* `head` is left as it is, so that only the pages that a request fills take up memory. */
     struct connection *connection = must_realloc(NULL, sizeof *connection);
     connection->channel = channel;
     connection->client = client;
     connection->server = -1;
     connection->arena = (struct arena){0};
-    rlim_t count = ++connection_count;
-    if (client < 0 || count > MAX_CONNECTIONS ||
-        count * DESCRIPTORS_PER_CONNECTION + SPARE_DESCRIPTORS > descriptor_limit ||
-        thread_start(serve, connection, STACK_SIZE, NULL) < 0) {
+    if (client < 0 || !jobs_start_connection(serve, connection)) {
         tell_supervisor(channel, PROXY_BUSY, (struct endpoint){0});
         end_connection(connection);
     }

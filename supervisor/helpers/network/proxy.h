@@ -2,8 +2,6 @@
  * relays. */
 #pragma once
 
-#include <sys/resource.h>
-
 /* Takes over both descriptors and serves the client on a new thread, or tells the supervisor that it is busy.
  */
-void proxy_start(int channel, int client, rlim_t descriptor_limit);
+void proxy_start(int channel, int client);

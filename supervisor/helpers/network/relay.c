@@ -120,7 +120,7 @@ static bool pass_chunks(struct relay *relay) {
 
 /* A second request would go to a host that nobody judged, so it ends the connection. */
 static bool pass_body(struct relay *relay) {
-    long long body = relay->request->body;
+    long long body = relay->request->head.body;
     if (!(body == BODY_CHUNKED ? pass_chunks(relay) : pass(relay, relay->client, relay->server, body) == 0)) {
         return false;
     }
@@ -136,8 +136,8 @@ static void cut(const struct relay *relay) {
 
 static void *upload(void *argument) {
     struct relay *relay = argument;
-    if (relay->request->is_tunnel ? pass(relay, relay->client, relay->server, LLONG_MAX) >= 0
-                                  : pass_body(relay)) {
+    if (relay->request->head.is_tunnel ? pass(relay, relay->client, relay->server, LLONG_MAX) >= 0
+                                       : pass_body(relay)) {
         shutdown(relay->server, SHUT_WR);
     } else {
         cut(relay);
@@ -149,7 +149,7 @@ void relay_run(int client, int server, struct proxy_request *request) {
     struct relay relay = {client, server, request, now()};
     pthread_t uploader;
     if (thread_start(upload, &relay, STACK_SIZE, &uploader) == 0) {
-        if (pass(&relay, server, client, LLONG_MAX) >= 0 && request->is_tunnel) {
+        if (pass(&relay, server, client, LLONG_MAX) >= 0 && request->head.is_tunnel) {
             shutdown(client, SHUT_WR);
         } else {
             cut(&relay);

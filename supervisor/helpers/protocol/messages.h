@@ -1,11 +1,11 @@
 /*
- * All that the supervisor and the network helper say to each other.
+ * All that the supervisor and its helpers say to each other.
  *
- * The helper's standard input is a SOCK_SEQPACKET socket, the control socket. Once it has confined itself it
+ * A helper's standard input is a SOCK_SEQPACKET socket, the control socket. Once it has confined itself it
  * writes one int32_t there: 0, or the -errno of its failure. After that it only reads there, a job at a time,
  * and exits at the end of the input. A job comes with a socket of its own, its channel, for the replies.
  *
- * The helper reads hostile bytes, so it may be hostile too. Each of its replies has a fixed size, carries no
+ * A helper reads hostile bytes, so it may be hostile too. Each of its replies has a fixed size, carries no
  * descriptor, and is checked by the code that receives it.
  */
 #pragma once
@@ -13,13 +13,22 @@
 #include <arpa/nameser.h>
 #include <stdint.h>
 
-/* In lib/permwrap. Its one argument is the supervisor's version, which must be its own. */
-#define HELPER_PROGRAM "permwrap-network"
+/* In lib/permwrap. The one argument of each is the supervisor's version, which must be its own. */
+#define NETWORK_HELPER_PROGRAM "permwrap-network"
+#define TLS_HELPER_PROGRAM "permwrap-tls"
 
 enum helper_job_kind {
     JOB_PROXY,      /* comes with a client's socket; the reply is a proxy_target */
     JOB_DNS_QUERY,  /* comes with a packet; the reply is a dns_question */
     JOB_DNS_ANSWER, /* comes with a packet; the reply is a dns_records */
+
+    /* For the TLS helper. The first comes before the others, and the second before any connection. */
+    JOB_AUTHORITY, /* comes with host names, each ended by a NUL; the reply is a tls_authority */
+    JOB_ROOTS, /* comes with a file of the certificates that the user trusts; the reply is their int32_t count
+                */
+    JOB_KEYSTORE, /* comes with a Java keystore, and appends a copy with the authority; the reply is its
+                     int32_t size */
+    JOB_SWAP,     /* comes with a client's socket and a swap_order; each reply is a swap_report */
 };
 
 /* Only the used part of `packet` is sent. */
@@ -49,6 +58,8 @@ struct proxy_target {
  */
 struct proxy_connection {
     uint8_t is_upstream; /* the socket leads to the user's own proxy */
+    /* Only open the tunnel, send one byte on the channel, and do the same for any further connection. */
+    uint8_t hands_back;
 };
 
 /* All that is kept of a query: any other part could carry data out. The flags are 0 or not. */
@@ -72,4 +83,47 @@ struct dns_question {
 struct dns_records {
     uint16_t count;
     uint16_t offsets[NS_MAXMSG / 16];
+};
+
+enum { MAX_HOST_BYTES = 32 << 10, MAX_STORE_BYTES = 4 << 20, MAX_ROOTS_BYTES = 16 << 20 };
+
+/* The certificate that the helper's own are signed by. Its key never leaves the helper. */
+struct tls_authority {
+    char pem[60 << 10];
+};
+
+/*
+ * The tokens that a connection may use. Each is four strings: a host, the value, its stand-in, and "base64"
+ * if both are in that encoding, or else "".
+ */
+struct swap_order {
+    uint16_t port;
+    uint8_t is_local; /* the server is on this machine, so that plain HTTP will do */
+    char tokens[NS_MAXMSG - 5];
+};
+
+enum swap_event {
+    SWAP_BUSY,
+    SWAP_NEEDS_SERVER, /* the answer comes with a new connection */
+    SWAP_HELLO, /* the client starts TLS with a token's host, and the answer says what is known of it */
+    SWAP_USED,  /* the token is about to be sent */
+    /* Why a token is not sent. */
+    SWAP_UNVERIFIED,
+    SWAP_WANTS_IDENTITY,
+    SWAP_NOT_HTTP,
+    SWAP_DISTRUSTED,
+    SWAP_OTHER_SITE,
+    SWAP_BAD_REQUEST,
+    SWAP_EVENTS,
+};
+
+/* The helper waits for a swap_answer to each. */
+struct swap_report {
+    uint16_t event;
+    uint16_t token; /* its place in the order */
+};
+
+struct swap_answer {
+    uint8_t trusts_authority;
+    uint8_t may_have_identity; /* a client certificate, which the helper could not show */
 };

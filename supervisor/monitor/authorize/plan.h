@@ -21,7 +21,8 @@ struct run_plan {
     struct notices *notices;
     struct prompter *prompter;
     struct network *network;
-    struct runnable *runnable; /* filled in with the Landlock ruleset */
+    struct authority *authority; /* with the run's tokens; NULL if it has none */
+    struct runnable *runnable;   /* filled in with the Landlock ruleset */
     struct inherited inherited;
     const char *typed;
     unsigned variant;   /* RUN_ facts */

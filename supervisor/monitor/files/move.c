@@ -13,6 +13,7 @@
 #include "supervisor/monitor/files/git_changes.h"
 #include "supervisor/monitor/files/handlers.h"
 #include "supervisor/monitor/files/rename_lock.h"
+#include "supervisor/monitor/files/settings_copy.h"
 #include "supervisor/monitor/paths/made.h"
 #include "supervisor/monitor/paths/permit.h"
 #include "supervisor/monitor/recording/recording.h"
@@ -236,6 +237,9 @@ long handle_rename(struct call *call) {
     bool exchanges = call->args.flags & RENAME_EXCHANGE;
     if ((call->args.flags & ~(unsigned)RENAME_FLAGS) || (exchanges && call->args.flags != RENAME_EXCHANGE)) {
         return -EINVAL;
+    }
+    if (settings_copy_is_rewritten(call)) {
+        return 0;
     }
     struct target from;
     struct target to;

@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "policy/base/file.h"
 #include "policy/base/path.h"
 #include "policy/base/text.h"
 #include "supervisor/kernel/handle.h"
@@ -17,6 +18,7 @@
 #include "supervisor/monitor/files/linked_packages.h"
 #include "supervisor/monitor/files/plain_read.h"
 #include "supervisor/monitor/files/settings_copy.h"
+#include "supervisor/monitor/files/trust_store.h"
 #include "supervisor/monitor/paths/made.h"
 #include "supervisor/monitor/paths/permit.h"
 #include "supervisor/monitor/paths/terminals.h"
@@ -111,6 +113,11 @@ static long open_existing(struct opening *opening) {
     if (result < 0) {
         return result;
     }
+    copy = access_of(opening->flags) == ACCESS_READ ? trust_store_open(call, &opening->target, opening->flags)
+                                                    : CALL_RETRY;
+    if (copy != CALL_RETRY) {
+        return hand_over(opening, copy);
+    }
     call_release_names(call);
     if (S_ISCHR(info->stx_mode) && info->stx_rdev_major == TTYAUX_MAJOR && info->stx_rdev_minor == 0) {
         return hand_over(opening, terminal_open_controlling(call, opening->flags));
@@ -196,10 +203,11 @@ static long open_or_create(struct opening *opening) {
 
 static long open_file(struct opening *opening) {
     if (opening->flags & O_CREAT) {
-        return open_or_create(opening);
+        return settings_copy_is_rewritten(opening->call) ? hand_over(opening, file_in_memory(NULL, 0))
+                                                         : open_or_create(opening);
     }
     struct call *call = opening->call;
-    long plain = opening->limits || call->shared->git_drafts->count > 0
+    long plain = opening->limits || call->shared->git_drafts->count > 0 || trust_store_may_be(call)
                      ? CALL_RETRY
                      : plain_read_open(call, opening->flags);
     if (plain != CALL_RETRY) {

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "policy/base/argv.h"
@@ -11,14 +10,12 @@
 #include "supervisor/kernel/handle.h"
 #include "supervisor/monitor/paths/made.h"
 #include "supervisor/monitor/paths/permit.h"
+#include "supervisor/secrets/authority.h"
 #include "supervisor/settings/copy.h"
 
-enum { MAX_SETTINGS_BYTES = 256 << 10 };
-
 static int file_holding(const char *text) {
-    AUTO_FD int fd = memfd_create("settings", MFD_CLOEXEC);
-    int result = fd < 0 ? -errno : file_write_all(fd, text, strlen(text));
-    return result < 0 ? result : handle_reopen(fd, O_RDONLY, 0);
+    AUTO_FD int fd = file_in_memory(text, strlen(text));
+    return fd < 0 ? fd : handle_reopen(fd, O_RDONLY, 0);
 }
 
 /* Most jobs need no credentials, so their lack is named only if the command fails. A lost setting always is.
@@ -65,8 +62,23 @@ long settings_copy_open(struct call *call, const struct target *file) {
     if (result < 0) {
         return result;
     }
-    const struct settings_copy copy = settings_copy(call->arena, row, text);
+    const struct authority *authority = call->plan->authority;
+    const struct settings_copy copy =
+        settings_copy(call->arena, row, text, authority && secrets_named(&authority->secrets, file->real));
     report_omissions(call, &whole, &copy);
     made_note_copied(call, file->real);
     return file_holding(copy.text);
+}
+
+bool settings_copy_is_rewritten(struct call *call) {
+    static const char suffix[] = ".lock";
+    const char *path = call->args.first.path;
+    if (path[0] != '/' || !ends_with(path, "credentials.lock")) {
+        return false;
+    }
+    const char *name = arena_strndup(call->arena, path, strlen(path) - strlen(suffix));
+    const char *real = path_resolve(call->arena, name);
+    const struct settings_kind *row =
+        settings_file_at(call->plan->places, call->arena, real, name, as_constant(environ));
+    return row && row->format == FORMAT_URLS && made_was_copied(call, real);
 }

@@ -14,7 +14,8 @@
 
 struct network {
     int landlock_abi;
-    bool open; /* the policy allows every host */
+    bool allows_all; /* the policy allows every host */
+    bool open;       /* and the run has no tokens, so nobody need see where a connection leads */
     /*
      * Landlock refuses a process of the run every destination that would have to be judged. The kernel may
      * then run a call in the caller, since another thread gains nothing by changing its arguments.
@@ -37,5 +38,9 @@ static inline struct network *network_of(const struct call *call) {
 /* Adds the RUN_ facts that follow from the policy and the host to `variant`. */
 struct network *network_new(struct arena *arena, const struct policy *policy, int landlock_abi,
                             unsigned *variant);
-/* Opens the run's proxy. Returns its host:port, or NULL if every host is allowed or there is no loopback. */
+/* For a run with tokens, before it starts: has connections and look-ups come to the monitor in any case. */
+void network_watch(struct network *network, unsigned *variant);
+/* Opens the run's proxy. Returns its host:port, or NULL if the network is `open` or there is no loopback. */
 const char *network_open_proxy(struct network *network, struct arena *arena, const char *const *environment);
+/* Ends the helpers that the run has started, and waits until they are gone. */
+void network_stop_helpers(const struct run_plan *plan);

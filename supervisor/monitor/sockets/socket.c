@@ -96,7 +96,9 @@ int socket_take(struct call *call, struct socket *ret_socket) {
 }
 
 bool socket_is_unrestricted(const struct call *call, const struct socket *socket) {
-    return socket->family == AF_NETLINK || (socket->family != AF_UNIX && network_of(call)->open);
+    const struct network *network = network_of(call);
+    return socket->family == AF_NETLINK ||
+           (socket->family != AF_UNIX && (is_internet(socket->family) ? network->open : network->allows_all));
 }
 
 bool socket_cannot_be_swapped(struct call *call) {

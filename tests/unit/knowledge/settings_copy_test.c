@@ -65,7 +65,7 @@ static struct settings_copy copy_of(const char *name, const char *text) {
     const struct settings_kind *file =
         settings_file_at(places, &scratch.arena, path_join(&scratch.arena, places->home, name), NULL, NULL);
     cr_assert_not_null(file, "%s", name);
-    return settings_copy(&scratch.arena, file, text);
+    return settings_copy(&scratch.arena, file, text, false);
 }
 
 static char *with_secret(const char *text, const char *secret) {

@@ -11,7 +11,7 @@ Test(proxy, a_request_is_rewritten_for_the_host_that_is_judged) {
                                "Connection: keep-alive\r\nContent-Length: 12\r\n\r\n";
     struct proxy_request request;
     cr_assert_null(request_read_head(&arena, head, strlen(head), &request));
-    cr_expect(request.target.port == 80 && request.body == 12 && !request.is_tunnel);
+    cr_expect(request.target.port == 80 && request.head.body == 12 && !request.head.is_tunnel);
     cr_expect_str_eq(request.for_server,
                      "POST /?q HTTP/1.1\r\nHost: a.test\r\nConnection: close\r\nContent-Length: 12\r\n\r\n");
     cr_expect_not_null(strstr(request.for_proxy, "\r\nProxy-Authorization: x\r\n"));

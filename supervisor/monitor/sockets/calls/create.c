@@ -29,7 +29,7 @@ static bool can_be_judged(const struct kind *kind) {
 
 /* Fails as on a kernel without that protocol. Programs probe for several, such as MPTCP, and do without. */
 static int check_kind(struct call *call, const struct kind *kind) {
-    if (network_of(call)->open || can_be_judged(kind)) {
+    if (network_of(call)->allows_all || can_be_judged(kind)) {
         return 0;
     }
     call_refuse(call,
@@ -95,7 +95,7 @@ long handle_socketpair(struct call *call) {
 }
 
 long handle_steer(struct call *call) {
-    if (network_of(call)->open) {
+    if (network_of(call)->allows_all) {
         return CALL_PROCEED;
     }
     call_refuse(call, "a source route or a UDP cork", "packets could then leave unjudged", true);

@@ -1,12 +1,15 @@
 #include "supervisor/monitor/sockets/calls/destination.h"
 
 #include <errno.h>
+#include <netinet/tcp.h>
 
 #include "supervisor/monitor/sockets/hosts/permit.h"
 #include "supervisor/monitor/sockets/local.h"
 #include "supervisor/monitor/sockets/network.h"
 #include "supervisor/monitor/sockets/services/clients.h"
+#include "supervisor/monitor/sockets/services/dial.h"
 #include "supervisor/monitor/sockets/services/resolver.h"
+#include "supervisor/monitor/sockets/services/swap.h"
 
 /* The kernel also takes an IPv6 address without its scope, and an IPv4 one on an IPv6 socket. */
 static int read_endpoint(struct call *call, const struct socket *socket, const struct address *address,
@@ -22,6 +25,19 @@ static int read_endpoint(struct call *call, const struct socket *socket, const s
 
 static bool is_judged_by_query(struct call *call, struct endpoint endpoint) {
     return resolver_is_at(call->arena, endpoint) && !permit_any_query(&call->auth, endpoint.host);
+}
+
+/*
+ * If the server cannot be reached, the caller's own connect is left to fail, so that it goes on to the next
+ * address. Programs also call connect again, only to learn how the first call went.
+ */
+static int redirect_to_swap(struct call *call, const struct socket *socket, struct address *address) {
+    struct tcp_info info = {0};
+    getsockopt(socket->fd, IPPROTO_TCP, TCP_INFO, &info, &(socklen_t){sizeof info});
+    int dialing = info.tcpi_state == TCP_CLOSE ? dial_start(address) : -1;
+    return dialing < 0 ? 0
+                       : clients_redirect(call, socket, address,
+                                          (struct expected_client){.server = *address, .dialing = dialing});
 }
 
 int destination_permit_connect(struct call *call, const struct socket *socket, struct address *address) {
@@ -45,9 +61,15 @@ int destination_permit_connect(struct call *call, const struct socket *socket, s
     }
     bool for_resolver = is_judged_by_query(call, endpoint);
     if (for_resolver || (socket->type == SOCK_STREAM && listeners_is_proxy(&network->listeners, endpoint))) {
-        return clients_redirect(call, socket, address, for_resolver);
+        return clients_redirect(
+            call, socket, address,
+            (struct expected_client){.resolver = for_resolver ? *address : (struct address){.length = 0},
+                                     .dialing = -1});
     }
-    return permit_host(&call->auth, endpoint, NULL);
+    result = permit_host(&call->auth, endpoint, NULL);
+    return result == 0 && socket->type == SOCK_STREAM && swap_is_due(&call->auth, endpoint)
+               ? redirect_to_swap(call, socket, address)
+               : result;
 }
 
 int destination_permit_message(struct call *call, const struct socket *socket, struct message *message) {

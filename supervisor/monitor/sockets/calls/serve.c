@@ -6,6 +6,7 @@
 #include "supervisor/monitor/sockets/hosts/permit.h"
 #include "supervisor/monitor/sockets/local.h"
 #include "supervisor/monitor/sockets/network.h"
+#include "supervisor/monitor/sockets/state/served_ports.h"
 
 long handle_bind(struct call *call) {
     const uint64_t *args = call->request->args;
@@ -69,6 +70,14 @@ static int confine_server(struct call *call, const struct socket *socket) {
     return is_confined ? 0 : permit_inbound(&call->auth, endpoint.port);
 }
 
+/* A socket that has no port yet gets one by listening, so this is done before and after. */
+static int note_port(struct call *call, const struct socket *socket) {
+    struct address own;
+    bool matters = call->plan->authority && is_internet(socket->family) &&
+                   address_of(socket->fd, &own) == 0 && address_port(&own);
+    return matters ? served_ports_add(call->arena, call->plan->places, address_port(&own)) : 0;
+}
+
 long handle_listen(struct call *call) {
     struct network *network = network_of(call);
     struct socket socket;
@@ -82,8 +91,11 @@ long handle_listen(struct call *call) {
     } else if (socket.fd < 0) {
         return 0; /* its copy was closed when it first listened */
     } else if (!is_internet(socket.family) || (result = confine_server(call, &socket)) == 0) {
-        result = socket_work(call, &socket, false, start_listening,
-                             &(struct listening){socket.fd, (int)call->request->args[1]});
+        result = note_port(call, &socket);
+        result = result < 0 ? result
+                            : socket_work(call, &socket, false, start_listening,
+                                          &(struct listening){socket.fd, (int)call->request->args[1]});
+        result = result < 0 ? result : note_port(call, &socket);
     }
     if (!network->has_getfd && socket.type != SOCK_DGRAM && (result == 0 || result == CALL_PROCEED)) {
         copies_release(&network->copies, socket.inode);

@@ -12,6 +12,7 @@
 #include "supervisor/monitor/sockets/network.h"
 #include "supervisor/monitor/sockets/services/proxy.h"
 #include "supervisor/monitor/sockets/services/resolver.h"
+#include "supervisor/monitor/sockets/services/swap.h"
 
 enum { PORTS = 1 << 16, MAX_CLIENTS = 2048, PAUSE_US = 10 * 1000 };
 /* The most that serving a client holds at once: its socket, a resolver's, and a pair for the helper. */
@@ -19,6 +20,7 @@ enum { DESCRIPTORS_PER_CLIENT = 4 };
 
 static void free_client(struct client *client) {
     close_fd(&client->socket);
+    close_fd(&client->expected.dialing);
     caller_release(&client->auth.caller);
     arena_free(&client->arena);
     free(client);
@@ -35,6 +37,8 @@ static void *serve(void *argument) {
         resolver_serve_datagram(client);
     } else if (client->expected.resolver.length) {
         resolver_serve_stream(client);
+    } else if (client->expected.server.length) {
+        swap_serve_redirected(client);
     } else {
         proxy_serve(client);
     }
@@ -82,7 +86,7 @@ static bool is_expected(const struct listener *listener, struct client *client) 
     pthread_mutex_t *lock = &listener->plan->network->listeners.lock;
     pthread_mutex_lock(lock);
     struct expected_client **entry = &listener->expected[address_port(&client->from)];
-    client->expected = *entry ? **entry : (struct expected_client){0};
+    client->expected = *entry ? **entry : (struct expected_client){.dialing = -1};
     if (listener->type == SOCK_STREAM) {
         free(*entry);
         *entry = NULL;
@@ -98,6 +102,7 @@ static void *accept_clients(void *argument) {
         struct client *client = must_realloc(NULL, sizeof *client);
         *client = (struct client){
             .socket = -1,
+            .expected.dialing = -1,
             .shared = listener->shared,
             .auth = authorization_for(listener->plan, &listener->shared->ancestry, &client->arena, 0)};
         if (!receive_client(listener, client)) {
@@ -156,21 +161,25 @@ static struct address as_seen_by(const struct socket *socket, const struct addre
 }
 
 int clients_redirect(struct call *call, const struct socket *socket, struct address *address,
-                     bool for_resolver) {
+                     struct expected_client client) {
     struct listeners *listeners = &network_of(call)->listeners;
     struct listener *listener = socket->type == SOCK_STREAM ? &listeners->stream : &listeners->datagram;
     if (socket->family == AF_INET6) {
         setsockopt(socket->fd, IPPROTO_IPV6, IPV6_V6ONLY, &(int){0}, sizeof(int));
     }
-    const struct expected_client client = {call_pid(call),
-                                           for_resolver ? *address : (struct address){.length = 0}};
+    client.pid = call_pid(call);
     unsigned port = port_of(socket);
     pthread_mutex_lock(&listeners->lock);
     int result = port ? start_accepting(listener, socket->type, call) : -EADDRNOTAVAIL;
     if (result == 0) {
+        if (listener->expected[port]) {
+            close_fd(&listener->expected[port]->dialing);
+        }
         listener->expected[port] = must_realloc(listener->expected[port], sizeof client);
         *listener->expected[port] = client;
         *address = as_seen_by(socket, &listener->address);
+    } else {
+        close_fd(&client.dialing);
     }
     pthread_mutex_unlock(&listeners->lock);
     return result;

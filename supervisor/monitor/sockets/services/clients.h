@@ -2,11 +2,11 @@
 #pragma once
 
 #include "supervisor/monitor/sockets/socket.h"
-#include "supervisor/monitor/sockets/state/address.h"
+#include "supervisor/monitor/sockets/state/listeners.h"
 
 /*
  * Changes the `address` that the caller wants to connect to into that of a loopback listener, and has the
- * listener expect this socket. Returns 0 or -errno.
+ * listener expect this socket. It takes over the client's `dialing`. Returns 0 or -errno.
  */
 int clients_redirect(struct call *call, const struct socket *socket, struct address *address,
-                     bool for_resolver);
+                     struct expected_client client);

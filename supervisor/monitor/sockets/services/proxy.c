@@ -1,67 +1,22 @@
 #include "supervisor/monitor/sockets/services/proxy.h"
 
 #include <errno.h>
-#include <netinet/tcp.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "policy/base/file.h"
 #include "supervisor/helpers/protocol/transport.h"
-#include "supervisor/monitor/sockets/hosts/lookup.h"
-#include "supervisor/monitor/sockets/hosts/permit.h"
 #include "supervisor/monitor/sockets/network.h"
+#include "supervisor/monitor/sockets/services/dial.h"
+#include "supervisor/monitor/sockets/services/swap.h"
 
-enum { CONNECT_SECONDS = 30 };
-
-/* An address and the name that led to it; or, before the look-up, the name alone. */
-struct route {
-    const char *name;
-    struct endpoint address;
+/* A request that the helper has read. */
+struct request_to_host {
+    int channel;
+    struct endpoint target;
+    bool is_tunnel;
+    const struct endpoint *upstream; /* the user's own proxy, or NULL */
 };
-
-static int permit_route(struct authorization *auth, const void *argument) {
-    const struct route *route = argument;
-    return host_kind(route->address.host) == HOST_NAME ? permit_lookup(auth, route->address)
-                                                       : permit_host(auth, route->address, route->name);
-}
-
-static int dial(const struct address *address) {
-    const struct timeval timeout = {.tv_sec = CONNECT_SECONDS};
-    AUTO_FD int server = socket(address->any.sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (server < 0 || setsockopt(server, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout) < 0 ||
-        connect(server, &address->any, address->length) < 0) {
-        return errno == EINPROGRESS ? -ETIMEDOUT : -errno;
-    }
-    return take_fd(&server);
-}
-
-/* Returns a socket or -errno. The user's own proxy is not `judged`. */
-static int reach(struct client *client, struct endpoint target, bool judged) {
-    struct addrinfo *list = NULL;
-    if (lookup_addresses(NULL, target.host, AF_UNSPEC, 0, &list) != 0) {
-        return -ENXIO;
-    }
-    int server = -ENXIO;
-    for (const struct addrinfo *found = list; found && server < 0 && server != -EACCES;
-         found = found->ai_next) {
-        struct address address = address_from(found->ai_addr, found->ai_addrlen);
-        address.v4.sin_port = htons((uint16_t)target.port); /* it has the same place in both families */
-        const struct route route = {host_kind(target.host) == HOST_NAME ? target.host : NULL,
-                                    address_endpoint(&client->arena, &address)};
-        server = judged ? client_permit(client, permit_route, &route) : 0;
-        server = server < 0 ? server : dial(&address);
-    }
-    freeaddrinfo(list);
-    return server;
-}
-
-/* The helper may not set socket options. */
-static void prepare_for_relay(int socket) {
-    const struct timeval idle = {.tv_sec = PROXY_IDLE_SECONDS};
-    setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &idle, sizeof idle);
-    setsockopt(socket, SOL_SOCKET, SO_SNDTIMEO, &idle, sizeof idle);
-    setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-}
 
 /* Tells the client, and also the user: few clients show the body of a proxy's error. */
 static void turn_away(struct client *client, const char *status, const char *why) {
@@ -75,34 +30,77 @@ static void report_helper_failure(struct client *client, int error) {
               helper_explain(&client->auth.plan->network->helper, &client->arena, error));
 }
 
+static int reach(struct client *client, const struct request_to_host *request) {
+    return dial_host(client, request->upstream ? *request->upstream : request->target, AF_UNSPEC,
+                     !request->upstream);
+}
+
+static int give_to_helper(const struct request_to_host *request, int server, bool hands_back) {
+    struct proxy_connection connection = {.is_upstream = request->upstream != NULL, .hands_back = hands_back};
+    dial_prepare_for_helper(server);
+    return transport_send(request->channel, &(struct iovec){&connection, sizeof connection}, 1,
+                          (int[]){server, -1});
+}
+
+/* Takes over the socket, and returns it once the helper has opened the tunnel; or else -errno. */
+static int open_tunnel(const struct request_to_host *request, int socket) {
+    AUTO_FD int server = socket;
+    char byte = 0;
+    bool is_open = server >= 0 && give_to_helper(request, server, true) == 0 &&
+                   TEMP_FAILURE_RETRY(recv(request->channel, &byte, 1, 0)) == 1;
+    return is_open ? take_fd(&server) : -ECONNREFUSED;
+}
+
+static int open_tunnel_again(struct client *client, const void *request) {
+    return open_tunnel(request, reach(client, request));
+}
+
+static int reach_again(struct client *client, const void *request) {
+    return reach(client, request);
+}
+
+/* A tunnel goes to the TLS helper once it is open. A plain request passes through both helpers. */
+static void serve_with_tokens(struct client *client, const struct request_to_host *request, int socket) {
+    AUTO_FD int server = request->is_tunnel ? open_tunnel(request, socket) : socket;
+    int ends[2];
+    if (request->is_tunnel && server >= 0) {
+        swap_serve(client, &(struct swap_route){request->target, client->socket, take_fd(&server),
+                                                open_tunnel_again, request});
+    } else if (server >= 0 && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0) {
+        AUTO_FD int swapping = ends[1];
+        give_to_helper(request, ends[0], false);
+        close(ends[0]);
+        swap_serve(client,
+                   &(struct swap_route){request->target, swapping, take_fd(&server), reach_again, request});
+    }
+}
+
 static void connect_for_helper(struct client *client, int channel, struct endpoint target, bool is_tunnel) {
     struct arena *arena = &client->arena;
-    const struct endpoint *upstream = host_kind(target.host) == HOST_LOOPBACK
-                                          ? NULL
-                                          : upstream_choose(&client->auth.plan->network->upstream, is_tunnel);
-    const struct endpoint next_hop = upstream ? *upstream : target;
-    int result = client_permit(client, permit_route, &(struct route){.address = target});
-    AUTO_FD int server = result < 0 ? result : reach(client, next_hop, !upstream);
+    bool is_local = host_kind(target.host) == HOST_LOOPBACK;
+    const struct request_to_host request = {
+        channel, target, is_tunnel,
+        is_local ? NULL : upstream_choose(&client->auth.plan->network->upstream, is_tunnel)};
+    int result = dial_permit(client, target);
+    AUTO_FD int server = result < 0 ? result : reach(client, &request);
     if (server == -EACCES) {
         transport_fail_http(client->socket, "403 Forbidden",
                             arena_printf(arena, "the network rules refuse %s", endpoint_text(arena, target)));
     } else if (server < 0) {
-        transport_fail_http(
-            client->socket, "502 Bad Gateway",
-            arena_printf(arena, "cannot reach %s: %s", endpoint_text(arena, next_hop), strerror(-server)));
-    } else {
-        prepare_for_relay(server);
-        struct proxy_connection connection = {.is_upstream = upstream != NULL};
-        result =
-            transport_send(channel, &(struct iovec){&connection, sizeof connection}, 1, (int[]){server, -1});
-        if (result < 0) {
-            report_helper_failure(client, result);
-        }
+        transport_fail_http(client->socket, "502 Bad Gateway",
+                            arena_printf(arena, "cannot reach %s: %s",
+                                         endpoint_text(arena, request.upstream ? *request.upstream : target),
+                                         strerror(-server)));
+    } else if ((is_tunnel || is_local) && swap_is_due(&client->auth, target)) {
+        serve_with_tokens(client, &request, take_fd(&server));
+    } else if ((result = give_to_helper(&request, server, false)) < 0) {
+        report_helper_failure(client, result);
     }
+    authorize_report(&client->auth, 0);
 }
 
 void proxy_serve(struct client *client) {
-    prepare_for_relay(client->socket);
+    dial_prepare_for_helper(client->socket);
     struct proxy_target target;
     AUTO_FD int channel = helper_ask(&client->auth.plan->network->helper,
                                      &(struct helper_request){.kind = JOB_PROXY,

@@ -1,7 +1,8 @@
 /*
- * The supervisor's own sockets on loopback, at which the run's proxy and resolver are served. Any process of
- * the machine can connect to them. So when the supervisor connects a socket of the run to one, it notes the
- * socket's port, and it serves no other port. That keeps other runs from using this one's approvals.
+ * The supervisor's own sockets on loopback, at which the run's proxy and resolver, and tokens' hosts, are
+ * served. Any process of the machine can connect to them. So when the supervisor connects a socket of the run
+ * to one, it notes the socket's port, and it serves no other port. That keeps other runs from using this
+ * one's approvals.
  */
 #pragma once
 
@@ -10,7 +11,10 @@
 /* Who will connect from one port, and what for. */
 struct expected_client {
     pid_t pid;
-    struct address resolver; /* that it meant to reach; of length 0 if it wants the proxy */
+    /* What it meant to reach. Both have the length 0 if it wants the proxy. */
+    struct address resolver;
+    struct address server; /* a token's host */
+    int dialing;           /* the supervisor's own connection to that server, or -1 */
 };
 
 struct listener {
@@ -25,7 +29,7 @@ struct listener {
 /* A zeroed one has nothing open. */
 struct listeners {
     pthread_mutex_t lock;
-    struct listener stream;   /* the proxy, and DNS over TCP */
+    struct listener stream;   /* the proxy, tokens' hosts, and DNS over TCP */
     struct listener datagram; /* DNS over UDP */
     unsigned proxy_port;
     atomic_int client_count; /* being served now */
