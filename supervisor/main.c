@@ -2,6 +2,8 @@
 
 #include "policy/base/path.h"
 #include "supervisor/commands/commands.h"
+#include "supervisor/handover/request.h"
+#include "supervisor/launch/stand_in.h"
 #include "supervisor/launch/title.h"
 
 static const struct {
@@ -17,6 +19,9 @@ static const struct {
 int main(int argc, char **argv) {
     if (argc > 0 && strcmp(path_basename(argv[0]), "permwrap-bash") == 0) {
         return command_shell(argc, title_clear(argc, argv));
+    }
+    if (argc > 0 && strcmp(argv[0], STAND_IN_NAME) == 0) {
+        return stand_in_main(argc, argv);
     }
     for (size_t i = 0; argc > 1 && i < COUNT(COMMANDS); i++) {
         if (strcmp(argv[1], COMMANDS[i].name) == 0) {

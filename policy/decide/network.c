@@ -6,6 +6,8 @@
 #include "policy/base/text.h"
 #include "policy/config/loaded.h"
 #include "policy/decide/judge/surface.h"
+#include "policy/knowledge/baseline.h"
+#include "policy/knowledge/profiles/rights.h"
 
 static const struct query ANY_RULE = {.name = "network", .surface = SURFACE_NETWORK};
 
@@ -61,6 +63,11 @@ static bool is_about_addresses(const char *pattern) {
 /* As surface_decide. */
 static bool decide(const struct judge *judge, struct endpoint endpoint, enum reach reach,
                    struct decision *ret_decision) {
+    /* As the baseline does, an agent's own hosts yield only to a rule that names them. */
+    if (judge->baseline &&
+        rights_cover_host(judge->baseline->rights, judge->arena, endpoint.host, endpoint.port)) {
+        reach = REACH_NAMED;
+    }
     bool found = decide_as_spelt(judge, endpoint, reach, ret_decision);
     if (is_about_addresses(ret_decision->pattern) && host_kind(endpoint.host) == HOST_NAME) {
         /* Anyone can register a name that "10.*" matches. */
@@ -150,7 +157,7 @@ static void judge_named(const struct judge *judge, const char *name, struct endp
     }
     if (is_named) {
         ruling_add(ruling, judge->arena, &by_address);
-    } else if (by_name.action == ACTION_ALLOW && !spells_out_host(&by_name) &&
+    } else if (by_name.action == ACTION_ALLOW && (by_name.origin || opens) && !spells_out_host(&by_name) &&
                host_kind(address.host) == HOST_PRIVATE) {
         /* Whoever owns a name below the wildcard could point it into the user's network. */
         decide(judge, address, REACH_DEFAULT, &by_address);

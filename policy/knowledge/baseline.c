@@ -246,7 +246,9 @@ const struct baseline_entry *baseline_find(const struct baseline *baseline, cons
     }
     const struct baseline_entry *found = NULL;
     /* A toolchain or a repository that lies in a shared tree is as open as it would be anywhere else. */
-    for (size_t i = 0; (!found || found->extent == EXTENT_SHARED) && i < baseline->count; i++) {
+    for (size_t i = 0;
+         (!found || found->extent == EXTENT_SHARED || found->extent == EXTENT_MADE) && i < baseline->count;
+         i++) {
         const struct baseline_entry *entry = &baseline->entries[i];
         if ((entry->access & access) && (!found || (entry->length > found->length && !entry->quiet)) &&
             covers(entry, baseline->places, real)) {

@@ -28,6 +28,7 @@ struct baseline {
     struct baseline_entry *entries;
     size_t count;
     const struct places *places;
+    const struct agent_rights *rights; /* of a confined agent or its helper; or NULL */
 };
 
 /* `environment` is the one that permwrap was started with: its PATH names the toolchains. */

@@ -71,6 +71,14 @@ bool claude_is_probe(const char *text) {
            (starts_with(text, "{ 'eval' '") && ends_with(text, "} && env"));
 }
 
+const char *claude_snapshot_file(struct arena *arena, const char *probe) {
+    static const char assignment[] = "SNAPSHOT_FILE=";
+    const char *at = strstr(probe, assignment);
+    at = at ? at + strlen(assignment) : "";
+    at = arena_strndup(arena, at, strcspn(at, "\n"));
+    return literal_next_word(arena, &at);
+}
+
 const char *claude_folder(struct arena *arena, const struct places *places) {
     return agent_folder(arena, "CLAUDE_CONFIG_DIR", places->home, ".claude");
 }

@@ -25,6 +25,8 @@ bool claude_unwrap(struct arena *arena, const char *text, struct claude_text *re
  * writes no part of those.
  */
 bool claude_is_probe(const char *text);
+/* The file that such a script writes, or NULL. */
+const char *claude_snapshot_file(struct arena *arena, const char *probe);
 /* $CLAUDE_CONFIG_DIR, or ~/.claude. */
 const char *claude_folder(struct arena *arena, const struct places *places);
 /* Below this, in PROJECT/SESSION, are the output of background commands and the model's scratch files. */

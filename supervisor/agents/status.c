@@ -148,6 +148,19 @@ enum wrapping agent_status(const struct places *places, const struct agent *agen
     return wrapping;
 }
 
+bool agent_has_own_hook(const struct places *places, const struct agent *agent) {
+    struct arena arena = {0};
+    const struct plan plan = plan_for(&arena, places, agent);
+    struct settings_file file;
+    bool has_hook = plan.plugin ? access(plan.plugin, F_OK) == 0
+                                : edit_read(&file, &arena, plan.settings, &(struct error){""}) == 0 &&
+                                      plan_current(&plan, &file, &plan.wanted[0]) &&
+                                      !(agent->id == AGENT_CODEX &&
+                                        find_codex_problem(&arena, &plan, &file, &(const char *){NULL}));
+    arena_free(&arena);
+    return has_hook;
+}
+
 int agents_report(const struct places *places, struct text *lines) {
     int broken = 0;
     for (size_t i = 0; i < AGENT_COUNT; i++) {

@@ -14,5 +14,7 @@ enum wrapping {
 
 /* Adds what was found to `detail`, with the remedy: one sentence, not yet escaped. */
 enum wrapping agent_status(const struct places *places, const struct agent *agent, struct text *detail);
+/* Whether the agent's own files name a hook or plugin of permwrap's, which it will try to use. */
+bool agent_has_own_hook(const struct places *places, const struct agent *agent);
 /* Adds a line for each agent, "  NAME: ...", ready to be shown. Returns how many are WRAPPING_BROKEN. */
 int agents_report(const struct places *places, struct text *lines);

@@ -6,21 +6,23 @@
 
 #include "policy/base/arena.h"
 #include "policy/base/argv.h"
+#include "policy/knowledge/agents.h"
 #include "supervisor/commands/commands.h"
 #include "supervisor/session/variables.h"
 
 static const char HELP[] =
-    "permwrap runs a command under an allow / ask / deny policy.\n"
+    "permwrap runs an agent or a command under an allow / ask / deny policy.\n"
     "\n"
-    "usage: permwrap [OPTIONS] -- PROGRAM [ARG...]\n"
+    "usage: permwrap [OPTIONS] claude|codex|gemini|opencode|pi [ARG...]\n"
+    "       permwrap [OPTIONS] -- PROGRAM [ARG...]\n"
     "       permwrap [OPTIONS] [-l] -c TEXT [NAME [ARG...]]\n"
     "       permwrap SUBCOMMAND [--help]\n"
     "\n"
     "subcommands:\n"
     "  check     tell what the policy says about a command, a path or a tool call\n"
     "  policy    show, lint, init, trust, allow or import\n"
-    "  setup     make an agent run its commands under permwrap\n"
-    "  session   run an agent, with prompts and approvals shared by its commands\n"
+    "  setup     wrap the commands of an agent that an editor starts\n"
+    "  session   confine any other agent, with prompts and approvals shared by its commands\n"
     "  watch     answer prompts from another terminal\n"
     "  outside   as a whole command, ask the user to run one program without the sandbox\n"
     "  changes   show which files commands have changed\n"
@@ -43,6 +45,7 @@ static const char HELP[] =
     "  --version\n"
     "\n"
     "examples:\n"
+    "  permwrap claude --continue\n"
     "  permwrap -c 'make && make test'\n"
     "  permwrap --ask deny -- npm install\n"
     "\n"
@@ -96,6 +99,9 @@ int command_run(int argc, char **argv) {
         return refuse_usage("-l goes with -c");
     }
     if (strcmp(argv[first - 1], "--") != 0) {
+        if (agent_named(argv[first])) {
+            return command_agent(&options, false, argv + first);
+        }
         report("\"%s\" is not a subcommand here: those come first, and a program comes after --",
                argv[first]);
         return STATUS_FAILURE;

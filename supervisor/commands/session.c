@@ -1,4 +1,5 @@
-/* `permwrap session -- AGENT`: runs an agent, unconfined, inside a session that lasts as long as it does. */
+/* `permwrap AGENT` and `permwrap session -- PROGRAM`: runs an agent in a session that lasts as long as it
+ * does. */
 #include <errno.h>
 #include <signal.h>
 #include <spawn.h>
@@ -8,24 +9,31 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "policy/base/argv.h"
 #include "policy/base/path.h"
 #include "supervisor/agents/claude.h"
 #include "supervisor/agents/status.h"
 #include "supervisor/commands/commands.h"
+#include "supervisor/confine/confine.h"
 #include "supervisor/context/locate.h"
 #include "supervisor/journal/show/summary.h"
+#include "supervisor/kernel/filter.h"
+#include "supervisor/launch/run.h"
+#include "supervisor/launch/scratch.h"
+#include "supervisor/launch/signals.h"
 #include "supervisor/prompt/terminal.h"
 #include "supervisor/session/session.h"
 #include "supervisor/session/variables.h"
 
 static const char USAGE[] =
-    "Usage: permwrap session [OPTIONS] -- AGENT [ARG...]\n"
+    "Usage: permwrap [OPTIONS] claude|codex|gemini|opencode|pi [ARG...]\n"
+    "       permwrap session [OPTIONS] [--unconfined] -- PROGRAM [ARG...]\n"
     "\n"
-    "Runs an agent, itself unconfined, with SHELL set to permwrap-bash. Its commands share approvals, and\n"
-    "get the OPTIONS, which are those of `permwrap --help`. Prompts go to --asker, else to a running\n"
-    "`permwrap watch`, else to this terminal, where the agent is paused until you answer.\n";
-
-enum { STATUS_SIGNALLED = 128 };
+    "Runs an agent confined. Each program that it starts is a run of its own. They share approvals, and get\n"
+    "the OPTIONS, which are those of `permwrap --help`. Prompts go to --asker, else to a running\n"
+    "`permwrap watch`, else to this terminal, where the agent is paused until you answer.\n"
+    "\n"
+    "  --unconfined  leave the agent itself outside, and only set SHELL to permwrap-bash\n";
 
 struct launch {
     struct session session;
@@ -45,7 +53,6 @@ static struct reply ask_human(void *context, struct prompt *prompt, const struct
 static void export_session(struct arena *arena, const struct session *session,
                            const struct options *options) {
     session_variables_export(session->places, options, session->socket);
-    setenv("SHELL", session_shell_path(arena, session->places), 1);
     setenv(CLAUDE_SHELL_VARIABLE, path_join(arena, session->places->lib_dir, CLAUDE_SHELL), 1);
 }
 
@@ -76,7 +83,7 @@ static int await_agent(pid_t agent, const sigset_t *signals) {
             continue;
         }
         if (!WIFSTOPPED(status)) {
-            return WIFEXITED(status) ? WEXITSTATUS(status) : STATUS_SIGNALLED + WTERMSIG(status);
+            return signals_exit_status(status);
         }
         /* The agent suspended itself, as on Ctrl-Z, so the shell must see the whole job stop. */
         if (WSTOPSIG(status) == SIGTSTP) {
@@ -101,19 +108,8 @@ static int run_agent(char **argv, const sigset_t *awaited, const sigset_t *origi
     return await_agent(agent, awaited);
 }
 
-/* Returns the agent's status, or -errno. */
-static int launch_agent(struct arena *arena, const struct options *options, char **argv,
-                        struct error *error) {
-    /* Each run reads the policy anew. Reading it here tells of a mistake before the agent covers the screen.
-     */
-    struct policy *policy = NULL;
-    if (locate_policy(arena, options, &policy, error) < 0) {
-        return -EINVAL;
-    }
-    const struct places *places = policy_places(policy);
-    policy_free(policy);
-    warn_unless_wrapped(places, argv[0]);
-
+/* These two return the agent's status, or -errno. */
+static int run_unconfined(struct arena *arena, struct session *session, char **argv, struct error *error) {
     static const int handled[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
     sigset_t awaited;
     sigset_t original;
@@ -123,31 +119,82 @@ static int launch_agent(struct arena *arena, const struct options *options, char
     }
     signal(SIGCHLD, SIG_DFL);
     pthread_sigmask(SIG_BLOCK, &awaited, &original);
+    warn_unless_wrapped(session->places, argv[0]);
+    setenv("SHELL", session_shell_path(arena, session->places), 1);
+    int result = session_serve(session, error);
+    return result < 0 ? result : run_agent(argv, &awaited, &original);
+}
 
-    struct launch launch = {.session = {.places = places, .human = {ask_human, &launch}}};
-    if (session_open(&launch.session, arena, NULL, error) < 0) {
-        return -EIO;
+static int run_confined(struct arena *arena, struct launch *launch, char **argv, struct error *error) {
+    /* As the session hands them to any run, since their paths must hold in every directory. */
+    struct options options = {0};
+    struct confinement confinement = {.options = &options,
+                                      .places = launch->session.places,
+                                      .argv = as_constant(argv),
+                                      .hook = command_hook,
+                                      .serve = command_serve};
+    int result = session_options_read(arena, &options, getenv(OPTIONS_VARIABLE), error);
+    result = result < 0 ? result : confine_prepare(&confinement, arena, error);
+    if (result == -ENOENT) {
+        report("%s", error->text);
+        return STATUS_NOT_FOUND;
     }
-    export_session(arena, &launch.session, options);
-    int status = run_agent(argv, &awaited, &original);
-    terminal_leave(&launch.terminal);
-    session_close(&launch.session);
-    summary_report_session(places, launch.session.socket);
+    struct confined_agent agent;
+    result = result < 0 ? result : confine_start(&confinement, launch->session.listener, &agent, error);
+    result = result < 0 ? result : session_serve(&launch->session, error);
+    if (result < 0) {
+        return result;
+    }
+    int status = confine_wait(&agent);
+    terminal_leave(&launch->terminal);
+    confine_end(&agent, status);
     return status;
 }
 
-int command_session(int argc, char **argv) {
-    struct options options = {0};
-    struct arena arena = {0};
-    struct error error;
-    int first = session_options_parse(&arena, &options, NULL, OPERANDS_END_OPTIONS, argc, argv, &error);
-    int status = first < 0 ? first : 0;
-    if (status == 0 && options.help) {
-        fputs(USAGE, stdout);
-    } else if (status == 0) {
-        status = first == argc ? error_set(&error, -EINVAL, "session needs an agent to run; see --help")
-                               : launch_agent(&arena, &options, argv + first, &error);
+int command_agent(const struct options *options, bool unconfined, char **argv) {
+    static struct arena arena; /* forks use it for as long as they last */
+    if (!unconfined && filter_present()) {
+        return run_command(options, &(struct run_request){.argv = as_constant(argv)});
     }
-    arena_free(&arena);
+    /* Each run reads the policy anew. Reading it here tells of a mistake before the agent covers the screen.
+     */
+    struct policy *policy = NULL;
+    struct error error;
+    struct places *places = arena_alloc(&arena, sizeof *places);
+    if (locate_places(places, &arena, options, &error) < 0 ||
+        (!unconfined && scratch_prepare(&arena, places, options, &(const char *){NULL}, &error) < 0) ||
+        locate_policy_at(places, options, &policy, &error) < 0) {
+        return exit_status(-EINVAL, &error);
+    }
+    policy_free(policy);
+    /* Any process of a confined agent's could open the terminal, and draw a false prompt. */
+    struct launch launch = {.session = {.places = places, .human = {ask_human, &launch}},
+                            .terminal.pauses_all = !unconfined};
+    if (session_listen(&launch.session, &arena, NULL, &error) < 0) {
+        return exit_status(-EIO, &error);
+    }
+    export_session(&arena, &launch.session, options);
+    int status = unconfined ? run_unconfined(&arena, &launch.session, argv, &error)
+                            : run_confined(&arena, &launch, argv, &error);
+    terminal_leave(&launch.terminal);
+    session_close(&launch.session);
+    summary_report_session(places, launch.session.socket);
     return status < 0 ? exit_status(status, &error) : status;
+}
+
+int command_session(int argc, char **argv) {
+    static struct arena arena;
+    struct options options = {0};
+    bool unconfined = false;
+    const struct own_option own[] = {{"unconfined", .flag = &unconfined}, {0}};
+    struct error error;
+    int first = session_options_parse(&arena, &options, own, OPERANDS_END_OPTIONS, argc, argv, &error);
+    if (first >= 0 && options.help) {
+        fputs(USAGE, stdout);
+        return 0;
+    }
+    if (first == argc) {
+        first = error_set(&error, -EINVAL, "session needs an agent to run; see --help");
+    }
+    return first < 0 ? exit_status(first, &error) : command_agent(&options, unconfined, argv + first);
 }

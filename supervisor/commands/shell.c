@@ -1,10 +1,8 @@
 /* `permwrap-bash`: takes the arguments that agents give a shell, and makes a run of them. */
 #include <errno.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "policy/base/argv.h"
@@ -12,6 +10,7 @@
 #include "policy/base/text.h"
 #include "policy/knowledge/agents.h"
 #include "supervisor/agents/claude.h"
+#include "supervisor/agents/shell_call.h"
 #include "supervisor/commands/commands.h"
 #include "supervisor/context/locate.h"
 #include "supervisor/launch/run.h"
@@ -40,62 +39,6 @@ static int parse_own_options(struct arena *arena, struct options *options, int a
         end++;
     }
     return session_options_parse(arena, options, NULL, OPERANDS_END_OPTIONS, end, argv, error);
-}
-
-/* Reads options as bash does, and returns the first operand's place. */
-static const char **skip_bash_options(const char **word, bool *ret_has_text) {
-    for (; *word && (**word == '-' || **word == '+'); word++) {
-        const char *option = *word;
-        if (word_in(option, "-- -")) {
-            return word + 1;
-        }
-        if (option[1] == '-') {
-            word += word_in(option, "--rcfile --init-file") && word[1];
-            continue;
-        }
-        for (option++; *option; option++) {
-            *ret_has_text |= *option == 'c';
-            word += (*option == 'o' || *option == 'O') && word[1];
-        }
-    }
-    return word;
-}
-
-/* As Claude Code's shell prefix we get text without -c. A program's path is such text too. */
-static bool is_script(const char *operand) {
-    struct stat info;
-    return stat(operand, &info) == 0 && S_ISREG(info.st_mode) &&
-           !(strchr(operand, '/') && access(operand, X_OK) == 0);
-}
-
-static void read_arguments(struct arena *arena, char **arguments, int count, struct run_request *request) {
-    const char **argv = arena_alloc(arena, ((size_t)count + 3) * sizeof *argv);
-    size_t length = 0;
-    argv[length++] = "bash";
-    if (count == 1 && !strchr("-+", arguments[0][0]) && !is_script(arguments[0])) {
-        argv[length++] = "-c";
-    }
-    for (int i = 0; i < count; i++) {
-        argv[length++] = arguments[i];
-    }
-    bool has_text = false;
-    const char **operand = skip_bash_options(argv + 1, &has_text);
-    *request = (struct run_request){.argv = argv, .text = has_text ? *operand : NULL};
-}
-
-static int read_timeout(struct run_request *request, struct error *error) {
-    const char *given = getenv("PERMWRAP_TIMEOUT");
-    if (!given || !given[0]) {
-        return 0;
-    }
-    char *end = NULL;
-    double seconds = strtod(given, &end);
-    if (*end || !(seconds > 0 && seconds < INT_MAX)) {
-        return error_set(error, -EINVAL, "the timeout must be a positive number of seconds, not \"%s\"",
-                         given);
-    }
-    request->timeout_ms = (long)(seconds * 1000) + 1;
-    return 0;
 }
 
 /*
@@ -162,7 +105,7 @@ static int prepare(struct arena *arena, struct options *options, int argc, char 
     if (first < 0 || options->help) {
         return first;
     }
-    read_arguments(arena, argv + first, argc - first, request);
+    *request = shell_call_of_bash(arena, as_constant(argv + first));
     bool from_claude = ends_with(argv[0], "/" CLAUDE_SHELL);
     if (from_claude && request->text && claude_is_probe(request->text)) {
         return run_probe(request, error);
@@ -175,7 +118,7 @@ static int prepare(struct arena *arena, struct options *options, int argc, char 
     if (request->text && unwrap_claude(arena, options, from_claude, request, error) < 0) {
         return -EINVAL;
     }
-    return read_timeout(request, error);
+    return shell_call_limit_time(request, getenv("PERMWRAP_TIMEOUT"), error);
 }
 
 int command_shell(int argc, char **argv) {

@@ -36,12 +36,21 @@ void environment_set(struct environment *environment, const char *name, const ch
     }
 }
 
-struct environment environment_inherit(struct arena *arena, const struct policy *policy) {
+bool environment_is_passed_on(const struct policy *policy, const char *name) {
+    return !starts_with(name, "PERMWRAP_") && settings_keep_variable(policy_settings(policy), name);
+}
+
+struct environment environment_empty(struct arena *arena) {
     struct environment environment = {arena, arena_grow(arena, NULL, 0, sizeof(char *)), 0};
     environment.entries[0] = NULL;
+    return environment;
+}
+
+struct environment environment_inherit(struct arena *arena, const struct policy *policy) {
+    struct environment environment = environment_empty(arena);
     for (char **entry = environ; *entry; entry++) {
         const char *name = arena_strndup(arena, *entry, strcspn(*entry, "="));
-        if (!starts_with(name, "PERMWRAP_") && settings_keep_variable(policy_settings(policy), name)) {
+        if (environment_is_passed_on(policy, name)) {
             append(&environment, *entry);
         }
     }

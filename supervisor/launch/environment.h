@@ -12,6 +12,9 @@ struct environment {
     size_t count;
 };
 
+struct environment environment_empty(struct arena *arena);
+/* Whether commands get a variable of this name. */
+bool environment_is_passed_on(const struct policy *policy, const char *name);
 /* Copies permwrap's own, without secrets and without what belongs to the session. */
 struct environment environment_inherit(struct arena *arena, const struct policy *policy);
 /*

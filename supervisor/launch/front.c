@@ -14,15 +14,6 @@
 #include "supervisor/launch/launch.h"
 #include "supervisor/masks/output.h"
 
-static void forward_signal(int signals, int supervisor) {
-    struct signalfd_siginfo info;
-    if (read(signals, &info, sizeof info) == sizeof info &&
-        signals_is_for_command((int)info.ssi_signo, info.ssi_code)) {
-        int number = (int)info.ssi_signo;
-        send(supervisor, &number, sizeof number, MSG_NOSIGNAL);
-    }
-}
-
 static bool await_result(int supervisor, struct launch_result *ret_result) {
     const sigset_t watched = signals_watched();
     int signals = signalfd(-1, &watched, SFD_CLOEXEC);
@@ -35,7 +26,7 @@ static bool await_result(int supervisor, struct launch_result *ret_result) {
                 return size == sizeof *ret_result;
             }
         } else if (sources[1].revents) {
-            forward_signal(signals, supervisor);
+            signals_forward(signals, supervisor);
         }
     }
     return false;

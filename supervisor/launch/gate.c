@@ -30,7 +30,10 @@ static struct gate_result judge_request(const struct judge *judge, const struct 
                                         struct ruling *ruling) {
     const char *cwd = policy_places(judge->policy)->cwd;
     struct gate_result result = {0};
-    if (!request->text) {
+    if (!request->text && request->confined) {
+        /* Nobody typed it: an agent's own programs meet the rules at their exec and their syscalls. */
+        result.script = judge_argv(judge, request->argv, cwd, &RULING_EMPTY);
+    } else if (!request->text) {
         result.script = judge_argv(judge, request->argv, cwd, ruling);
     } else if (judge_outside(judge, request->text, cwd, ruling, &result.outside)) {
         result.script = result.outside.script;

@@ -24,6 +24,7 @@ struct launch {
     const char *socket_path; /* for the preload engine */
     int landlock_abi;
     bool may_ask;
+    bool has_stand_in; /* a session has started the front, on behalf of another process */
     long timeout_ms;
     struct signal_state signals;
 };

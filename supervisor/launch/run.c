@@ -22,6 +22,7 @@
 #include "supervisor/launch/lane.h"
 #include "supervisor/launch/launch.h"
 #include "supervisor/launch/outside.h"
+#include "supervisor/launch/overlay.h"
 #include "supervisor/launch/run_journal.h"
 #include "supervisor/launch/scratch.h"
 #include "supervisor/masks/output.h"
@@ -68,9 +69,11 @@ static void build_baseline(struct run *run) {
     baseline_build(&run->baseline, &run->arena, policy_places(run->launch.plan.policy), as_constant(environ));
     add_agent_paths(run, run->request->agent_reads, ACCESS_READ);
     add_agent_paths(run, run->request->agent_writes, ACCESS_READ | ACCESS_WRITE);
-    if (is_login_shell(run->request)) {
+    const struct run_in_session *confined = run->request->confined;
+    if (is_login_shell(run->request) || (confined && confined->reads_login_files)) {
         baseline_add_login(&run->baseline, &run->arena);
     }
+    run->baseline.rights = confined ? confined->rights : NULL;
     run->launch.plan.baseline = &run->baseline;
 }
 
@@ -83,6 +86,20 @@ static const char *typed_text(struct run *run) {
     const char *typed = arena_strdup(&run->arena, text_string(&text));
     text_free(&text);
     return typed;
+}
+
+/* The agent's ports are closed to its commands, also where the policy leaves every host open. */
+static void plan_network(struct run *run, int landlock_abi) {
+    struct run_plan *plan = &run->launch.plan;
+    const struct run_in_session *confined = run->request->confined;
+    struct network *network = network_new(&run->arena, plan->policy, landlock_abi, &plan->variant);
+    plan->network = network;
+    if (confined) {
+        network->agent_ports = (struct live_sockets){.started = true, .epoll = confined->agent_ports};
+        if (confined->agent || live_sockets_any(&network->agent_ports)) {
+            network_watch(network, &plan->variant);
+        }
+    }
 }
 
 static int prepare(struct run *run, struct error *error) {
@@ -105,10 +122,14 @@ static int prepare(struct run *run, struct error *error) {
     run->notices = (struct notices){.policy = policy, .audit = plan->audit};
     plan->notices = &run->notices;
     plan->variant = host.variant;
-    plan->network = network_new(&run->arena, policy, host.landlock_abi, &plan->variant);
+    plan_network(run, host.landlock_abi);
     plan->typed = typed_text(run);
     plan->starts_shell = run->request->text != NULL;
     plan->prompter = prompter_new(policy, run->options, plan->audit, plan->typed);
+    if (run->request->confined) {
+        plan->agent = run->request->confined->agent;
+        prompter_set_role(plan->prompter, run->request->confined->role);
+    }
     /* A process's name has room for 15 characters. */
     plan->family = arena_printf(&run->arena, "permwrap%07" PRIx64,
                                 (table_hash(places->project) ^ table_hash(places->state_dir)) & 0xfffffff);
@@ -136,6 +157,17 @@ static const char *const *without_bashrc(struct arena *arena, const char *const 
     return words;
 }
 
+static const char *program_of(const struct run_request *request) {
+    return request->program ? request->program : request->argv[0];
+}
+
+static struct environment as_chosen_by_agent(const struct run *run, const struct environment *environment) {
+    const struct run_in_session *confined = run->request->confined;
+    return confined && !confined->agent
+               ? overlay_environment(environment, &run->launch.plan, confined->environment)
+               : *environment;
+}
+
 static const char *lane_if_sealed(struct run *run, const struct shell_script *script,
                                   const char *const *environment) {
     const struct run_request *request = run->request;
@@ -143,9 +175,9 @@ static const char *lane_if_sealed(struct run *run, const struct shell_script *sc
     const struct places *places = policy_places(policy);
     const char *first = NULL;
     bool sealed = !run->options->no_shortcuts && run->options->engine == ENGINE_KERNEL &&
-                  (!request->text || is_plain_shell(request)) &&
+                  !run->launch.plan.agent && (!request->text || is_plain_shell(request)) &&
                   sealed_fits(&run->arena, places, script, environment) &&
-                  sealed_finds_system_program(&run->arena, places, request->argv[0], environment, &first);
+                  sealed_finds_system_program(&run->arena, places, program_of(request), environment, &first);
     return sealed ? lane_describe(policy, &run->arena) : NULL;
 }
 
@@ -153,15 +185,26 @@ static void plan_launch(struct run *run, const struct shell_script *script) {
     struct launch *launch = &run->launch;
     const struct places *places = policy_places(launch->plan.policy);
     struct environment environment = environment_inherit(&run->arena, launch->plan.policy);
-    const char *lane = lane_if_sealed(run, script, environment.entries);
-    environment_hide_tokens(&environment, &launch->plan);
-    environment_redirect(&environment, places);
+    const char *lane = lane_if_sealed(run, script, as_chosen_by_agent(run, &environment).entries);
+    if (launch->plan.agent) {
+        overlay_keep_agents_own(&environment);
+    } else {
+        environment_hide_tokens(&environment, &launch->plan);
+    }
+    if (!lane) {
+        environment_offer_proxy(&environment, launch->plan.network);
+    }
+    environment = as_chosen_by_agent(run, &environment);
+    /* An agent keeps its own files in the usual places. */
+    if (launch->plan.agent) {
+        environment_set(&environment, "TMPDIR", places->temp_dir);
+    } else {
+        environment_redirect(&environment, places);
+    }
     environment_load_shim(&environment, run->shim);
     if (lane) {
         launch->plan.variant |= RUN_SEALED;
         environment_set(&environment, LANE_VARIABLE, lane);
-    } else {
-        environment_offer_proxy(&environment, launch->plan.network);
     }
     if (launch->plan.variant & RUN_PRELOAD) {
         launch->socket_path = arena_printf(&run->arena, "%s.%d", places->temp_dir, getpid());
@@ -171,11 +214,16 @@ static void plan_launch(struct run *run, const struct shell_script *script) {
     bool is_bash = launch->plan.starts_shell && strcmp(path_basename(argv[0]), "bash") == 0;
     launch->argv = is_bash && !is_login_shell(run->request) ? without_bashrc(&run->arena, argv) : argv;
     /* Each miss along PATH would be a trip to the monitor. */
+    const char *program = program_of(run->request);
     const char *found =
-        is_bash && !strchr(argv[0], '/') ? path_find_program(&run->arena, places->cwd, argv[0]) : NULL;
-    launch->program = found ? found : argv[0];
+        is_bash && !strchr(program, '/') ? path_find_program(&run->arena, places->cwd, program) : NULL;
+    launch->program = found ? found : program;
     launch->arena = &run->arena;
     launch->environment = environment.entries;
+    if (launch->plan.agent) {
+        launch->plan.agent->environment = environment.entries;
+    }
+    launch->has_stand_in = run->request->confined != NULL;
     launch->may_ask = run->options->ask != ASK_DENY;
     launch->timeout_ms = run->request->timeout_ms;
 }

@@ -2,9 +2,21 @@
 #pragma once
 
 #include "supervisor/context/options.h"
+#include "supervisor/monitor/authorize/plan.h"
+
+/* For the runs of a session that confines its agent. */
+struct run_in_session {
+    struct agent_link *agent;          /* set for the agent's own run alone */
+    const struct agent_rights *rights; /* or NULL */
+    const char *const *environment;    /* for any other run: as in struct handed_program */
+    int agent_ports;                   /* the epoll set of a struct live_sockets, which they all share */
+    enum prompter_role role;
+    bool reads_login_files;
+};
 
 struct run_request {
     const char *const *argv; /* what is started, looked up on PATH */
+    const char *program;     /* the file to start instead, or NULL */
     const char *text;        /* the shell text that the gate judges, or NULL to judge argv */
     long timeout_ms;         /* kills the command, not counting time spent on prompts; 0 for none */
     bool masks_output;       /* a model reads it */
@@ -13,6 +25,7 @@ struct run_request {
     /* NULL or NULL-terminated: files or folders that an agent's own wrapper text needs, as baseline. */
     const char *const *agent_reads;
     const char *const *agent_writes;
+    const struct run_in_session *confined; /* or NULL */
 };
 
 /* Ends this process as the command ends. Returns an exit status only if the command is not started. */

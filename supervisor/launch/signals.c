@@ -1,6 +1,8 @@
 #include "supervisor/launch/signals.h"
 
 #include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -23,6 +25,15 @@ sigset_t signals_watched(void) {
  */
 bool signals_is_for_command(int number, int code) {
     return number != SIGCHLD && (code != SI_KERNEL || number == SIGHUP || number == SIGALRM);
+}
+
+void signals_forward(int signals, int peer) {
+    struct signalfd_siginfo info;
+    if (read(signals, &info, sizeof info) == sizeof info &&
+        signals_is_for_command((int)info.ssi_signo, info.ssi_code)) {
+        int number = (int)info.ssi_signo;
+        send(peer, &number, sizeof number, MSG_NOSIGNAL);
+    }
 }
 
 int signals_exit_status(int wait_status) {

@@ -19,6 +19,8 @@ void signals_restore(const struct signal_state *original);
 sigset_t signals_watched(void);
 /* Whether a watched signal, with this si_code, is to be passed on to the command. */
 bool signals_is_for_command(int number, int code);
+/* Reads one signal from a signalfd, and sends its number to `peer` if it is for the command. */
+void signals_forward(int signals, int peer);
 /* The status as a shell would report it. */
 int signals_exit_status(int wait_status);
 /* Ends this process with the same status or by the same signal. */

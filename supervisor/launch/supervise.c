@@ -1,9 +1,11 @@
 /* The supervisor's first thread: it reaps the run's processes, delivers signals and enforces the timeout. */
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
@@ -30,6 +32,7 @@ struct supervisor {
     long started_ms;
     bool timed_out;
     bool front_stopped;
+    int screen;             /* the real stderr, while messages are held back; or 0 */
     long received_ms[NSIG]; /* when each signal last reached this process too */
 };
 
@@ -45,6 +48,26 @@ static void stop_front_like(struct supervisor *supervisor, int wait_status) {
     supervisor->front_stopped = stops;
 }
 
+/* A line on the terminal would tear the screen that an agent draws, so it waits until the agent has ended. */
+static void hold_messages(struct supervisor *supervisor) {
+    const struct agent_link *agent = supervisor->launch->plan.agent;
+    bool draws = agent && agent->installation->profile && isatty(STDERR_FILENO);
+    AUTO_FD int held = draws ? memfd_create("messages", MFD_CLOEXEC) : -1;
+    int screen = held < 0 ? -1 : fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    if (screen > 0 && dup2(held, STDERR_FILENO) >= 0) {
+        supervisor->screen = screen;
+    }
+}
+
+static void release_messages(struct supervisor *supervisor) {
+    if (supervisor->screen) {
+        lseek(STDERR_FILENO, 0, SEEK_SET);
+        file_copy(STDERR_FILENO, supervisor->screen);
+        dup2(supervisor->screen, STDERR_FILENO);
+        close(supervisor->screen);
+    }
+}
+
 static void end_command(struct supervisor *supervisor, int wait_status, bool stays) {
     const struct run_plan *plan = &supervisor->launch->plan;
     supervisor->command = 0;
@@ -53,8 +76,9 @@ static void end_command(struct supervisor *supervisor, int wait_status, bool sta
     if (status > SIGNAL_STATUS) {
         prompter_shut_down(plan->prompter);
     }
+    release_messages(supervisor);
     monitor_settle_drafts(supervisor->front);
-    if (plan->notices->has_lost_work && status == 0) {
+    if (plan->notices->has_lost_work && status == 0 && !plan->agent) {
         status = EXIT_FAILURE;
         wait_status = W_EXITCODE(status, 0);
     }
@@ -121,7 +145,10 @@ static void deliver_forwarded_signal(struct supervisor *supervisor) {
     bool is_duplicate = supervisor->received_ms[number] &&
                         now_ms() - supervisor->received_ms[number] < DUPLICATE_MS &&
                         getpgid(supervisor->command) == getpgrp();
-    supervisor->received_ms[number] = 0;
+    /* Behind a stand-in such a signal is forwarded twice: by the front, which got it too, and by that. */
+    if (!supervisor->launch->has_stand_in) {
+        supervisor->received_ms[number] = 0;
+    }
     if (supervisor->command && !is_duplicate) {
         kill(supervisor->command, number);
     }
@@ -175,7 +202,8 @@ static pid_t start(struct supervisor *supervisor) {
     sigprocmask(SIG_SETMASK, &all, NULL);
     /* The monitor opens and truncates files for every process of the run, from the command's exec on. */
     const struct launch_limits limits = {raise_limit(RLIMIT_NOFILE), raise_limit(RLIMIT_FSIZE)};
-    prctl(PR_SET_NAME, launch->plan.family, 0, 0, 0);
+    /* Under the project's name, commands could signal the agent. */
+    prctl(PR_SET_NAME, launch->plan.agent ? "permwrap-agent" : launch->plan.family, 0, 0, 0);
     /* Adopt the run's orphans: under Yama, only an ancestor may read a process's memory. */
     int result = prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) < 0 ? -errno : monitor_init(&launch->plan);
     const sigset_t watched = signals_watched();
@@ -198,6 +226,7 @@ _Noreturn void launch_supervise(const struct launch *launch, int front) {
     } else {
         supervisor.command = command;
         inherited_close(&launch->plan.inherited);
+        hold_messages(&supervisor);
     }
     while (command > 0 && reap_children(&supervisor)) {
         struct pollfd sources[] = {{.fd = supervisor.signals, .events = POLLIN},

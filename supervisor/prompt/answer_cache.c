@@ -67,6 +67,9 @@ static bool is_in_tree(const struct answer_cache *cache, const struct ask *ask) 
 /* What the cache says about one ask: a refusal, REMEMBERED, or NULL for nothing. */
 static const struct reply *find_reply(const struct answer_cache *cache, const char *project,
                                       const struct ask *ask) {
+    if (ask->covered) {
+        return &REMEMBERED;
+    }
     struct arena keys = {0};
     const struct table_entry *entry = table_find(&cache->once, ask_key(&keys, ask));
     arena_free(&keys);
@@ -74,7 +77,7 @@ static const struct reply *find_reply(const struct answer_cache *cache, const ch
         return entry->value ? entry->value : &REMEMBERED;
     }
     const struct kept_grant *kept = find_grant(cache, project, ask);
-    if (ask->covered || (kept && !kept->refusal) || is_in_tree(cache, ask)) {
+    if ((kept && !kept->refusal) || is_in_tree(cache, ask)) {
         return &REMEMBERED;
     }
     return kept ? kept->refusal : NULL;

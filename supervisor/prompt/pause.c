@@ -12,7 +12,7 @@
  * A process that is blocked in a syscall which the supervisor must answer cannot stop, so the wait for each
  * one is short.
  */
-enum { STOP_WAIT_MS = 40, MOST_ROUNDS = 4 };
+enum { STOP_WAIT_MS = 40, MOST_ROUNDS = 4, MOST_KILL_ROUNDS = 100 };
 
 struct process {
     pid_t pid;
@@ -64,8 +64,16 @@ bool pause_owns_group(pid_t group) {
     return owned;
 }
 
+/* Such as the user's browser, which was opened for a login, or a supervisor that has no terminal. */
+static bool is_trusted_and_apart(pid_t pid) {
+    return getsid(pid) != getsid(0) && process_count_filters(pid) == process_count_filters(getpid());
+}
+
 static bool uses_terminal(struct arena *arena, const struct process *process, dev_t terminal) {
-    bool uses = !terminal || process->stat.terminal == terminal;
+    if (!terminal) {
+        return !is_trusted_and_apart(process->pid);
+    }
+    bool uses = process->stat.terminal == terminal;
     for (int fd = STDIN_FILENO; !uses && fd <= STDERR_FILENO; fd++) {
         struct stat info;
         uses = stat(arena_printf(arena, "/proc/%d/fd/%d", process->pid, fd), &info) == 0 &&
@@ -126,6 +134,21 @@ void pause_begin(struct pause *pause, dev_t terminal) {
         if (pause->count == before) {
             break;
         }
+    }
+}
+
+void pause_kill_descendants(void) {
+    /* Orphans come to this process, so go on until a round finds nobody. */
+    for (size_t killed = 1, round = 0; killed && round < MOST_KILL_ROUNDS; round++) {
+        struct arena arena = {0};
+        const struct processes descendants = find_descendants(&arena);
+        killed = 0;
+        for (size_t i = 0; i < descendants.count; i++) {
+            const struct process *process = &descendants.members[i];
+            killed += process->stat.state != 'Z' && !is_trusted_and_apart(process->pid) &&
+                      kill(process->pid, SIGKILL) == 0;
+        }
+        arena_free(&arena);
     }
 }
 

@@ -15,6 +15,8 @@ struct pause {
 
 /* Whether a process group is ours or that of a descendant. */
 bool pause_owns_group(pid_t group);
-/* A `terminal` of 0 stops every descendant. */
+/* A `terminal` of 0 stops every descendant, except unconfined ones in other sessions. */
 void pause_begin(struct pause *pause, dev_t terminal);
 void pause_end(struct pause *pause);
+/* Ends those same processes, paused or not. The caller must be a subreaper. */
+void pause_kill_descendants(void);

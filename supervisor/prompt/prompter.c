@@ -12,6 +12,7 @@
 #include "supervisor/prompt/asker.h"
 #include "supervisor/prompt/channel.h"
 #include "supervisor/prompt/terminal.h"
+#include "supervisor/prompt/tool_grants.h"
 #include "supervisor/prompt/widen.h"
 
 /* From the next one on, a dialog offers one answer for the rest of the command. */
@@ -25,6 +26,7 @@ struct prompter {
     const char *session; /* the value of SESSION_VARIABLE */
     const char *asker;
     long longest_wait_ms;
+    enum prompter_role role;
     struct prompt_queue queue;
     struct terminal terminal;
     atomic_uint shown; /* prompts that a human has seen */
@@ -64,6 +66,10 @@ void prompter_limit_wait(struct prompter *prompter, long ms) {
     if (prompter->longest_wait_ms <= 0 || ms < prompter->longest_wait_ms) {
         prompter->longest_wait_ms = ms;
     }
+}
+
+void prompter_set_role(struct prompter *prompter, enum prompter_role role) {
+    prompter->role = role;
 }
 
 /* Under an agent the terminal is never asked: it may be one that the model can type into. */
@@ -107,6 +113,8 @@ static struct prompt build_prompt(const struct prompter *prompter, const struct 
     };
     for (size_t i = 0; i < question->count; i++) {
         prompt.asks[i].decision = question->asks[i];
+        prompt.asks[i].covered = prompter->role != PROMPTER_FOR_COMMAND &&
+                                 tool_grants_cover(&question->asks[i], prompter->role == PROMPTER_FOR_SEARCH);
     }
     return prompt;
 }
@@ -131,7 +139,19 @@ static bool answer_by_option(enum ask_mode mode, struct pending_prompt *pending)
     return true;
 }
 
+/* The session still knows the answers that were meant to last. */
+static void forget_old_answers(struct prompter *prompter) {
+    pthread_mutex_lock(&prompter->lock);
+    if (prompter->role == PROMPTER_FOR_AGENT && !prompter->open_count &&
+        now_ms() - prompter->open_since_ms > AGENT_ANSWER_MS) {
+        prompt_queue_forget(&prompter->queue);
+        prompter->shown = 0;
+    }
+    pthread_mutex_unlock(&prompter->lock);
+}
+
 bool prompter_recall(struct prompter *prompter, const struct question *question, struct answer *answer) {
+    forget_old_answers(prompter);
     struct arena arena = {0};
     struct prompt prompt = build_prompt(prompter, question, &arena);
     struct pending_prompt pending = {.prompt = &prompt};
@@ -243,6 +263,10 @@ void prompter_ask(struct prompter *prompter, const struct question *question, st
     enum reply_kind kind = pending.reply.kind;
     if (pending.asked && (kind == REPLY_ALWAYS || kind == REPLY_EVERYWHERE)) {
         save_grants(prompter, &prompt, kind == REPLY_EVERYWHERE, &arena);
+    }
+    for (size_t i = 0; prompter->role == PROMPTER_FOR_AGENT && reply_allows(kind) && i < question->count;
+         i++) {
+        tool_grants_add_draft(&question->asks[i]);
     }
     if (pending.asked && was_shown(kind) && prompter->audit) {
         log_prompt(prompter, &pending);

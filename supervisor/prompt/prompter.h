@@ -31,6 +31,12 @@ struct prompter *prompter_new(const struct policy *policy, const struct options 
                               const char *command);
 /* Makes prompts expire after `ms`, if the policy would wait longer. */
 void prompter_limit_wait(struct prompter *prompter, long ms);
+enum prompter_role {
+    PROMPTER_FOR_COMMAND,
+    PROMPTER_FOR_SEARCH, /* may read what the user has just let a confined agent's tool read */
+    PROMPTER_FOR_AGENT,  /* may do all that such a tool may, and answers for one action wear off */
+};
+void prompter_set_role(struct prompter *prompter, enum prompter_role role);
 /* Answers from what this run already knows, without waiting. False if someone must be asked. */
 bool prompter_recall(struct prompter *prompter, const struct question *question, struct answer *answer);
 /* Recalls, or else waits for an answer and remembers and logs it. Equal questions share one prompt. */

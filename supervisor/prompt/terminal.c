@@ -13,7 +13,7 @@
 #include "supervisor/prompt/dialog.h"
 #include "supervisor/prompt/pause.h"
 
-enum { LOCK_RETRY_MS = 50, REDRAW_MS = 60 };
+enum { LOCK_RETRY_MS = 50, REDRAW_MS = 300 };
 
 static const struct reply NOBODY = {.kind = REPLY_NOBODY};
 
@@ -31,7 +31,8 @@ static int await_lock(const struct places *places, unsigned device, const struct
     return result < 0 ? result : take_fd(&fd);
 }
 
-/* Full-screen programs repaint only when the size really changes. */
+/* Full-screen programs repaint only when the size really changes, and some only once it has stayed so a
+ * while. */
 static void force_redraw(int fd) {
     struct winsize size;
     if (ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col > 1) {

@@ -78,12 +78,13 @@ static void remove_stale_sockets(struct arena *arena, const char *runtime_dir) {
     globfree(&found);
 }
 
-int session_open(struct session *session, struct arena *arena, const char *name, struct error *error) {
+int session_listen(struct session *session, struct arena *arena, const char *name, struct error *error) {
     const char *folder = session->places->runtime_dir;
     const char *parent = getenv(SESSION_VARIABLE);
     session->parent = parent && parent[0] ? arena_strdup(arena, parent) : NULL;
     session->socket = path_join(arena, folder,
                                 name ? name : arena_printf(arena, "session-%d-%lx.sock", getpid(), now_ms()));
+    session->closing_fd = -1;
     int result = file_make_dirs(folder);
     if (result == 0) {
         remove_stale_sockets(arena, folder);
@@ -94,12 +95,23 @@ int session_open(struct session *session, struct arena *arena, const char *name,
         errno = -result;
         return error_set(error, -EIO, "cannot open a session at %s: %m", session->socket);
     }
+    return 0;
+}
+
+int session_serve(struct session *session, struct error *error) {
     session->closing_fd = eventfd(0, EFD_CLOEXEC);
     if (session->closing_fd < 0 || !thread_group_start(&session->threads, accept_connections, session)) {
-        session_close(session);
         return error_set(error, -EAGAIN, "cannot start a session: out of threads or descriptors");
     }
     return 0;
+}
+
+int session_open(struct session *session, struct arena *arena, const char *name, struct error *error) {
+    int result = session_listen(session, arena, name, error);
+    if (result == 0 && (result = session_serve(session, error)) < 0) {
+        session_close(session);
+    }
+    return result;
 }
 
 struct reply session_ask_parent(const struct session *session, struct prompt *prompt,

@@ -23,6 +23,9 @@ struct session {
 
 /* Starts answering runs on a socket in the runtime folder. A NULL `name` picks a new one. */
 int session_open(struct session *session, struct arena *arena, const char *name, struct error *error);
+/* Its two halves, for a caller that forks in between. Only the second starts a thread. */
+int session_listen(struct session *session, struct arena *arena, const char *name, struct error *error);
+int session_serve(struct session *session, struct error *error);
 /* REPLY_NOBODY if there is no parent session, or it has nobody to ask. */
 struct reply session_ask_parent(const struct session *session, struct prompt *prompt,
                                 const struct deadline *deadline);

@@ -3,6 +3,7 @@
 #include "policy/decide/explain.h"
 #include "supervisor/prompt/prompt.h"
 #include "supervisor/prompt/prompter.h"
+#include "supervisor/prompt/tool_grants.h"
 
 static void explain(struct text *refusal, const struct judge *judge, const struct decision *decision,
                     const char *outcome) {
@@ -47,6 +48,9 @@ static enum approval_result ask(const struct tool_approval *approval, struct aud
         log_decision(audit, &ruling->asks[i], reply_word(answer.kind));
     }
     if (answer.allowed) {
+        for (size_t i = 0; i < ruling->ask_count; i++) {
+            tool_grants_add(&ruling->asks[i]);
+        }
         return APPROVAL_ALLOWED;
     }
     explain(refusal, approval->judge, &ruling->asks[answer.refused], answer.outcome);
@@ -57,6 +61,7 @@ static enum approval_result ask(const struct tool_approval *approval, struct aud
 enum approval_result tool_approval_obtain(const struct tool_approval *approval, struct text *refusal) {
     const struct ruling *ruling = approval->ruling;
     const struct policy *policy = approval->judge->policy;
+    tool_grants_note_call(approval->summary);
     if (!is_noteworthy(ruling) && !approval->protected_file) {
         return APPROVAL_ALLOWED;
     }

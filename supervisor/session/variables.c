@@ -8,8 +8,6 @@
 #include "supervisor/context/locate.h"
 #include "supervisor/prompt/channel.h"
 
-static const char OPTIONS_VARIABLE[] = "PERMWRAP_OPTIONS";
-
 static void add_word(cJSON *words, const char *word) {
     cJSON_AddItemToArray(words, cJSON_CreateString(word));
 }
@@ -71,7 +69,8 @@ void session_variables_export(const struct places *places, const struct options 
     cJSON_Delete(variables);
 }
 
-static int inherit(struct arena *arena, struct options *options, const char *listed, struct error *error) {
+int session_options_read(struct arena *arena, struct options *options, const char *listed,
+                         struct error *error) {
     cJSON *words = cJSON_Parse(listed);
     int count = cJSON_GetArraySize(words) + 1;
     char **argv = arena_alloc(arena, ((size_t)count + 1) * sizeof *argv);
@@ -91,7 +90,7 @@ static int inherit(struct arena *arena, struct options *options, const char *lis
 int session_options_parse(struct arena *arena, struct options *options, const struct own_option *own,
                           enum operand_order operands, int argc, char **argv, struct error *error) {
     const char *listed = getenv(OPTIONS_VARIABLE);
-    if (listed && listed[0] && inherit(arena, options, listed, error) < 0) {
+    if (listed && listed[0] && session_options_read(arena, options, listed, error) < 0) {
         return -EINVAL;
     }
     return options_parse(options, own, operands, argc, argv, error);

@@ -57,17 +57,21 @@ def arrange(world, agent, model, confined):
     return [*arguments, "-p", "go"]
 
 
-def drive(world, agent, calls, answer="deny", confined=False, arguments=()):
-    """Returns the model, once every call has been answered. The caller must use the `offline` fixture."""
+def put_on_path(world):
     folders = [world.root / "bin", Path(os.environ["PI_NODE"]).parent, os.environ["AGENT_BIN"], world.env["PATH"]]
     world.env["PATH"] = ":".join(map(str, folders))
+
+
+def drive(world, agent, calls, answer="deny", confined=False, arguments=()):
+    """Returns the model, once every call has been answered. The caller must use the `offline` fixture."""
+    put_on_path(world)
     with Model(calls) as model:
         own = [agent, *arrange(world, agent, model, confined), *arguments]
         if confined:
             result = world.pw(*world.asker(answer), *own, limit=120)
         else:
             assert world.pw("setup", agent).returncode == 0
-            result = world.pw("session", *world.asker(answer), "--", *own, limit=120)
+            result = world.pw("session", "--unconfined", *world.asker(answer), "--", *own, limit=120)
     assert len(model.told) == len(calls), result
     model.sent = json.dumps(model.requests)
     return model

@@ -40,7 +40,7 @@ def test_claude_on_screen_leaves_the_asking_to_permwrap_except_for_its_users_rul
         assert world.pw("setup", "claude").returncode == 0
         asker = world.asker("allow")
         with Screen(world) as screen:
-            screen.run(world.permwrap, "session", *asker, "--", Path(os.environ["AGENT_BIN"], "claude"),
+            screen.run(world.permwrap, "session", "--unconfined", *asker, "--", Path(os.environ["AGENT_BIN"], "claude"),
                        "--permission-mode", "default", "go")
             eventually(lambda: "Do you want to" in screen.text(), 90)
             assert "touch asked" in screen.text() and len(model.told) == 5, model.told
@@ -98,7 +98,7 @@ def test_typing_into_opencode_answers_no_prompt(world):
         set_up_opencode(world, model, {})
         assert world.pw("setup", "opencode").returncode == 0
         with Screen(world) as screen:
-            screen.run(world.permwrap, "session", "--", Path(os.environ["AGENT_BIN"], "opencode"), "--prompt", "go")
+            screen.run(world.permwrap, "session", "--unconfined", "--", Path(os.environ["AGENT_BIN"], "opencode"), "--prompt", "go")
             eventually((world.project / "asking").exists, 90)
             screen.type_slowly(f"touch {world.project}/typing", ["y", "Enter"] * 8)
             screen.wait_for("Type a letter")

@@ -29,7 +29,7 @@ def drive(world, agent, model, *args):
     furnish(world)
     world.env["PATH"] = f"{Path(os.environ['PI_NODE']).parent}:{world.env['PATH']}"
     assert world.pw("setup", agent).returncode == 0
-    result = world.pw("session", *world.asker("allow"), "--", Path(os.environ["AGENT_BIN"], agent), *args, limit=120)
+    result = world.pw("session", "--unconfined", *world.asker("allow"), "--", Path(os.environ["AGENT_BIN"], agent), *args, limit=120)
     assert len(model.told) == len(model.calls), result
     return model.told
 

@@ -4,6 +4,7 @@
 
 #include "policy/base/text.h"
 #include "policy/knowledge/folders.h"
+#include "policy/knowledge/profiles/rights.h"
 
 static enum baseline_class class_in_proc(struct inquiry *inquiry) {
     const char *real = inquiry->facts->real;
@@ -45,6 +46,20 @@ static enum baseline_class class_by_entry(struct inquiry *inquiry, const struct 
     return CLASS_FULL;
 }
 
+static bool is_agents_own(struct inquiry *inquiry) {
+    const struct file_facts *facts = inquiry->facts;
+    const struct agent_rights *rights = inquiry->judge->baseline->rights;
+    const char *project = inquiry->places->project;
+    /* A symlink in the project, as for AGENTS.md, must not lead the agent to hand its login to the model. */
+    if (!rights || facts->route != ROUTE_SYSCALL ||
+        (facts->called && path_below(facts->called, project) && !path_below(facts->real, project))) {
+        return false;
+    }
+    return rights_cover(rights, inquiry->judge->arena, facts->real, inquiry->access, facts->change) ||
+           (rights_cover_if_made(rights, inquiry->judge->arena, facts->real) &&
+            (holds(inquiry, FACT_IS_NEW) || holds(inquiry, FACT_CREATED_BY_RUN)));
+}
+
 enum baseline_class file_classify(struct inquiry *inquiry) {
     const struct file_facts *facts = inquiry->facts;
     if (!inquiry->judge->baseline || !facts->real) {
@@ -56,6 +71,10 @@ enum baseline_class file_classify(struct inquiry *inquiry) {
     /* Whose process it is will be known once the command runs. */
     if (path_proc_pid(facts->real) || (facts->route == ROUTE_COMMAND && holds(inquiry, FACT_OWN_PROCESS))) {
         return facts->route == ROUTE_COMMAND ? CLASS_FULL : CLASS_NONE;
+    }
+    inquiry->is_agents_own = is_agents_own(inquiry);
+    if (inquiry->is_agents_own) {
+        return CLASS_FULL;
     }
     if (inquiry->access == ACCESS_READ && holds(inquiry, FACT_SETTINGS_COPY)) {
         return CLASS_COPY;

@@ -119,7 +119,7 @@ static bool is_exempt_from_rule(struct inquiry *inquiry, enum baseline_class cla
     if (inquiry->facts->route == ROUTE_TOOL) {
         return is_exempt_for_tool(inquiry, class, decision);
     }
-    if (class == CLASS_COPY && decision->origin == ORIGIN_GUARD) {
+    if ((class == CLASS_COPY || inquiry->is_agents_own) && decision->origin == ORIGIN_GUARD) {
         return decision->action == ACTION_ASK;
     }
     bool is_shared = decision_is_external_catch_all(decision) &&

@@ -34,6 +34,7 @@ enum file_fact {
     FACT_PROJECT_PROCESS = 1 << 15, /* the same, for a process of any run of this project */
     FACT_RUN_IS_SEALED = 1 << 16,
     FACT_CALLER = 1 << 17, /* only as an unknown fact: the judge's `lineage` has not been looked up */
+    FACT_IS_NEW = 1 << 28, /* the call is about to make it */
 
     /* For ROUTE_COMMAND: how sure the reading of the text is. */
     FACT_ONLY_MENTIONED = 1 << 18, /* the program does not open it, as in `echo .env` or `cd ..` */

@@ -8,6 +8,7 @@
 #include "policy/knowledge/needs.h"
 #include "policy/knowledge/path_lists.h"
 #include "policy/knowledge/probes.h"
+#include "policy/knowledge/profiles/rights.h"
 
 /* Why the file is refused whatever the rules say, or NULL. */
 static const char *fixed_refusal(struct inquiry *inquiry, enum baseline_class class) {
@@ -97,6 +98,12 @@ static bool needs_no_decision(struct inquiry *inquiry) {
            (holds(inquiry, FACT_INHERITED) && holds(inquiry, FACT_ONLY_USED));
 }
 
+static bool is_agents_probe(const struct inquiry *inquiry) {
+    const struct judge *judge = inquiry->judge;
+    return judge->baseline && inquiry->facts->route == ROUTE_SYSCALL &&
+           rights_is_probe(judge->baseline->rights, judge->arena, inquiry->facts->real, inquiry->access);
+}
+
 static void decide_access(struct inquiry *inquiry, struct ruling *ruling) {
     const struct file_facts *facts = inquiry->facts;
     struct arena *arena = inquiry->judge->arena;
@@ -108,7 +115,7 @@ static void decide_access(struct inquiry *inquiry, struct ruling *ruling) {
     const char *why = fixed_refusal(inquiry, class);
     if (!why && !answer->needs) {
         answer->in_baseline = class == CLASS_FULL && facts->route == ROUTE_SYSCALL;
-        answer->quiet = class == CLASS_PROBE;
+        answer->quiet = class == CLASS_PROBE || is_agents_probe(inquiry);
         answer->external =
             class != CLASS_FULL && class != CLASS_SHARED && file_is_external(inquiry->places, facts);
         why = apply_rules(inquiry, class, ruling);

@@ -3,8 +3,10 @@
 #include <string.h>
 
 #include "policy/base/table.h"
+#include "policy/base/text.h"
 #include "policy/decide/files/rules.h"
 #include "policy/knowledge/git/keys.h"
+#include "policy/knowledge/profiles/rights.h"
 
 static const char REASON[] = "it can make git run code later, outside the sandbox";
 static const char TODO_REASON[] = "the rebase is paused, and `git rebase --continue` would run this outside "
@@ -71,6 +73,15 @@ static void ask_about_setting(const struct judge *judge, const struct file_facts
     ruling_add(ruling, judge->arena, &decision);
 }
 
+/* An agent may keep a repository of its own, in its own folder, with the project as its work tree. */
+static bool is_agents_work_tree(const struct judge *judge, const struct file_facts *facts,
+                                const struct git_setting *setting) {
+    const struct places *places = policy_places(judge->policy);
+    return judge->baseline && same_text(setting->key, "core.worktree") && setting->value &&
+           (same_text(setting->value, places->project) || same_text(setting->value, places->work_tree)) &&
+           rights_cover(judge->baseline->rights, judge->arena, facts->real, ACCESS_WRITE, CHANGE_ANY);
+}
+
 void git_consult_content(const struct judge *judge, const struct file_facts *facts, struct ruling *ruling) {
     struct decision by_name;
     if (!ask_about_name(judge, facts, &by_name)) {
@@ -88,7 +99,8 @@ void git_consult_content(const struct judge *judge, const struct file_facts *fac
     }
     for (const struct git_setting *setting = after->items; setting < after->items + after->count; setting++) {
         const char *text = git_setting_is_harmless(setting) ? NULL : git_setting_text(judge->arena, setting);
-        if (!text || (!table_add(&known, judge->arena, text) && !setting->leads_astray)) {
+        if (!text || is_agents_work_tree(judge, facts, setting) ||
+            (!table_add(&known, judge->arena, text) && !setting->leads_astray)) {
             continue;
         }
         if (!may_be_quoted(judge, facts)) {

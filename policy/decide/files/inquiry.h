@@ -9,7 +9,8 @@ struct inquiry {
     const struct places *places;
     const struct file_facts *facts;
     unsigned access;
-    bool writes; /* the request is for writing too, whichever access is being decided */
+    bool writes;        /* the request is for writing too, whichever access is being decided */
+    bool is_agents_own; /* a confined agent has it by its profile, whichever guard asks about it */
     struct file_answer answer;
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "policy/knowledge/baseline.h"
+#include "policy/knowledge/profiles/installation.h"
 #include "supervisor/kernel/inherited.h"
 #include "supervisor/monitor/authorize/notices.h"
 #include "supervisor/prompt/prompter.h"
@@ -10,6 +11,14 @@
 struct runnable {
     const char **paths;
     size_t count; /* 0 if the monitor need not look */
+};
+
+/* What a confined agent's own run has besides. */
+struct agent_link {
+    const struct installation *installation;
+    int session;                    /* takes the programs that the agent starts */
+    const char *const *environment; /* that the agent was started with */
+    _Atomic pid_t first_process;
 };
 
 struct run_plan {
@@ -23,6 +32,7 @@ struct run_plan {
     struct network *network;
     struct authority *authority; /* with the run's tokens; NULL if it has none */
     struct runnable *runnable;   /* filled in with the Landlock ruleset */
+    struct agent_link *agent;    /* or NULL */
     struct inherited inherited;
     const char *typed;
     unsigned variant;   /* RUN_ facts */

@@ -14,6 +14,7 @@
 #include "policy/decide/files/guard_relief.h"
 #include "policy/knowledge/guards/guard_match.h"
 #include "supervisor/kernel/handle.h"
+#include "supervisor/monitor/files/agent_settings.h"
 #include "supervisor/monitor/files/draft.h"
 #include "supervisor/monitor/paths/made.h"
 #include "supervisor/monitor/paths/permit.h"
@@ -41,9 +42,11 @@ static bool has_dropped_ids(const struct call *call) {
 static const struct decision *ask_to_put_off(struct call *call, const struct target *file, int flags) {
     /* A sealed run's next read would not wait for the draft. */
     if ((flags & O_APPEND) || (flags & O_ACCMODE) == O_RDONLY || (call->plan->variant & RUN_SEALED) ||
-        has_dropped_ids(call) || call->shared->drafts->count >= MAX_DRAFTS ||
-        !is_project_code(call, file->real)) {
+        has_dropped_ids(call) || call->shared->drafts->count >= MAX_DRAFTS) {
         return NULL;
+    }
+    if (!is_project_code(call, file->real) || agent_settings_are_at(call->plan, file->real)) {
+        return agent_settings_ask(call, file);
     }
     const struct ruling ruling = permit_weigh(call, file, ACCESS_WRITE).ruling;
     return ruling.deciding.action == ACTION_ASK && ruling.ask_count == 1 &&
@@ -61,7 +64,7 @@ static bool read_content(struct arena *arena, int handle, struct content *ret_co
     AUTO_FD int fd = handle_reopen(handle, O_RDONLY | O_NONBLOCK, 0);
     char *bytes = NULL;
     bool is_read = fd >= 0 && file_read_fd(arena, fd, MAX_BYTES, &bytes, &ret_content->length) == 0;
-    ret_content->bytes = bytes;
+    ret_content->bytes = bytes ? bytes : "";
     ret_content->mode = info.st_mode & ALLPERMS;
     return is_read;
 }
@@ -177,10 +180,11 @@ static bool find_in_project(struct call *call, const char *real, struct content 
 int draft_create(struct call *call, const struct target *entry, int flags, mode_t mode) {
     const struct decision *ask = ask_to_put_off(call, entry, flags);
     const struct creator *creator = ask ? call_creator(call) : NULL;
-    struct content known;
+    struct content known = {"", 0, 0};
     /* A checkout replaces only what differs, and must hear of a refusal at once. */
-    if (!creator || !((!decision_is_for_checkout(ask) && find_removed(call, entry->real, &known)) ||
-                      find_in_project(call, entry->real, &known))) {
+    if (!creator ||
+        !((!decision_is_for_checkout(ask) && find_removed(call, entry->real, &known)) ||
+          find_in_project(call, entry->real, &known) || agent_settings_are_at(call->plan, entry->real))) {
         return -1;
     }
     mode &= ~creator->umask & ALLPERMS;

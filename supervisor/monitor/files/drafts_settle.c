@@ -9,6 +9,7 @@
 #include "policy/base/file.h"
 #include "policy/base/path.h"
 #include "supervisor/kernel/handle.h"
+#include "supervisor/monitor/files/agent_settings.h"
 #include "supervisor/monitor/files/draft.h"
 
 void draft_free(struct draft *draft) {
@@ -60,6 +61,14 @@ static bool install(struct draft *draft, const struct stat *now) {
     return result == 0;
 }
 
+static bool install_if_harmless(const struct run_plan *plan, struct draft *draft) {
+    const char *text =
+        agent_settings_read(plan, &draft->arena, draft->real, draft->known.bytes, draft->memory);
+    return text && lseek(draft->file, 0, SEEK_SET) == 0 &&
+           file_write_all(draft->file, text, strlen(text)) == 0 &&
+           ftruncate(draft->file, (off_t)strlen(text)) == 0;
+}
+
 /* The writer was told that its write worked, so the bytes are kept. Its further writes fail. */
 static void save_refused(const struct run_plan *plan, struct draft *draft) {
     fchmod(draft->memory, S_IRUSR | S_IWUSR);
@@ -105,6 +114,10 @@ static bool settle(const struct run_plan *plan, struct draft *draft, int gone_fd
         if (is_closed) {
             keep_times(draft, &now);
         }
+        return is_closed;
+    }
+    if (!draft->is_approved && agent_settings_are_at(plan, draft->real) &&
+        (!is_closed || install_if_harmless(plan, draft))) {
         return is_closed;
     }
     if (draft->is_approved && !is_closed && now.st_size == draft->copied.st_size &&

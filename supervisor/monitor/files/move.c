@@ -9,6 +9,7 @@
 #include "policy/decide/files/moves.h"
 #include "supervisor/kernel/handle.h"
 #include "supervisor/kernel/tree.h"
+#include "supervisor/monitor/files/agent_settings.h"
 #include "supervisor/monitor/files/drafts.h"
 #include "supervisor/monitor/files/git_changes.h"
 #include "supervisor/monitor/files/handlers.h"
@@ -249,6 +250,10 @@ long handle_rename(struct call *call) {
     if (result < 0) {
         return result;
     }
+    long installed = agent_settings_install(call, &from, &to);
+    if (installed != CALL_RETRY) {
+        return installed;
+    }
     if (draft_is_same_file(call, &from, &to)) {
         /* The copy is not moved in: the caller may still have it open for writing. */
         result = permit(call, &from, ACCESS_WRITE);
@@ -323,6 +328,10 @@ long handle_link_call(struct call *call) {
     }
     /* The kernel refuses these whatever the policy says, and knows best with which error. */
     bool is_doomed = !on_one_mount(&from, &to) || S_ISDIR(from.info.stx_mode);
+    long installed = is_doomed ? CALL_RETRY : agent_settings_install(call, &from, &to);
+    if (installed != CALL_RETRY) {
+        return installed;
+    }
     struct git_change git = {0};
     result = is_doomed ? 0 : permit_link(call, &from, &to, &git);
     if (result == 0 && git.copies) {

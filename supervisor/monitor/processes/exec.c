@@ -12,6 +12,7 @@
 #include "supervisor/kernel/handle.h"
 #include "supervisor/kernel/process.h"
 #include "supervisor/monitor/paths/permit.h"
+#include "supervisor/monitor/processes/hand_over.h"
 #include "supervisor/monitor/processes/handlers.h"
 #include "supervisor/monitor/processes/waivers.h"
 
@@ -164,6 +165,10 @@ long handle_exec(struct call *call) {
     if (result < 0 || (result = process_read_strings(call->arena, call->request->tid, call->args.values[0],
                                                      &stage.argv)) < 0) {
         return result;
+    }
+    long handed = call->plan->agent ? hand_over_exec(call, &stage.file, stage.argv) : 0;
+    if (handed != 0) {
+        return handed;
     }
     prepare_record(call, &stage);
     struct ruling passed = RULING_EMPTY;

@@ -1,4 +1,5 @@
 #include "supervisor/monitor/recording/recording.h"
+#include "policy/knowledge/profiles/rights.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -24,7 +25,8 @@ static char *_Atomic asked_about;
 static atomic_bool has_told;
 
 static bool is_covered(struct call *call, const struct target *target) {
-    if (!call->plan->journal || !target->real || target->removed) {
+    if (!call->plan->journal || !target->real || target->removed ||
+        rights_is_state(call->plan->baseline->rights, call->arena, target->real)) {
         return false;
     }
     enum coverage coverage = undo_coverage(call->arena, call->plan->places, target->real);

@@ -24,6 +24,7 @@ struct network {
     bool has_getfd;                       /* pidfd_getfd works; without it, `copies` is used */
     atomic_bool shares_descriptors;       /* two processes of the run may have one descriptor table */
     struct live_sockets abstract_sockets; /* those that the run has bound, by the hash of type and name */
+    struct live_sockets agent_ports;      /* those that a confined agent listens on, by port */
     struct socket_copies copies;
     struct host_names host_names;
     struct listeners listeners;

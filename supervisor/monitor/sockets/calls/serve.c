@@ -62,6 +62,9 @@ static int confine_server(struct call *call, const struct socket *socket) {
         return result;
     }
     const struct endpoint endpoint = address_endpoint(call->arena, &own);
+    if (call->plan->agent) {
+        live_sockets_add(&network_of(call)->agent_ports, socket->fd, endpoint.port);
+    }
     if (is_wildcard(&own) && permit_inbound_unasked(&call->auth, endpoint.port)) {
         return 0;
     }

@@ -1,5 +1,6 @@
 #include "supervisor/monitor/sockets/hosts/permit.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <string.h>
 #include <strings.h>
@@ -7,8 +8,10 @@
 
 #include "policy/base/text.h"
 #include "policy/knowledge/probes.h"
+#include "policy/knowledge/profiles/rights.h"
 #include "supervisor/monitor/authorize/authorize.h"
 #include "supervisor/monitor/sockets/network.h"
+#include "supervisor/prompt/tool_grants.h"
 
 enum { FIRST_EPHEMERAL_PORT = 32768 };
 
@@ -56,7 +59,8 @@ static bool is_this_machine(struct authorization *auth, const char *name) {
 static bool is_called_by_habit(struct authorization *auth, const char *host) {
     const struct probe probe = {.programs = probe_programs_of_host(host)};
     const struct lineage *caller = probe.programs ? caller_lineage(&auth->caller) : NULL;
-    return caller && probe_is_by(&probe, caller->file);
+    return (caller && probe_is_by(&probe, caller->file)) ||
+           (rights_is_quiet_host(auth->plan->baseline->rights, host) && !tool_grants_mention(host));
 }
 
 int permit_lookup(struct authorization *auth, struct endpoint name) {
@@ -101,6 +105,10 @@ static enum action action_with_approvals(struct authorization *auth, const struc
 int permit_host(struct authorization *auth, struct endpoint address, const char *name) {
     struct network *network = auth->plan->network;
     bool is_loopback = host_kind(address.host) == HOST_LOOPBACK;
+    if (is_loopback && !auth->plan->agent && live_sockets_has(&network->agent_ports, address.port) != 0) {
+        authorize_refuse(auth, endpoint_text(auth->arena, address), "the agent itself listens there", false);
+        return -EACCES;
+    }
     const char **names = &name;
     size_t count =
         name || is_loopback ? 1 : host_names_of(&network->host_names, auth->arena, address.host, &names);

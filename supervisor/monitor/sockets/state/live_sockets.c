@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/epoll.h>
 
@@ -22,7 +23,7 @@ int live_sockets_add(struct live_sockets *live, int socket, uint64_t hash) {
     return result;
 }
 
-int live_sockets_has(struct live_sockets *live, uint64_t hash) {
+static int is_listed(struct live_sockets *live, const char *text) {
     pthread_mutex_lock(&live->lock);
     int epoll = live->started ? live->epoll : -1;
     pthread_mutex_unlock(&live->lock);
@@ -34,8 +35,18 @@ int live_sockets_has(struct live_sockets *live, uint64_t hash) {
     int result =
         file_read(&arena, arena_printf(&arena, "/proc/self/fdinfo/%d", epoll), MAX_LISTING, &listing, NULL);
     if (result == 0) {
-        result = strstr(listing, arena_printf(&arena, "data: %16" PRIx64 " ", hash)) != NULL;
+        result = strstr(listing, text) != NULL;
     }
     arena_free(&arena);
     return result;
+}
+
+int live_sockets_has(struct live_sockets *live, uint64_t hash) {
+    char text[32];
+    snprintf(text, sizeof text, "data: %16" PRIx64 " ", hash);
+    return is_listed(live, text);
+}
+
+bool live_sockets_any(struct live_sockets *live) {
+    return is_listed(live, "data: ") != 0;
 }

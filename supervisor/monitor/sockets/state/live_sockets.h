@@ -16,3 +16,5 @@ struct live_sockets {
 int live_sockets_add(struct live_sockets *live, int socket, uint64_t hash);
 /* Returns 1 if a socket with this hash exists, 0 if none does, or -errno. */
 int live_sockets_has(struct live_sockets *live, uint64_t hash);
+/* Whether there may be any at all. */
+bool live_sockets_any(struct live_sockets *live);

@@ -1,0 +1,155 @@
+#include "supervisor/confine/arrange.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "policy/base/file.h"
+#include "policy/base/json.h"
+#include "policy/base/table.h"
+#include "policy/base/text.h"
+#include "supervisor/agents/gemini.h"
+#include "supervisor/agents/plan.h"
+#include "supervisor/agents/status.h"
+
+enum { FILE_LIMIT = 4 << 20 };
+
+static const char OPENCODE_SETTINGS[] = "OPENCODE_CONFIG_CONTENT";
+/* Pi knows these only as its first argument. */
+static const char PI_SUBCOMMANDS[] = "install remove uninstall update list config auth mcp";
+
+struct arrangement {
+    const struct confinement *confinement;
+    struct arena *arena;
+    struct error *error;
+    struct plan plan;
+    const char **argv;
+    size_t argument_count;
+    const char **variables;
+    size_t variable_count;
+};
+
+static void add_argument(struct arrangement *launch, const char *word) {
+    ARENA_PUSH(launch->arena, launch->argv, launch->argument_count, word);
+}
+
+static void add_arguments(struct arrangement *launch, const char *const *words) {
+    for (; words && *words; words++) {
+        add_argument(launch, *words);
+    }
+}
+
+static void add_variable(struct arrangement *launch, const char *name, const char *value) {
+    ARENA_PUSH(launch->arena, launch->variables, launch->variable_count,
+               arena_printf(launch->arena, "%s=%s", name, value));
+}
+
+/* Puts a text where the agent can read it and no run can change it. Returns the path, or NULL. */
+static const char *publish(const struct arrangement *launch, const char *name, const char *text) {
+    const char *path = arena_printf(launch->arena, "%s/%016" PRIx64 "/%s",
+                                    launch->confinement->places->link_dir, table_hash(text), name);
+    char *present = NULL;
+    bool is_there =
+        file_read(launch->arena, path, FILE_LIMIT, &present, NULL) == 0 && same_text(present, text);
+    int result = is_there ? 0 : file_replace(path, text, strlen(text), S_IRUSR | S_IWUSR);
+    if (result < 0) {
+        error_describe(launch->error, "cannot write %s: %s", path, strerror(-result));
+    }
+    return result < 0 ? NULL : path;
+}
+
+static const char *print_and_delete(struct arena *arena, cJSON *json) {
+    char *printed = cJSON_PrintUnformatted(json);
+    const char *text = arena_strdup(arena, printed ? printed : "");
+    cJSON_free(printed);
+    cJSON_Delete(json);
+    return text;
+}
+
+static const char *publish_plugin(const struct arrangement *launch) {
+    const char *text = NULL;
+    return plan_plugin_text(launch->arena, &launch->plan, &text, launch->error) < 0
+               ? NULL
+               : publish(launch, "permwrap.ts", text);
+}
+
+/* It gets what `setup` would put into its settings. */
+static bool hook_claude(struct arrangement *launch) {
+    struct settings_file settings = {.arena = launch->arena, .path = "", .text = "{}"};
+    for (size_t i = 0; i < launch->plan.wanted_count; i++) {
+        plan_change(&launch->plan, &settings, &launch->plan.wanted[i], launch->plan.wanted[i].value);
+    }
+    const char *file = publish(launch, "settings.json", settings.text);
+    add_argument(launch, arena_printf(launch->arena, "--settings=%s", file ? file : ""));
+    return file != NULL;
+}
+
+static bool hook_gemini(struct arrangement *launch) {
+    const char *file = gemini_launch_settings(launch->arena, launch->confinement->places);
+    if (file) {
+        add_variable(launch, GEMINI_DEFAULTS_VARIABLE, file);
+    }
+    return true;
+}
+
+static bool hook_opencode(struct arrangement *launch) {
+    const char *file = publish_plugin(launch);
+    const char *given = getenv(OPENCODE_SETTINGS);
+    cJSON *settings = given && given[0] ? cJSON_Parse(given) : cJSON_CreateObject();
+    /* Settings with comments stay as they are. The agent is confined without the plugin too. */
+    if (file && cJSON_IsObject(settings)) {
+        cJSON *plugins = cJSON_GetObjectItemCaseSensitive(settings, "plugin");
+        cJSON_AddItemToArray(plugins ? plugins : cJSON_AddArrayToObject(settings, "plugin"),
+                             cJSON_CreateString(file));
+        add_variable(launch, OPENCODE_SETTINGS, print_and_delete(launch->arena, settings));
+    } else {
+        cJSON_Delete(settings);
+    }
+    return file != NULL;
+}
+
+static bool hook_pi(struct arrangement *launch) {
+    const char *first = launch->confinement->argv[1];
+    if (first && word_in(first, PI_SUBCOMMANDS)) {
+        return true;
+    }
+    const char *file = publish_plugin(launch);
+    add_argument(launch, "--extension");
+    add_argument(launch, file);
+    return file != NULL;
+}
+
+static bool hook_codex(struct arrangement *launch) {
+    add_arguments(launch, launch->confinement->installation.profile->hook_arguments);
+    return true;
+}
+
+static bool (*const ADD_HOOK[AGENT_COUNT])(struct arrangement *launch) = {
+    [AGENT_CLAUDE] = hook_claude,     [AGENT_CODEX] = hook_codex, [AGENT_GEMINI] = hook_gemini,
+    [AGENT_OPENCODE] = hook_opencode, [AGENT_PI] = hook_pi,
+};
+
+int arrange_launch(struct confinement *confinement, struct arena *arena, struct error *error) {
+    const struct profile *profile = confinement->installation.profile;
+    struct arrangement launch = {confinement, arena, error,
+                                 .plan = plan_for(arena, confinement->places, confinement->agent)};
+    add_argument(&launch, confinement->argv[0]);
+    add_arguments(&launch, profile->arguments);
+    const char *words = profile->variables;
+    for (const char *word; (word = next_word(arena, &words));) {
+        ARENA_PUSH(arena, launch.variables, launch.variable_count, word);
+    }
+    /* With two hooks, the user would be asked twice. */
+    if (!agent_has_own_hook(confinement->places, confinement->agent) &&
+        !ADD_HOOK[confinement->agent->id](&launch)) {
+        return -EIO;
+    }
+    add_arguments(&launch, confinement->argv + 1);
+    add_argument(&launch, NULL);
+    ARENA_PUSH(arena, launch.variables, launch.variable_count, NULL);
+    confinement->argv = launch.argv;
+    confinement->variables = launch.variables;
+    return 0;
+}

@@ -1,0 +1,12 @@
+/* The few things that a session does for its confined agent outside any sandbox. */
+#pragma once
+
+#include "supervisor/confine/confinement.h"
+#include "supervisor/handover/request.h"
+
+/*
+ * False unless the program is permwrap's own hook or `serve`, or opens the agent's login page. None of those
+ * gets an option or the environment from the agent.
+ */
+bool services_run(const struct confinement *confinement, struct arena *arena,
+                  const struct handed_program *program, int *ret_status);

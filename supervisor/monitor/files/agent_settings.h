@@ -1,0 +1,15 @@
+/* A confined agent may change its own settings unasked, if the change is harmless; see profiles/harmless.h.
+ */
+#pragma once
+
+#include "supervisor/monitor/paths/resolve.h"
+
+bool agent_settings_are_at(const struct run_plan *plan, const char *real);
+/* What to ask if a write to such a file is not harmless. NULL for another file, or if a rule names it. */
+const struct decision *agent_settings_ask(struct call *call, const struct target *file);
+/* The text in an open file, if that is a harmless change of `before`; else NULL. */
+const char *agent_settings_read(const struct run_plan *plan, struct arena *arena, const char *real,
+                                const char *before, int fd);
+/* For a rename or a link: puts a copy of what was judged in the settings' place. CALL_RETRY if that does not
+ * apply. */
+long agent_settings_install(struct call *call, const struct target *from, const struct target *to);
