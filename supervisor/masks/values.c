@@ -5,6 +5,7 @@
 
 #include "policy/base/name_words.h"
 #include "policy/base/text.h"
+#include "policy/rules/stand_in.h"
 #include "supervisor/audit/write/secrets.h"
 
 enum { SHORTEST_WEAK = 3, SHORTEST_MIXED = 6, SHORTEST_WITH_SIGNS = 8, SHORTEST_PLAIN = 12, KEY_LENGTH = 16 };
@@ -78,7 +79,7 @@ static bool is_default(struct piece value) {
     for (size_t i = 0; value.length < sizeof word && i < value.length; i++) {
         word[i] = (char)tolower((unsigned char)value.at[i]);
     }
-    return value.length < SHORTEST_WEAK || word_in(word, DEFAULTS) || holds(value, "permwrap");
+    return value.length < SHORTEST_WEAK || word_in(word, DEFAULTS) || stand_in_is_in(value.at, value.length);
 }
 
 bool value_is_placeholder(struct piece value) {

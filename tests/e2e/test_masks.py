@@ -198,3 +198,17 @@ def test_each_hook_replaces_a_result_only_if_it_has_a_secret(world):
 def test_a_mask_is_never_written_back(world, tool, arguments, decision):
     answer = hook(world, "claude", tool, arguments)
     assert answer[0] == decision and (not decision or "hides a secret" in answer[1])
+
+
+@pytest.mark.parametrize("token", [f"ghp_{VALUE}{VALUE}", "0123456789abcdef" * 2 + "01234567"])
+def test_a_stand_in_is_shown_and_its_token_is_not(world, token):
+    world.env["GITHUB_TOKEN"] = token
+    plain = world.pw("-c", "env | grep GITHUB_TOKEN").stdout
+    assert token not in plain and for_model(world, "env | grep GITHUB_TOKEN").stdout == plain
+    assert shown(world, token) == MASK
+
+
+def test_policy_show_names_the_variables_that_are_masked(world):
+    world.env.update(DB_PASSWORD=OTHER, TOKEN_EXPIRY="15minutes", SSH_KEY="/home/me/key", OPENAI_API_KEY=OTHER)
+    listed = json.loads(world.pw("policy", "show", "--json").stdout)["secrets"]
+    assert {row["name"]: row["treatment"] for row in listed} == {"DB_PASSWORD": "masked", "OPENAI_API_KEY": "removed"}
