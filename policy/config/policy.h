@@ -40,7 +40,7 @@ struct secret_rule {
 
 struct settings {
     long prompt_timeout_ms;
-    const struct env_rule *env; /* the built-in list first, then the user's */
+    struct env_rule *env; /* where none matches, model providers' keys are removed */
     size_t env_count;
     struct secret_rule *secrets;
     size_t secret_count;

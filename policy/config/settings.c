@@ -3,39 +3,8 @@
 #include <string.h>
 
 #include "policy/base/json.h"
+#include "policy/knowledge/model_keys.h"
 #include "policy/rules/wildcard.h"
-
-/* The keys of model providers. An agent needs them; the commands that it runs do not. */
-static const struct env_rule PROVIDER_KEYS[] = {
-    {"AI_GATEWAY_API_KEY", false},
-    {"ANTHROPIC_API_KEY", false},
-    {"ANTHROPIC_AUTH_TOKEN", false},
-    {"ANTHROPIC_OAUTH_TOKEN", false},
-    {"AWS_BEARER_TOKEN_BEDROCK", false},
-    {"AZURE_OPENAI_API_KEY", false},
-    {"CEREBRAS_API_KEY", false},
-    {"CLAUDE_CODE_OAUTH_TOKEN", false},
-    {"CODEX_API_KEY", false},
-    {"COHERE_API_KEY", false},
-    {"COPILOT_GITHUB_TOKEN", false},
-    {"DEEPSEEK_API_KEY", false},
-    {"FIREWORKS_API_KEY", false},
-    {"GEMINI_API_KEY", false},
-    {"GOOGLE_API_KEY", false},
-    {"GOOGLE_GENERATIVE_AI_API_KEY", false},
-    {"GROQ_API_KEY", false},
-    {"KIMI_API_KEY", false},
-    {"MINIMAX_API_KEY", false},
-    {"MISTRAL_API_KEY", false},
-    {"MOONSHOT_API_KEY", false},
-    {"OPENAI_API_KEY", false},
-    {"OPENCODE_API_KEY", false},
-    {"OPENROUTER_API_KEY", false},
-    {"PERPLEXITY_API_KEY", false},
-    {"TOGETHER_API_KEY", false},
-    {"XAI_API_KEY", false},
-    {"ZAI_API_KEY", false},
-};
 
 static const cJSON *member(const cJSON *object, const char *key) {
     return cJSON_GetObjectItemCaseSensitive(object, key);
@@ -84,8 +53,6 @@ void settings_add_effects(struct effects_list *effects, struct arena *arena, con
 struct settings settings_default(void) {
     return (struct settings){
         .prompt_timeout_ms = 10L * 60 * 1000,
-        .env = PROVIDER_KEYS,
-        .env_count = COUNT(PROVIDER_KEYS),
         .audit_max_bytes = 16 << 20,
         .audit_keep_files = 4,
         .undo = {.enabled = true, .max_days = 7, .max_bytes = 4L << 30, .max_copy_bytes = 128 << 20}};
@@ -120,14 +87,9 @@ void settings_add(struct settings *settings, struct arena *arena, const struct s
         ARENA_PUSH(arena, settings->secrets, settings->secret_count,
                    (struct secret_rule){item->string, json_list(arena, item, "hosts")});
     }
-    size_t added = (size_t)cJSON_GetArraySize(member(sandbox, "env"));
-    if (added) {
-        struct env_rule *env = arena_alloc(arena, (settings->env_count + added) * sizeof *env);
-        settings->env = memcpy(env, settings->env, settings->env_count * sizeof *env);
-        for (const cJSON *item = first_in(sandbox, "env"); item; item = item->next) {
-            env[settings->env_count++] =
-                (struct env_rule){item->string, strcmp(item->valuestring, "allow") == 0};
-        }
+    for (const cJSON *item = first_in(sandbox, "env"); item; item = item->next) {
+        ARENA_PUSH(arena, settings->env, settings->env_count,
+                   (struct env_rule){item->string, strcmp(item->valuestring, "allow") == 0});
     }
 }
 
@@ -137,7 +99,7 @@ bool settings_keep_variable(const struct settings *settings, const char *name) {
             return settings->env[i].keep;
         }
     }
-    return true;
+    return !is_model_key(name);
 }
 
 void settings_add_servers(struct mcp_servers *servers, struct arena *arena, const char *file, bool trusted,

@@ -5,9 +5,10 @@
 #include "policy/base/json.h"
 #include "policy/config/loaded.h"
 #include "policy/knowledge/baseline.h"
-#include "supervisor/audit/write/secrets.h"
+#include "policy/knowledge/model_keys.h"
 #include "supervisor/commands/inspect/actions.h"
 #include "supervisor/commands/inspect/output.h"
+#include "supervisor/masks/values.h"
 #include "supervisor/secrets/secrets.h"
 
 static cJSON *add_object(cJSON *list) {
@@ -104,10 +105,12 @@ static void add_confinement(cJSON *root, struct arena *arena, const struct polic
         json_add_text(item, "reach", baseline_describe(&baseline.entries[i]));
     }
     list = cJSON_AddArrayToObject(root, "env");
-    for (size_t i = 0; i < policy->settings.env_count; i++) {
+    for (size_t i = 0; i < MODEL_KEY_COUNT + policy->settings.env_count; i++) {
+        const struct env_rule rule = i < MODEL_KEY_COUNT ? (struct env_rule){MODEL_KEYS[i], false}
+                                                         : policy->settings.env[i - MODEL_KEY_COUNT];
         cJSON *item = add_object(list);
-        json_add_text(item, "action", policy->settings.env[i].keep ? "allow" : "deny");
-        json_add_text(item, "pattern", policy->settings.env[i].pattern);
+        json_add_text(item, "action", rule.keep ? "allow" : "deny");
+        json_add_text(item, "pattern", rule.pattern);
     }
 }
 
@@ -143,10 +146,14 @@ static void add_secrets(cJSON *root, struct arena *arena, const struct policy *p
     }
     for (char **entry = environ; *entry; entry++) {
         const char *name = arena_strndup(arena, *entry, strcspn(*entry, "="));
-        if (secret_name(name, strlen(name)) && !secrets_named(&secrets, name)) {
-            add_secret(list, arena, name,
-                       settings_keep_variable(&policy->settings, name) ? "masked" : "removed",
-                       &(struct secret){0});
+        const char *value = *entry + strlen(name) + ((*entry)[strlen(name)] == '=');
+        const struct piece named = {name, strlen(name)};
+        bool is_kept = settings_keep_variable(&policy->settings, name);
+        bool is_secret = is_kept
+                             ? secrecy_of(named, (struct piece){value, strlen(value)}, false) != SECRECY_NONE
+                             : name_is_of_secret(named) || is_model_key(name);
+        if (is_secret && !secrets_named(&secrets, name)) {
+            add_secret(list, arena, name, is_kept ? "masked" : "removed", &(struct secret){0});
         }
     }
 }
