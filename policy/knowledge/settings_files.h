@@ -34,6 +34,7 @@ extern const char SETTINGS_TOKEN_KEYS[];
 extern const char SETTINGS_USER_KEYS[];
 /* The keys that say which server the credentials beside them are for. */
 extern const char SETTINGS_ADDRESS_KEYS[];
+extern const char SETTINGS_PROXY_KEYS[];
 
 /* The host of a credential that has no address beside it, or NULL. `section` may be NULL. */
 const char *settings_usual_host(const char *section, const char *key);

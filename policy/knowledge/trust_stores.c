@@ -54,15 +54,14 @@ enum store_use store_use_of(const struct store_reader *reader, const char *calle
     if (wildcard_in(name, FILE_TOOLS)) {
         return STORE_IGNORED;
     }
-    /* Python's own `open` sets O_CLOEXEC and OpenSSL's does not, so a script that copies certifi gets it
-     * whole. */
-    if (wildcard_in(name, "python* pypy* ruby*")) {
-        return reader->closes_on_exec ? STORE_IGNORED : STORE_PEM;
+    /* Python's own `open` sets O_CLOEXEC and OpenSSL's does not, so a script that copies certifi gets it as
+     * it is. */
+    if (!is_known && wildcard_in(name, "python* pypy* ruby*")) {
+        return reader->closes_on_exec ? STORE_IGNORED : STORE_PEM_IF_TRUSTED;
     }
     if (ends_with(called, "/cacerts")) {
         return strcmp(name, "java") == 0 ? STORE_JAVA : STORE_IGNORED;
     }
-    is_known |= wildcard_in(called, "*/ssl/cacert.pem */ssl/cert.pem"); /* Conda's and Homebrew's */
     for (size_t i = 0; !is_known && i < COUNT(STORE_OPTIONS); i++) {
         const char *option = STORE_OPTIONS[i].options;
         is_known = wildcard_match(STORE_OPTIONS[i].programs, name) &&
@@ -70,6 +69,9 @@ enum store_use store_use_of(const struct store_reader *reader, const char *calle
     }
     if (is_known) {
         return STORE_PEM;
+    }
+    if (wildcard_in(called, "*/ssl/cacert.pem */ssl/cert.pem")) { /* Conda's and Homebrew's */
+        return STORE_PEM_IF_TRUSTED;
     }
     /* Go and rustls read each of the system's authorities by itself as well. */
     return wildcard_in(called, "/etc/ssl/certs/* /etc/pki/tls/certs/* /usr/lib/ssl/certs/*") ? STORE_IGNORED

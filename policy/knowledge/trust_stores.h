@@ -15,6 +15,7 @@ extern const char STORE_KEYS[];
 enum store_use {
     STORE_IGNORED, /* the program handles it as it would any file */
     STORE_PEM,
+    STORE_PEM_IF_TRUSTED, /* if it has one of the user's authorities, as certifi has; else STORE_PRIVATE */
     STORE_JAVA,
     STORE_PRIVATE, /* the program's own choice of authority, or its key */
 };

@@ -12,7 +12,7 @@
 #include "policy/base/file.h"
 #include "policy/base/table.h"
 
-enum { JOB_SECONDS = 10 };
+enum { JOB_SECONDS = 10, SAMPLED_CERTIFICATES = 8, SAMPLED_BYTES = 256 };
 
 struct authority *authority_new(struct arena *arena, const struct places *places,
                                 const struct secrets *secrets, const char *const *environment) {
@@ -149,10 +149,15 @@ static void add_roots(struct text *roots, struct table *seen, struct arena *aren
     }
 }
 
-static int send_roots(struct authority *authority) {
+/* Call it with the lock. */
+static const struct text *load_roots(struct authority *authority) {
+    if (authority->roots.data) {
+        return &authority->roots;
+    }
     struct arena arena = {0};
     struct table seen = {0};
     struct text roots = {0};
+    text_add(&roots, "\n");
     add_roots(&roots, &seen, &arena, authority_system_store(&arena));
     for (size_t i = 0; i < authority->secrets.store_count; i++) {
         const struct named_store *store = &authority->secrets.stores[i];
@@ -167,20 +172,32 @@ static int send_roots(struct authority *authority) {
         }
         globfree(&found);
     }
-    AUTO_FD int fd = file_in_memory(roots.data, roots.length);
-    int32_t result = fd < 0 ? fd : ask_about_file(authority, JOB_ROOTS, fd);
-    text_free(&roots);
     arena_free(&arena);
-    return result < 0 ? result : 0;
+    authority->roots = roots;
+    return &authority->roots;
+}
+
+bool authority_has_root_of(struct authority *authority, const char *pem) {
+    pthread_mutex_lock(&authority->lock);
+    const struct text *roots = load_roots(authority);
+    pthread_mutex_unlock(&authority->lock);
+    bool has = false;
+    for (int i = 0; !has && i < SAMPLED_CERTIFICATES && *pem && (pem = strstr(pem + 1, "BEGIN CERTIFICATE"));
+         i++) {
+        has = memmem(roots->data, roots->length, pem, strnlen(pem, SAMPLED_BYTES));
+    }
+    return has;
 }
 
 int authority_prepare(struct authority *authority) {
     pthread_mutex_lock(&authority->lock);
     int result = create(authority);
-    if (result == 0 && !authority->has_roots) {
-        result = send_roots(authority);
-        authority->has_roots = result == 0;
+    if (result == 0 && !authority->has_sent_roots) {
+        const struct text *roots = load_roots(authority);
+        AUTO_FD int fd = file_in_memory(roots->data, roots->length);
+        result = fd < 0 ? fd : ask_about_file(authority, JOB_ROOTS, fd);
+        authority->has_sent_roots = result >= 0;
     }
     pthread_mutex_unlock(&authority->lock);
-    return result;
+    return result < 0 ? result : 0;
 }

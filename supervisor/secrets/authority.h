@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "policy/base/text.h"
 #include "policy/knowledge/trust_stores.h"
 #include "supervisor/helpers/helper.h"
 #include "supervisor/kernel/hash_set.h"
@@ -20,7 +21,8 @@ struct authority {
     struct hash_set clients;   /* what is known of each process */
     pthread_mutex_t lock;      /* for the members below */
     struct tls_authority *certificate;
-    bool has_roots;
+    struct text roots; /* the PEM of all that the user trusts, once it has been needed */
+    bool has_sent_roots;
 };
 
 struct authority *authority_new(struct arena *arena, const struct places *places,
@@ -31,6 +33,8 @@ const char *authority_system_store(struct arena *arena);
 bool authority_may_extend(const struct authority *authority, const char *called);
 /* Whether it is the system's store, or one that the user has named. */
 bool authority_knows_store(const struct authority *authority, struct arena *arena, const char *real);
+/* Whether one of the first certificates in a PEM text is among those that the user trusts. */
+bool authority_has_root_of(struct authority *authority, const char *pem);
 /* Returns a file in memory with a store's bytes and the authority's certificate, or -errno. */
 int authority_extend(struct authority *authority, enum store_use use, const char *store, size_t length);
 /* Has the helper ready to verify servers. Returns 0 or -errno. */

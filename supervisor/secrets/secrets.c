@@ -7,6 +7,8 @@
 #include "policy/base/file.h"
 #include "policy/config/settings.h"
 #include "policy/decide/files/file.h"
+#include "policy/knowledge/git/config_files.h"
+#include "policy/knowledge/git/keys.h"
 #include "policy/knowledge/tokens.h"
 #include "policy/knowledge/trust_stores.h"
 #include "policy/rules/stand_in.h"
@@ -187,6 +189,9 @@ static void add_users_file(void *context, const struct settings_kind *kind, cons
     for (size_t i = 0; i < found.store_count; i++) {
         add_store(collection, found.stores[i], strchr("/~", found.stores[i][0]));
     }
+    for (size_t i = 0; i < found.proxy_count; i++) {
+        ARENA_PUSH(arena, collection->secrets.proxies, collection->secrets.proxy_count, found.proxies[i]);
+    }
     for (size_t i = 0; i < found.reference_count; i++) {
         struct secret *secret = secrets_named(&collection->secrets, found.references[i].variable);
         if (secret && !secrets_rule_for(policy_settings(judge->policy), secret->name)) {
@@ -218,6 +223,21 @@ static void add_projects_file(void *context, const struct settings_kind *kind, c
     }
 }
 
+static void add_stores_of_git(struct collection *collection, const char *config) {
+    const struct places *places = policy_places(collection->judge->policy);
+    struct git_settings settings;
+    git_config_read(collection->arena, places, config, &settings);
+    for (const struct git_setting *setting = settings.items; setting < settings.items + settings.count;
+         setting++) {
+        const char *path = git_key_matches(setting->key, GIT_STORE_KEYS)
+                               ? git_setting_path(collection->arena, places, NULL, setting->value)
+                               : NULL;
+        if (path) {
+            add_store(collection, path, true);
+        }
+    }
+}
+
 struct secrets secrets_collect(const struct judge *judge, const char *const *environment) {
     struct arena *arena = judge->arena;
     const struct places *places = policy_places(judge->policy);
@@ -236,6 +256,9 @@ struct secrets secrets_collect(const struct judge *judge, const char *const *env
         return collection.secrets;
     }
     settings_files_of_project(places, arena, add_projects_file, &collection);
+    for (const char *const *config = git_shared_configs(arena, places); *config; config++) {
+        add_stores_of_git(&collection, *config);
+    }
     const char *variables = STORE_VARIABLES;
     for (const char *variable; (variable = next_word(arena, &variables));) {
         const char *name = environment_get(environment, variable);

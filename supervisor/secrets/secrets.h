@@ -24,6 +24,8 @@ struct secrets {
         bool is_users; /* else it is the project's choice, by which no server is verified */
     } * stores;
     size_t store_count;
+    const char **proxies; /* the URLs in the user's settings */
+    size_t proxy_count;
 };
 
 /*

@@ -35,6 +35,8 @@ struct settings_copy {
     size_t reference_count;
     const char **stores; /* the files of certificates that it names */
     size_t store_count;
+    const char **proxies; /* as URLs */
+    size_t proxy_count;
 };
 
 /* Yields only the lists. The time is linear in the length of `text`. */

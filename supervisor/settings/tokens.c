@@ -114,6 +114,8 @@ void tokens_find(struct arena *arena, const struct settings_kind *file, const st
     for (const struct settings_entry *entry = entries; entry < entries + count; entry++) {
         if (word_in(entry->key, STORE_KEYS) && entry->value[0]) {
             ARENA_PUSH(arena, copy->stores, copy->store_count, entry->value);
+        } else if (word_in(entry->key, SETTINGS_PROXY_KEYS)) {
+            ARENA_PUSH(arena, copy->proxies, copy->proxy_count, entry->value);
         } else if (file->has_tokens && (is_secret_key(entry->key) || is_user_key(entry->key)) &&
                    credentials++ < MAX_CREDENTIALS) {
             add_credential(&search, entry);

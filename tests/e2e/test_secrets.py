@@ -361,13 +361,35 @@ def test_behind_the_users_proxy(world, proxy, serve):
     assert [headers["Proxy-Authorization"] for headers in proxy.seen] == ["Basic bWU6d29yZA=="] * 4
 
 
+@pytest.mark.parametrize("source", ["variable", "settings"])
+def test_a_tool_that_goes_to_the_users_proxy_by_itself(world, proxy, serve, source):
+    good, plain = serve().host.replace("localhost", "api.example.test"), serve(None)
+    url = f"http://{proxy.host}"
+    bind(world, good, plain.host, network={proxy.host: "allow"})
+    if source == "settings":
+        del world.env["https_proxy"], world.env["http_proxy"]
+        world.write("home/.curlrc", f"proxy = {url}\n")
+    option = f"-x {url}" if source == "variable" else ""
+    assert run(world, f"{BEARER} {option} https://{good}; {BEARER} {option} -p {plain.url}").stdout == "ok\nno token\n"
+
+
+def test_an_authority_that_only_gits_config_names(world, serve, certificates, tmp_path):
+    server = serve()
+    server.repositories = tmp_path
+    subprocess.run(["git", "init", "-q", "--bare", tmp_path / "r.git"], check=True)
+    world.write("home/ours.crt", (certificates / "good-ca.pem").read_text())
+    world.write("home/.gitconfig", "[http]\nsslCAInfo = ~/ours.crt\n")
+    bind(world, server.host)
+    assert run(world, f"git ls-remote https://me:$API_TOKEN@{server.host}/git/r.git").returncode == 0 and server.got_token()
+
+
 def test_the_authority_vouches_only_for_the_tokens_hosts_and_only_inside(world, server):
     before = (world.project / "trusted.crt").read_text()
-    shown = run(world, """cp trusted.crt copy; python3 -c "import shutil; shutil.copy('trusted.crt', 'other')"
+    shown = run(world, """cp trusted.crt copy.pem; python3 -c "import shutil; shutil.copy('copy.pem', 'other')"
         openssl storeutl -noout -text trusted.crt""").stdout
     assert "Name Constraints: critical" in shown
     assert re.findall(r"(?:DNS|IP):([^/\s]+)", shown) == ["invalid", "0.0.0.0", "localhost", "127.0.0.1", "0:0:0:0:0:0:0:1"]
-    assert (world.project / "trusted.crt").read_text() == (world.project / "copy").read_text() == before
+    assert (world.project / "trusted.crt").read_text() == (world.project / "copy.pem").read_text() == before
     assert (world.project / "other").read_text() == before
 
 

@@ -24,7 +24,7 @@ static const struct {
     {GIT_USE_HOOKS, "core.hookspath"},
     {GIT_USE_TEMPLATES, "init.templatedir"},
     {GIT_USE_INCLUDE, "include.path includeif.*.path"},
-    {GIT_USE_READ, "core.excludesfile core.attributesfile commit.template"},
+    {GIT_USE_READ, "core.excludesfile core.attributesfile commit.template " GIT_STORE_KEYS},
     {GIT_USE_WORK_TREE, "core.worktree"},
     {GIT_USE_URL, "remote.*.url remote.*.pushurl submodule.*.url"},
     {GIT_USE_REMOTE_NAME, "branch.*.remote branch.*.pushremote remote.pushdefault extensions.partialclone"},

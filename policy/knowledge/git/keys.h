@@ -25,3 +25,6 @@ enum git_use git_key_use(const char *key);
 const char *git_setting_command(const struct git_setting *setting);
 /* The path that a URL stands for, or NULL if it is not on this machine. */
 const char *git_url_path(const char *url);
+
+/* Patterns for the keys that name the authorities which git trusts. */
+#define GIT_STORE_KEYS "http.sslcainfo http.*.sslcainfo"

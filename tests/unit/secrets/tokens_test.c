@@ -16,29 +16,43 @@ static const struct sample {
     const char *copy;
     const char *sites;
 } SAMPLES[] = {
-    {".npmrc", "//a.test:8443/npm/:_authToken=SECRET\n//a.test/:username=me\nours=SECRET\nproxy=https://me:SECRET@p.test\n",
+    {".npmrc",
+     "//a.test:8443/npm/:_authToken=SECRET\n//a.test/:username=me\nours=SECRET\nproxy=https://"
+     "me:SECRET@p.test\n",
      "//a.test:8443/npm/:_authToken=@@\n//a.test/:username=me\nproxy=https://p.test\n", "a.test:8443"},
-    {".npmrc", "_authToken=SECRET\nregistry=https://a.test/\n", "_authToken=@@\nregistry=https://a.test/\n", "a.test:443"},
+    {".npmrc", "_authToken=SECRET\nregistry=https://a.test/\n", "_authToken=@@\nregistry=https://a.test/\n",
+     "a.test:443"},
     {".npmrc", "_authToken=SECRET\nregistry=http://a.test/\n", "registry=http://a.test/\n", ""},
     {".yarnrc.yml",
-     "npmScopes:\n  a:\n    npmAuthIdent: \"me:SECRET\"\n    npmRegistryServer: https://a.test\n  b:\n    npmAuthToken: SECRET\n"
+     "npmScopes:\n  a:\n    npmAuthIdent: \"me:SECRET\"\n    npmRegistryServer: https://a.test\n  b:\n    "
+     "npmAuthToken: SECRET\n"
      "npmRegistries:\n  \"//c.test\":\n    npmAuthToken: SECRET\n",
-     "npmScopes:\n  a:\n    npmAuthIdent: \"me:@@\"\n    npmRegistryServer: https://a.test\n  b:\n    npmAuthToken: @@\n"
+     "npmScopes:\n  a:\n    npmAuthIdent: \"me:@@\"\n    npmRegistryServer: https://a.test\n  b:\n    "
+     "npmAuthToken: @@\n"
      "npmRegistries:\n  \"//c.test\":\n    npmAuthToken: @@\n",
      "a.test:443 registry.npmjs.org:443 c.test:443"},
-    {".bunfig.toml", "[install.scopes]\na = { token = 'SECRET', url = \"https://a.test\" }\nb = { token = 'x' }\n",
+    {".bunfig.toml",
+     "[install.scopes]\na = { token = 'SECRET', url = \"https://a.test\" }\nb = { token = 'x' }\n",
      "[install.scopes]\na = {token = '@@', url = \"https://a.test\"}\nb = {}\n", "a.test:443"},
-    {".pypirc", "[distutils]\nindex-servers =\n  pypi\n  ours\n[pypi]\nusername = __token__\npassword = SECRET\n"
-                "[ours]\nrepository = https://a.test/\npassword = SECRET\n[lost]\npassword = x\n",
+    {".pypirc",
+     "[distutils]\nindex-servers =\n  pypi\n  ours\n[pypi]\nusername = __token__\npassword = SECRET\n"
+     "[ours]\nrepository = https://a.test/\npassword = SECRET\n[lost]\npassword = x\n",
      "[distutils]\nindex-servers =\n  pypi\n  ours\n[pypi]\nusername = __token__\npassword = @@\n"
-     "[ours]\nrepository = https://a.test/\npassword = @@\n[lost]\n", "upload.pypi.org:443 a.test:443"},
-    {".config/pip/pip.conf", "[global]\nextra-index-url =\n  https://SECRET@a.test/simple\n  http://me:SECRET@localhost/\n",
-     "[global]\nextra-index-url =\n  https://@@@a.test/simple\n  http://me:@@@localhost/\n", "a.test:443 localhost:80"},
-    {".git-credentials", "https://me:SECRET@a.test%3a8443\nhttp://me:other@b.test\nsmtp://me:SECRET@c.test\nSECRET\n",
+     "[ours]\nrepository = https://a.test/\npassword = @@\n[lost]\n",
+     "upload.pypi.org:443 a.test:443"},
+    {".config/pip/pip.conf",
+     "[global]\nextra-index-url =\n  https://SECRET@a.test/simple\n  http://me:SECRET@localhost/\n",
+     "[global]\nextra-index-url =\n  https://@@@a.test/simple\n  http://me:@@@localhost/\n",
+     "a.test:443 localhost:80"},
+    {".git-credentials",
+     "https://me:SECRET@a.test%3a8443\nhttp://me:other@b.test\nsmtp://me:SECRET@c.test\nSECRET\n",
      "https://me:@@@a.test%3a8443\n", "a.test:8443"},
-    {".config/gh/hosts.yml", "a.test:\n  users:\n    me:\n      oauth_token: SECRET\n  user: me\n  other: SECRET\n",
+    {".config/gh/hosts.yml",
+     "a.test:\n  users:\n    me:\n      oauth_token: SECRET\n  user: me\n  other: SECRET\n",
      "a.test:\n  users:\n    me:\n      oauth_token: @@\n  user: me\n", "a.test:443"},
-    {".netrc", "# SECRET\nmachine a.test login me password SECRET account SECRET\nmacdef m\nmachine SECRET\n\ndefault password SECRET\n",
+    {".netrc",
+     "# SECRET\nmachine a.test login me password SECRET account SECRET\nmacdef m\nmachine SECRET\n\ndefault "
+     "password SECRET\n",
      "machine a.test\n  login me\n  password @@\n", "a.test:443"},
 };
 
@@ -46,16 +60,19 @@ Test(tokens, each_format_binds_its_tokens_to_their_hosts) {
     struct arena *arena = &scratch.arena;
     const struct places *places = policy_places(scratch_judge("{}").policy);
     for (const struct sample *sample = SAMPLES; sample < SAMPLES + COUNT(SAMPLES); sample++) {
-        const struct settings_kind *file = settings_file_at(places, arena, path_join(arena, places->home, sample->file), NULL, NULL);
+        const struct settings_kind *file =
+            settings_file_at(places, arena, path_join(arena, places->home, sample->file), NULL, NULL);
         const struct settings_copy copy = settings_copy(arena, file, sample->text, true);
         const char *expected = sample->copy;
         for (const char *mark; (mark = strstr(expected, "@@"));) {
-            expected = arena_printf(arena, "%.*s%s%s", (int)(mark - expected), expected, copy.tokens[0].stand_in, mark + 2);
+            expected = arena_printf(arena, "%.*s%s%s", (int)(mark - expected), expected,
+                                    copy.tokens[0].stand_in, mark + 2);
         }
         const char *sites = "";
         for (size_t i = 0; i < copy.token_count; i++) {
             cr_expect_str_eq(copy.tokens[i].value, "SECRET");
-            sites = arena_printf(arena, "%s%s%s", sites, i ? " " : "", endpoint_text(arena, copy.tokens[i].site));
+            sites =
+                arena_printf(arena, "%s%s%s", sites, i ? " " : "", endpoint_text(arena, copy.tokens[i].site));
         }
         cr_expect_str_eq(sites, sample->sites, "%s: %s", sample->file, sites);
         cr_expect_str_eq(arena_strndup(arena, copy.text, strcspn(copy.text, "#")), expected, "%s", copy.text);
@@ -103,7 +120,8 @@ static bool take_note(void *is_logged, enum swap_event event, unsigned token) {
     return *(bool *)is_logged;
 }
 
-static const char *passed(const char *verified, bool is_local, bool is_logged, const char *requests, unsigned seed) {
+static const char *passed(const char *verified, bool is_local, bool is_logged, const char *requests,
+                          unsigned seed) {
     unsigned char order[] = "\xbb\x01\0a.test\0" TOKEN "\0" STAND_IN "\0";
     order[offsetof(struct swap_order, is_local)] = is_local;
     struct swap swap = {.verified = verified, .report = take_note, .context = &is_logged};
@@ -122,8 +140,9 @@ static const char *passed(const char *verified, bool is_local, bool is_logged, c
 }
 
 #define REQUESTS(key)                                                                                        \
-    "PUT /" STAND_IN " HTTP/1.1\r\nHost: A.test:443\r\nKey: " key "\r\nContent-Length: 25\r\n\r\n" STAND_IN    \
-    "GET / HTTP/1.1\r\nHost: b.test\r\nKey: " STAND_IN "\r\n\r\nGET / HTTP/1.0\r\nHost: a.test\r\nKey: " key "\r\n\r\n"
+    "PUT /" STAND_IN " HTTP/1.1\r\nHost: A.test:443\r\nKey: " key "\r\nContent-Length: 25\r\n\r\n" STAND_IN  \
+    "GET / HTTP/1.1\r\nHost: b.test\r\nKey: " STAND_IN "\r\n\r\nGET / HTTP/1.0\r\nHost: a.test\r\nKey: " key \
+    "\r\n\r\n"
 
 Test(tokens, only_headers_for_the_proven_host_are_swapped_however_they_are_split) {
     for (unsigned seed = 0; seed < 300; seed++) {

@@ -31,13 +31,15 @@ static bool is_judged_by_query(struct call *call, struct endpoint endpoint) {
  * If the server cannot be reached, the caller's own connect is left to fail, so that it goes on to the next
  * address. Programs also call connect again, only to learn how the first call went.
  */
-static int redirect_to_swap(struct call *call, const struct socket *socket, struct address *address) {
+static int redirect_to_swap(struct call *call, const struct socket *socket, struct address *address,
+                            bool is_proxy) {
     struct tcp_info info = {0};
     getsockopt(socket->fd, IPPROTO_TCP, TCP_INFO, &info, &(socklen_t){sizeof info});
     int dialing = info.tcpi_state == TCP_CLOSE ? dial_start(address) : -1;
     return dialing < 0 ? 0
                        : clients_redirect(call, socket, address,
-                                          (struct expected_client){.server = *address, .dialing = dialing});
+                                          (struct expected_client){
+                                              .server = *address, .is_proxy = is_proxy, .dialing = dialing});
 }
 
 int destination_permit_connect(struct call *call, const struct socket *socket, struct address *address) {
@@ -67,9 +69,11 @@ int destination_permit_connect(struct call *call, const struct socket *socket, s
                                      .dialing = -1});
     }
     result = permit_host(&call->auth, endpoint, NULL);
-    return result == 0 && socket->type == SOCK_STREAM && swap_is_due(&call->auth, endpoint)
-               ? redirect_to_swap(call, socket, address)
-               : result;
+    bool is_proxy = result == 0 && socket->type == SOCK_STREAM && swap_is_behind(&call->auth, endpoint);
+    if (is_proxy || (result == 0 && socket->type == SOCK_STREAM && swap_is_due(&call->auth, endpoint))) {
+        return redirect_to_swap(call, socket, address, is_proxy);
+    }
+    return result;
 }
 
 int destination_permit_message(struct call *call, const struct socket *socket, struct message *message) {

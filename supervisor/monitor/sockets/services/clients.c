@@ -37,7 +37,7 @@ static void *serve(void *argument) {
         resolver_serve_datagram(client);
     } else if (client->expected.resolver.length) {
         resolver_serve_stream(client);
-    } else if (client->expected.server.length) {
+    } else if (client->expected.server.length && !client->expected.is_proxy) {
         swap_serve_redirected(client);
     } else {
         proxy_serve(client);

@@ -31,6 +31,11 @@ static void report_helper_failure(struct client *client, int error) {
 }
 
 static int reach(struct client *client, const struct request_to_host *request) {
+    struct expected_client *expected = &client->expected;
+    if (expected->is_proxy) {
+        return expected->dialing < 0 ? dial(&expected->server)
+                                     : dial_finish(take_fd(&expected->dialing), DIAL_SECONDS);
+    }
     return dial_host(client, request->upstream ? *request->upstream : request->target, AF_UNSPEC,
                      !request->upstream);
 }
@@ -64,24 +69,33 @@ static void serve_with_tokens(struct client *client, const struct request_to_hos
     AUTO_FD int server = request->is_tunnel ? open_tunnel(request, socket) : socket;
     int ends[2];
     if (request->is_tunnel && server >= 0) {
-        swap_serve(client, &(struct swap_route){request->target, client->socket, take_fd(&server),
-                                                open_tunnel_again, request});
+        swap_serve(client, &(struct swap_route){request->target, request->upstream != NULL, client->socket,
+                                                take_fd(&server), open_tunnel_again, request});
     } else if (server >= 0 && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0) {
         AUTO_FD int swapping = ends[1];
         give_to_helper(request, ends[0], false);
         close(ends[0]);
-        swap_serve(client,
-                   &(struct swap_route){request->target, swapping, take_fd(&server), reach_again, request});
+        swap_serve(client, &(struct swap_route){request->target, false, swapping, take_fd(&server),
+                                                reach_again, request});
     }
 }
 
+/* A client that has connected to the user's proxy by itself was allowed all that lies behind it. */
 static void connect_for_helper(struct client *client, int channel, struct endpoint target, bool is_tunnel) {
     struct arena *arena = &client->arena;
-    bool is_local = host_kind(target.host) == HOST_LOOPBACK;
-    const struct request_to_host request = {
-        channel, target, is_tunnel,
-        is_local ? NULL : upstream_choose(&client->auth.plan->network->upstream, is_tunnel)};
-    int result = dial_permit(client, target);
+    struct request_to_host request = {channel, target, is_tunnel, NULL};
+    struct endpoint chosen;
+    int result = 0;
+    if (client->expected.is_proxy) {
+        chosen = address_endpoint(arena, &client->expected.server);
+        request.upstream = &chosen;
+    } else {
+        const struct upstream *upstream = &client->auth.plan->network->upstream;
+        request.upstream =
+            host_kind(target.host) == HOST_LOOPBACK ? NULL : upstream_choose(upstream, is_tunnel);
+        result = dial_permit(client, target);
+    }
+    bool is_local = !request.upstream && host_kind(target.host) == HOST_LOOPBACK;
     AUTO_FD int server = result < 0 ? result : reach(client, &request);
     if (server == -EACCES) {
         transport_fail_http(client->socket, "403 Forbidden",

@@ -97,6 +97,39 @@ bool swap_is_due(struct authorization *auth, struct endpoint target) {
     return auth->plan->authority && offers_for(auth, target).count > 0;
 }
 
+static bool is_at(struct authorization *auth, struct endpoint proxy, struct endpoint address) {
+    if (!proxy.host || proxy.port != address.port) {
+        return false;
+    }
+    const char **names = NULL;
+    size_t count = host_names_of(&auth->plan->network->host_names, auth->arena, address.host, &names);
+    while (count > 0 && strcmp(names[count - 1], proxy.host) != 0) {
+        count--;
+    }
+    return count > 0 || same_text(proxy.host, address.host) ||
+           (host_kind(proxy.host) == HOST_LOOPBACK && host_kind(address.host) == HOST_LOOPBACK);
+}
+
+bool swap_is_behind(struct authorization *auth, struct endpoint address) {
+    const struct secrets *secrets = auth->plan->authority ? &auth->plan->authority->secrets : NULL;
+    for (size_t i = 0; secrets && i < PROXY_VARIABLE_COUNT + secrets->proxy_count; i++) {
+        const struct upstream_proxy proxy =
+            i < PROXY_VARIABLE_COUNT
+                ? auth->plan->network->upstream.proxies[i]
+                : upstream_read_url(auth->arena, secrets->proxies[i - PROXY_VARIABLE_COUNT]);
+        if (is_at(auth, proxy.endpoint, address)) {
+            if (!proxy.speaks_http) {
+                authorize_refuse(
+                    auth, "sending tokens through a SOCKS or HTTPS proxy",
+                    "permwrap cannot see into it; name an HTTP proxy, or keep the variable in sandbox.env",
+                    true);
+            }
+            return proxy.speaks_http;
+        }
+    }
+    return false;
+}
+
 /* Returns the order's length, and drops the offers that do not fit. */
 static size_t write_order(struct authorization *auth, struct swap_order *order, struct offers *offers) {
     size_t length = 0;
@@ -182,7 +215,8 @@ void swap_serve(struct client *client, const struct swap_route *route) {
     struct offers offers = offers_for(auth, route->target);
     struct swap_order *order = must_realloc(NULL, sizeof *order);
     order->port = (uint16_t)route->target.port;
-    order->is_local = offers.count > 0 && host_kind(route->target.host) == HOST_LOOPBACK;
+    order->is_local =
+        offers.count > 0 && !route->is_by_proxy && host_kind(route->target.host) == HOST_LOOPBACK;
     struct swap_report report = {0};
     const struct helper_request request = {
         JOB_SWAP,      route->client,       order, write_order(auth, order, &offers), &report,
@@ -222,7 +256,7 @@ void swap_serve_redirected(struct client *client) {
     address.length = sizeof address.storage;
     if (server >= 0 && getpeername(server, &address.any, &address.length) == 0) {
         swap_serve(client,
-                   &(struct swap_route){target, client->socket, server, dial_address_again, &address});
+                   &(struct swap_route){target, false, client->socket, server, dial_address_again, &address});
         return;
     }
     /* The client's connect has succeeded, so a reset is all that it can be told. */

@@ -13,8 +13,9 @@ struct expected_client {
     pid_t pid;
     /* What it meant to reach. Both have the length 0 if it wants the proxy. */
     struct address resolver;
-    struct address server; /* a token's host */
-    int dialing;           /* the supervisor's own connection to that server, or -1 */
+    struct address server; /* a token's host, or the user's own proxy */
+    bool is_proxy;
+    int dialing; /* the supervisor's own connection to that server, or -1 */
 };
 
 struct listener {

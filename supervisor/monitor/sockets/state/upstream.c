@@ -11,7 +11,7 @@ enum { SOCKS_PORT = 1080 };
 const char *const PROXY_VARIABLES[] = {"http_proxy", "HTTP_PROXY",  "all_proxy",
                                        "ALL_PROXY",  "HTTPS_PROXY", "https_proxy"};
 
-static struct upstream_proxy read_url(struct arena *arena, const char *url) {
+struct upstream_proxy upstream_read_url(struct arena *arena, const char *url) {
     const char *slashes = strstr(url, "://");
     const char *start = slashes ? slashes + strlen("://") : url;
     const char *sign = strrchr(start, '@');
@@ -30,7 +30,7 @@ static struct upstream_proxy read_url(struct arena *arena, const char *url) {
 void upstream_read(struct upstream *upstream, struct arena *arena, const char *const *environment) {
     for (size_t i = 0; i < PROXY_VARIABLE_COUNT; i++) {
         const char *url = environment_get(environment, PROXY_VARIABLES[i]);
-        upstream->proxies[i] = url ? read_url(arena, url) : (struct upstream_proxy){0};
+        upstream->proxies[i] = url ? upstream_read_url(arena, url) : (struct upstream_proxy){0};
     }
 }
 

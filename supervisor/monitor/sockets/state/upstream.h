@@ -18,6 +18,7 @@ struct upstream {
     } proxies[PROXY_VARIABLE_COUNT];
 };
 
+struct upstream_proxy upstream_read_url(struct arena *arena, const char *url);
 void upstream_read(struct upstream *upstream, struct arena *arena, const char *const *environment);
 /* The HTTP proxy for a tunnel or for a plain request, or NULL. */
 const struct endpoint *upstream_choose(const struct upstream *upstream, bool is_tunnel);
