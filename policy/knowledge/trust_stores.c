@@ -19,8 +19,9 @@ const char STORE_KEYS[] = "cafile cert cacert --cacert ca_certificate httpsCaFil
 
 /* These copy, compare or show a file, and must see it as it is. */
 static const char FILE_TOOLS[] =
-    "cat cp mv install dd ln rsync tar cpio zip 7z* gzip xz zstd git cmp diff *sum base64 head "
-    "tail wc grep rg sed *awk sort less file bash dash zsh make cmake docker keytool";
+    "cat cp mv install dd ln rsync tar cpio zip 7z* gzip bzip2 xz zstd git cmp diff *sum base64 head tail "
+    "tac nl cut tr uniq paste tee od xxd wc grep rg sed *awk sort jq less file bash dash zsh make cmake "
+    "keytool";
 
 /* Programs that are given a store by an option. With NULL, any certificates that they read are for TLS. */
 static const struct {

@@ -202,7 +202,10 @@ const char *filter_value(struct settings_filter *filter, const char *path, const
         return value;
     }
     bool is_switch = word_in(bare, "true false on off yes no");
-    if (!(is_switch && !strcasestr(name, "auth") && !filter_hides_token(name)) && !filter_name(filter, key)) {
+    /* Told to always log in, and with nothing to log in with, Yarn would give up. */
+    bool can_log_in = filter->copy.token_count > 0 || filter->copy.reference_count > 0;
+    if (!(is_switch && (can_log_in || !strcasestr(name, "auth")) && !filter_hides_token(name)) &&
+        !filter_name(filter, key)) {
         return NULL;
     }
     if (!bare[0]) {
@@ -245,8 +248,9 @@ struct settings_copy settings_copy(struct arena *arena, const struct settings_ki
                                    bool with_stand_ins) {
     static const char note[] = "permwrap left the credentials out of this copy";
     struct settings_filter filter = {.arena = arena, .file = file};
-    if (with_stand_ins) {
-        filter.copy = settings_examine(arena, file, text);
+    filter.copy = settings_examine(arena, file, text);
+    if (!with_stand_ins) {
+        filter.copy.token_count = filter.copy.user_count = 0;
     }
     read_file(&filter, text);
     if ((filter.copy.lacks_credentials || filter.copy.unknown) && file->format != FORMAT_URLS) {

@@ -17,11 +17,14 @@ from pathlib import Path
 
 import pytest
 
+from network.lab import NAMES, laboratory, shell
 from tokens.servers import TOKEN, Handler, Proxy, make_certificates, serving
 from world import HERE
 
 CONFIG = "home/.config/permwrap/config.json"
 BEARER = 'curl -sS -H "Authorization: Bearer $API_TOKEN"'
+REQUESTS = """python3 -c 'import sys; from os import environ as e; from pip._vendor import requests
+print(requests.get(e["URL"], auth=("me", e["API_TOKEN"]), verify=e[sys.argv[1]]).text, end="")' """
 PYTHON = """import os, socket, ssl, sys, urllib.request
 TOKEN, HOST = os.environ["API_TOKEN"], os.environ["HOST"]
 def connect(context=None):
@@ -150,11 +153,10 @@ def test_bearer_basic_and_custom_headers_on_one_connection(world, server):
     pytest.param('wget -qO- --header "Authorization: Bearer $API_TOKEN" $URL', marks=needs("wget")),
     pytest.param("node -e 'fetch(process.env.URL, {headers: {authorization: `Bearer ${process.env.API_TOKEN}`}})"
                  ".then(r => r.text()).then(t => process.stdout.write(t))'", marks=needs("node")),
-    "python3 -c \"import os; from pip._vendor import requests as r; e = os.environ; print(r.get(e['URL'], auth=('me', e['API_TOKEN'])).text, end='')\"",
+    f"{REQUESTS} SSL_CERT_FILE",
     f"{BEARER} -k $URL", f"{BEARER} --tlsv1.2 --tls-max 1.2 $URL", f"{BEARER} --http1.0 $URL", f"{BEARER} -x $PERMWRAP_PROXY $URL",
     f"cp trusted.crt mine.pem; {BEARER} --cacert mine.pem $URL",
-    "cp trusted.crt mine.pem; python3 -c \"import os; from pip._vendor import requests as r; e = os.environ; "
-    "print(r.get(e['URL'], auth=('me', e['API_TOKEN']), verify='mine.pem').text, end='')\""])
+    f"cp trusted.crt mine.pem; MINE=mine.pem {REQUESTS} MINE"])
 def test_clients(world, server, command):
     result = run(world, command)
     assert (result.stdout, result.stderr) == ("ok\n", "")
@@ -237,7 +239,7 @@ def test_an_echo_of_the_token_is_the_stand_in(world, server):
 
 
 def test_many_connections_at_once(world, server):
-    assert run(world, f"{BEARER} --parallel --parallel-immediate --no-progress-meter '$URL/[1-200]'".replace("'", '"')).stdout == "ok\n" * 200
+    assert run(world, f'{BEARER} --parallel --parallel-immediate --no-progress-meter "$URL/[1-200]"').stdout == "ok\n" * 200
 
 
 @needs("go")
@@ -281,8 +283,11 @@ def test_http2(world, http2, go_program):
             .on("trailers", (trailers) => console.log(trailers["grpc-status"])).on("close", done));
         one(process.env.HOST).then(() => one("other.localhost")).then(() => one(process.env.HOST)).then(() => session.close());""")
     result = run(world, f"""./get https://$HOST; node only.js; head -c 3000000 /dev/zero >large
-        {BEARER} -w '%{{http_version}}\\n' -D head -T large -H "x-large: $(seq -s~ 6000)" https://$HOST; grep -c "x-seen: Bearer $API_TOKEN" head""")
-    assert result.stdout.splitlines() == ["HTTP/2.0", "ok 0 0", "ok 0 0", "0", "no token 0 0", "0", "ok 0 0", "0", "ok 3000000 28892", "2", "1"]
+        {BEARER} -w '%{{http_version}}\\n' -D head -T large -H "x-large: $(seq -s~ 6000)" https://$HOST
+        grep -c "x-seen: Bearer $API_TOKEN" head""")
+    assert result.stdout.splitlines() == ["HTTP/2.0", "ok 0 0",
+                                          "ok 0 0", "0", "no token 0 0", "0", "ok 0 0", "0",
+                                          "ok 3000000 28892", "2", "1"]
 
 
 # Where the token must not go
@@ -393,6 +398,53 @@ def test_the_authority_vouches_only_for_the_tokens_hosts_and_only_inside(world, 
     assert (world.project / "other").read_text() == before
 
 
+# Hosts that are not on loopback, in namespaces that have no way out
+
+@pytest.fixture
+def far(trusting, certificates):
+    """good.test and api.good.test have one address, which serves HTTPS on 443 and plain HTTP on 8000."""
+    with contextlib.ExitStack() as stack:
+        try:
+            lab = stack.enter_context(laboratory())
+        except PermissionError:
+            pytest.skip("needs the right to make namespaces")
+        lab.secure, lab.plain = (stack.enter_context(serving(Handler, certificate, (NAMES["good.test"], port)))
+                                 for certificate, port in [(certificates / "good", 443), (None, 8000)])
+        yield lab
+
+
+@needs("go")
+@pytest.mark.parametrize("network", [{"*good.test": "allow"}, "allow"], ids=["some", "all"])
+def test_a_host_that_shares_its_address(world, far, go_program, network):
+    shutil.copy(go_program, world.project)
+    world.env["API_TOKEN"] = TOKEN
+    world.write(CONFIG, {"sandbox": {"secrets": {"API_TOKEN": {"hosts": ["api.good.test"]}}}, "permission": {"network": network}})
+    result = run(world, f"""./get https://api.good.test; ./get https://good.test; {BEARER} -v https://api.good.test https://good.test
+        {BEARER} -H 'Host: api.good.test' https://good.test; {BEARER} -H 'Host: good.test' https://api.good.test""")
+    assert result.stdout.replace("HTTP/1.1\n", "") == "ok\nno token\n" * 2 + "no token\n" * 2
+    assert re.findall(r"issuer: \w+=(\w+)", result.stderr) == ["permwrap", "good"]
+
+
+def test_never_over_plain_http_to_another_machine(world, far):
+    bind(world, "good.test:8000", network={"good.test": "allow"})
+    assert run(world, f"{BEARER} http://$HOST; {BEARER} -x $PERMWRAP_PROXY http://$HOST").stdout == "no token\n" * 2
+
+
+def test_an_ipv6_address_that_does_not_answer(world, far):
+    shell("ip -6 route add 2001:db8:1::/64 dev lo")
+    with open(far.folder / "hosts", "a") as hosts:
+        hosts.write(f"2001:db8:1::9 both.good.test\n{NAMES['good.test']} both.good.test\n")
+    bind(world, "both.good.test", network={"both.good.test": "allow"})
+    assert run(world, f"{BEARER} -6 https://$HOST").stdout == "ok\n"
+
+
+def test_netrc(world, far):
+    world.write(CONFIG, {"append": {"network": {"*good.test": "allow"}}})
+    world.write("home/.netrc", f"machine good.test login me password {TOKEN}\ndefault login me password {TOKEN}\n", 0o600)
+    result = run(world, """curl -sn https://good.test https://api.good.test; python3 -c 'import netrc; print(netrc.netrc().hosts)'""")
+    assert result.stdout.startswith("ok\nno token\n{'good.test': ('me', '', 'ghp_permwrap")
+
+
 # Clients that would not trust the authority work as they do elsewhere
 
 def test_a_client_with_an_authority_that_the_user_has_not_named(world, trusting, serve, certificates):
@@ -431,7 +483,9 @@ def test_a_client_with_a_certificate(world, server, certificates):
 
 def test_another_protocol_inside_tls(world, server):
     server.context.set_alpn_protocols(["mqtt"])
-    result = python(world, 'context = ssl.create_default_context(); context.set_alpn_protocols(["mqtt"]); print(connect(context).getpeercert())')
+    result = python(world, """context = ssl.create_default_context()
+context.set_alpn_protocols(["mqtt"])
+print(connect(context).getpeercert())""")
     assert "'good'" in result.stdout
 
 
@@ -467,7 +521,7 @@ def test_the_helper_starts_on_first_use_is_confined_and_fails_closed(world, serv
 
 # Tools and their settings files
 
-@pytest.mark.parametrize("helper", ["store", "netrc", "variable", pytest.param("gh", marks=needs("gh"))])
+@pytest.mark.parametrize("helper", ["store", "variable", pytest.param("gh", marks=needs("gh"))])
 def test_git_clone_and_push(world, trusting, serve, tmp_path, helper):
     server = serve()
     server.repositories = tmp_path
@@ -475,13 +529,7 @@ def test_git_clone_and_push(world, trusting, serve, tmp_path, helper):
     helpers = {"store": "store", "gh": "!gh auth git-credential", "variable": "!echo username=me; echo password=$API_TOKEN #"}
     world.write("home/.gitconfig", f'[user]\nname = T\nemail = t@localhost\n[credential]\nhelper = "{helpers.get(helper, "")}"\n')
     saved = {"store": ("home/.git-credentials", f"https://me:{TOKEN}@{server.host.replace(':', '%3a')}\n"),
-             "netrc": ("home/.netrc", f"machine localhost login me password {TOKEN}\n"),
              "gh": ("home/.config/gh/hosts.yml", f"{server.host}:\n    user: me\n    oauth_token: {TOKEN}\n")}.get(helper)
-    if helper == "netrc":  # It names no port, so its token is for 443.
-        world.write(*saved)
-        assert run(world, "cat ~/.netrc").stdout.startswith("machine localhost\n  login me\n  password ghp_permwrap")
-        assert run(world, f"git clone -q {server.url}/git/r.git").returncode != 0 and not server.got_token()
-        return
     path = world.write(*saved) if saved else bind(world, server.host)
     result = run(world, f"""set -e; git clone -q {server.url}/git/r.git 2>&1 | grep -v 'empty repo' || :; cd r
         head -c 3000000 /dev/urandom >large; git add .; git commit -qm first; git push -q origin HEAD; cd ..

@@ -15,7 +15,7 @@ import threading
 from pathlib import Path
 
 TOKEN = "ghp_dummyDUMMY0123456789dummyDUMMY012345"
-NAMES = "DNS:localhost,DNS:other.localhost,DNS:api.example.test,DNS:www.example.test,IP:127.0.0.1"
+NAMES = "DNS:localhost,DNS:other.localhost,DNS:api.example.test,DNS:good.test,DNS:*.good.test,IP:127.0.0.1"
 
 
 def make_certificates(folder):
@@ -121,9 +121,9 @@ class Server(socketserver.ThreadingTCPServer):
 
 
 @contextlib.contextmanager
-def serving(handler, certificate=None):
+def serving(handler, certificate=None, address=("127.0.0.1", 0)):
     """`certificate` is a path without its .pem, or None for plain TCP."""
-    with Server(("127.0.0.1", 0), handler) as server:
+    with Server(address, handler) as server:
         server.seen, server.requests, server.files = [], [], {}
         if certificate:
             server.context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)

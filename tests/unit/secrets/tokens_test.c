@@ -20,9 +20,10 @@ static const struct sample {
      "//a.test:8443/npm/:_authToken=SECRET\n//a.test/:username=me\nours=SECRET\nproxy=https://"
      "me:SECRET@p.test\n",
      "//a.test:8443/npm/:_authToken=@@\n//a.test/:username=me\nproxy=https://p.test\n", "a.test:8443"},
-    {".npmrc", "_authToken=SECRET\nregistry=https://a.test/\n", "_authToken=@@\nregistry=https://a.test/\n",
-     "a.test:443"},
-    {".npmrc", "_authToken=SECRET\nregistry=http://a.test/\n", "registry=http://a.test/\n", ""},
+    {".npmrc", "always-auth=true\n_authToken=SECRET\nregistry=https://a.test/\n",
+     "always-auth=true\n_authToken=@@\nregistry=https://a.test/\n", "a.test:443"},
+    {".npmrc", "always-auth=true\n_authToken=SECRET\nregistry=http://a.test/\n", "registry=http://a.test/\n",
+     ""},
     {".yarnrc.yml",
      "npmScopes:\n  a:\n    npmAuthIdent: \"me:SECRET\"\n    npmRegistryServer: https://a.test\n  b:\n    "
      "npmAuthToken: SECRET\n"
