@@ -227,8 +227,8 @@ static void add_stores_of_git(struct collection *collection, const char *config)
     const struct places *places = policy_places(collection->judge->policy);
     struct git_settings settings;
     git_config_read(collection->arena, places, config, &settings);
-    for (const struct git_setting *setting = settings.items; setting < settings.items + settings.count;
-         setting++) {
+    for (size_t n = 0; n < settings.count; n++) {
+        const struct git_setting *setting = &settings.items[n];
         const char *path = git_key_matches(setting->key, GIT_STORE_KEYS)
                                ? git_setting_path(collection->arena, places, NULL, setting->value)
                                : NULL;

@@ -21,8 +21,8 @@ struct search {
 };
 
 static const char *value_in(const struct search *search, const char *section, const char *keys) {
-    for (const struct settings_entry *entry = search->entries; entry < search->entries + search->count;
-         entry++) {
+    for (size_t n = 0; n < search->count; n++) {
+        const struct settings_entry *entry = &search->entries[n];
         if (entry->section == section && word_in(entry->key, keys)) {
             return entry->value;
         }
@@ -111,7 +111,8 @@ void tokens_find(struct arena *arena, const struct settings_kind *file, const st
                  size_t count, struct settings_copy *copy) {
     const struct search search = {arena, file, entries, count, copy};
     size_t credentials = 0;
-    for (const struct settings_entry *entry = entries; entry < entries + count; entry++) {
+    for (size_t n = 0; n < count; n++) {
+        const struct settings_entry *entry = &entries[n];
         if (word_in(entry->key, STORE_KEYS) && entry->value[0]) {
             ARENA_PUSH(arena, copy->stores, copy->store_count, entry->value);
         } else if (word_in(entry->key, SETTINGS_PROXY_KEYS)) {

@@ -17,7 +17,7 @@ from pathlib import Path
 
 import pytest
 
-from network.lab import NAMES, laboratory, shell
+from network.lab import NAMES, laboratory
 from tokens.servers import TOKEN, Handler, Proxy, make_certificates, serving
 from world import HERE
 
@@ -431,11 +431,13 @@ def test_never_over_plain_http_to_another_machine(world, far):
 
 
 def test_an_ipv6_address_that_does_not_answer(world, far):
-    shell("ip -6 route add 2001:db8:1::/64 dev lo")
+    silent = (NAMES["six.good.test"], 443)
     with open(far.folder / "hosts", "a") as hosts:
-        hosts.write(f"2001:db8:1::9 both.good.test\n{NAMES['good.test']} both.good.test\n")
+        hosts.write(f"{silent[0]} both.good.test\n{NAMES['good.test']} both.good.test\n")
     bind(world, "both.good.test", network={"both.good.test": "allow"})
-    assert run(world, f"{BEARER} -6 https://$HOST").stdout == "ok\n"
+    # With its backlog full, the kernel drops each further attempt.
+    with socket.create_server(silent, family=socket.AF_INET6, backlog=0), socket.create_connection(silent):
+        assert run(world, f"{BEARER} -6 https://$HOST").stdout == "ok\n"
 
 
 def test_netrc(world, far):

@@ -11,7 +11,8 @@ static void copy_as(void *text, const struct settings_kind *kind, const char *pa
     (void)path;
     struct arena arena = {0};
     const struct settings_copy copy = settings_copy(&arena, kind, text, true);
-    for (const struct settings_token *token = copy.tokens; token < copy.tokens + copy.token_count; token++) {
+    for (size_t n = 0; n < copy.token_count; n++) {
+        const struct settings_token *token = &copy.tokens[n];
         if (!token->site.port || strchr(token->site.host, '*') || strlen(token->stand_in) < 16) {
             abort();
         }

@@ -7,7 +7,7 @@
 
 /* These are about one hop (RFC 9110, 7.6.1), or are written anew. */
 static const char NOT_FORWARDED[] =
-    "connection proxy-connection keep-alive te upgrade host content-length transfer-encoding";
+    "connection close proxy-connection keep-alive te upgrade host content-length transfer-encoding";
 
 static const char *read_target(struct arena *arena, struct proxy_request *request) {
     static const char scheme[] = "http://";

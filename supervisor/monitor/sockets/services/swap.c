@@ -72,7 +72,8 @@ static struct offers offers_for(struct authorization *auth, struct endpoint targ
                        : host_names_of(&auth->plan->network->host_names, auth->arena, target.host, &names);
     ARENA_PUSH(auth->arena, names, count, target.host);
     struct offers offers = {0};
-    for (const struct secret *secret = secrets->items; secret < secrets->items + secrets->count; secret++) {
+    for (size_t n = 0; n < secrets->count; n++) {
+        const struct secret *secret = &secrets->items[n];
         for (size_t i = 0; i < count; i++) {
             const struct offer offer = {secret, {names[i], target.port}};
             if (host_kind(names[i]) != HOST_LOOPBACK || !secret_is_for(secret, offer.site)) {
@@ -134,7 +135,8 @@ bool swap_is_behind(struct authorization *auth, struct endpoint address) {
 static size_t write_order(struct authorization *auth, struct swap_order *order, struct offers *offers) {
     size_t length = 0;
     size_t count = 0;
-    for (const struct offer *offer = offers->items; offer < offers->items + offers->count; offer++) {
+    for (size_t n = 0; n < offers->count; n++) {
+        const struct offer *offer = &offers->items[n];
         const struct secret *secret = offer->secret;
         size_t room = sizeof order->tokens - length;
         size_t size =
