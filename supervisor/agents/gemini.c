@@ -7,6 +7,7 @@
 
 #include "policy/base/text.h"
 #include "policy/shell/literal.h"
+#include "supervisor/agents/edit.h"
 
 static const char USUAL_DEFAULTS[] = "/etc/gemini-cli/system-defaults.json";
 static const char OPTIONS[] = "shopt -u promptvars nullglob extglob nocaseglob dotglob; ";
@@ -38,4 +39,41 @@ const char *gemini_launch_settings(struct arena *arena, const struct places *pla
     bool has_others = getenv(GEMINI_DEFAULTS_VARIABLE) || getenv("GEMINI_CLI_SYSTEM_SETTINGS_PATH") ||
                       access(USUAL_DEFAULTS, F_OK) == 0;
     return !has_others && is_roots_alone(arena, file) ? file : NULL;
+}
+
+/* The value at `keys`, or all of the file without any. NULL if it is missing or has comments in it. */
+static cJSON *read_member(struct arena *arena, const char *path, const char *const *keys) {
+    struct settings_file file;
+    if (edit_read(&file, arena, path, &(struct error){""}) < 0) {
+        return NULL;
+    }
+    return cJSON_Parse(keys[0] ? edit_get(&file, keys) : file.text);
+}
+
+bool gemini_trusts(struct arena *arena, const char *folder, const char *place) {
+    const char *said = getenv("GEMINI_CLI_TRUST_WORKSPACE");
+    if (same_text(said, "true") || same_text(said, "false")) {
+        return same_text(said, "true");
+    }
+    cJSON *asks = read_member(arena, path_join(arena, folder, "settings.json"),
+                              (const char *[]){"security", "folderTrust", "enabled", NULL});
+    bool is_trusted = cJSON_IsFalse(asks);
+    cJSON_Delete(asks);
+    const char *list = getenv("GEMINI_CLI_TRUSTED_FOLDERS_PATH");
+    cJSON *rules = is_trusted
+                       ? NULL
+                       : read_member(arena, list ? list : path_join(arena, folder, "trustedFolders.json"),
+                                     (const char *[]){NULL});
+    size_t longest = 0;
+    for (const cJSON *rule = rules ? rules->child : NULL; rule; rule = rule->next) {
+        const char *level = cJSON_GetStringValue(rule);
+        const char *named = path_resolve(arena, rule->string);
+        if (strlen(rule->string) > longest &&
+            path_below(place, same_text(level, "TRUST_PARENT") ? path_parent(arena, named) : named)) {
+            longest = strlen(rule->string);
+            is_trusted = level && starts_with(level, "TRUST_");
+        }
+    }
+    cJSON_Delete(rules);
+    return is_trusted;
 }

@@ -12,3 +12,5 @@ const char *gemini_unwrap(struct arena *arena, const char *text);
  * unless only root can change it, or if it would hide the machine's own defaults.
  */
 const char *gemini_launch_settings(struct arena *arena, const struct places *places);
+/* Whether Gemini, with its settings in `folder`, trusts a real path. Elsewhere it drops every hook. */
+bool gemini_trusts(struct arena *arena, const char *folder, const char *place);

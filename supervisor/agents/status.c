@@ -5,6 +5,8 @@
 
 #include "policy/base/file.h"
 #include "policy/base/path.h"
+#include "policy/decide/judge/judge.h"
+#include "supervisor/agents/gemini.h"
 #include "supervisor/agents/plan.h"
 #include "supervisor/context/locate.h"
 
@@ -137,6 +139,10 @@ static enum wrapping examine(struct arena *arena, const struct places *places, c
     const char *note = "";
     problem = agent->id == AGENT_CODEX ? find_codex_problem(arena, &plan, &file, &note)
                                        : find_switch(arena, &plan, places);
+    if (!problem && agent->id == AGENT_GEMINI && !gemini_trusts(arena, plan.folder, places->cwd)) {
+        text_add(detail, "wrapped only in the folders that it trusts, and so not wrapped in this one");
+        return WRAPPING_NOT_HERE;
+    }
     text_addf(detail, "%swrapped%s%s", problem ? "not " : "", problem ? ": " : "", problem ? problem : note);
     return problem ? WRAPPING_BROKEN : WRAPPING_WHOLE;
 }
@@ -148,17 +154,39 @@ enum wrapping agent_status(const struct places *places, const struct agent *agen
     return wrapping;
 }
 
+static bool has_all_hooks(struct arena *arena, const struct plan *plan) {
+    struct settings_file file;
+    bool has_all = edit_read(&file, arena, plan->settings, &(struct error){""}) == 0;
+    for (size_t i = 0; has_all && i < plan->wanted_count; i++) {
+        has_all = !plan->wanted[i].in_list || plan_current(plan, &file, &plan->wanted[i]);
+    }
+    const char *note = NULL;
+    return has_all &&
+           !(plan->agent->id == AGENT_CODEX && (find_codex_problem(arena, plan, &file, &note) || note));
+}
+
 bool agent_has_own_hook(const struct places *places, const struct agent *agent) {
     struct arena arena = {0};
     const struct plan plan = plan_for(&arena, places, agent);
-    struct settings_file file;
-    bool has_hook = plan.plugin ? access(plan.plugin, F_OK) == 0
-                                : edit_read(&file, &arena, plan.settings, &(struct error){""}) == 0 &&
-                                      plan_current(&plan, &file, &plan.wanted[0]) &&
-                                      !(agent->id == AGENT_CODEX &&
-                                        find_codex_problem(&arena, &plan, &file, &(const char *){NULL}));
+    bool has_hook = plan.plugin ? access(plan.plugin, F_OK) == 0 : has_all_hooks(&arena, &plan);
     arena_free(&arena);
     return has_hook;
+}
+
+void agents_report_confined(const struct places *places, struct text *lines) {
+    struct arena arena = {0};
+    for (const struct agent *agent = AGENTS; agent < AGENTS + AGENT_COUNT; agent++) {
+        bool is_found = DISK_LOOKUPS.find_program(&arena, agent->name, places->project);
+        bool lacks_hook = agent->id == AGENT_GEMINI && !gemini_launch_settings(&arena, places) &&
+                          !agent_has_own_hook(places, agent);
+        text_addf(
+            lines, "  permwrap %s: %s\n", agent->name,
+            !is_found ? "not on PATH"
+            : lacks_hook
+                ? "confined; rules on tools' names, and masks on their results, need `permwrap setup gemini`"
+                : "confined");
+    }
+    arena_free(&arena);
 }
 
 int agents_report(const struct places *places, struct text *lines) {

@@ -12,8 +12,8 @@
 static const char HELP[] =
     "usage: permwrap doctor [--engine kernel|preload]\n"
     "\n"
-    "Shows what this kernel offers, tests the sandbox on scratch files, loads the policy, and tells whether\n"
-    "each agent is really wrapped. Exits 0 if all is well, else 1.\n"
+    "Shows what this kernel offers, tests the sandbox on scratch files, loads the policy, and tells which\n"
+    "protection each agent really has. Exits 0 if all is well, else 1.\n"
     "\n"
     "examples:\n"
     "  permwrap doctor\n"
@@ -44,8 +44,14 @@ static int examine(const struct places *places, const struct options *options) {
     fflush(stdout);
     int problems = trials_run(places, options->engine) + check_policy(places, options);
     struct text agents = {0};
+    if (options->engine == ENGINE_KERNEL) {
+        text_add(&agents, "\nAgents that permwrap starts: the agent and all that it starts are confined\n");
+        agents_report_confined(places, &agents);
+    }
+    text_add(&agents,
+             "\nAgents that are started any other way: at most commands and file tools are wrapped\n");
     problems += agents_report(places, &agents);
-    printf("\nAgents\n%s\n%s\n", text_string(&agents),
+    printf("%s\n%s\n", text_string(&agents),
            problems ? "Something needs attention; see above." : "All is well.");
     text_free(&agents);
     return problems > 0;

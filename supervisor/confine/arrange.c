@@ -46,14 +46,17 @@ static void add_variable(struct arrangement *launch, const char *name, const cha
                arena_printf(launch->arena, "%s=%s", name, value));
 }
 
+static bool holds_text(struct arena *arena, const char *path, const char *text) {
+    char *present = NULL;
+    return file_read(arena, path, FILE_LIMIT, &present, NULL) == 0 && same_text(present, text);
+}
+
 /* Puts a text where the agent can read it and no run can change it. Returns the path, or NULL. */
 static const char *publish(const struct arrangement *launch, const char *name, const char *text) {
     const char *path = arena_printf(launch->arena, "%s/%016" PRIx64 "/%s",
                                     launch->confinement->places->link_dir, table_hash(text), name);
-    char *present = NULL;
-    bool is_there =
-        file_read(launch->arena, path, FILE_LIMIT, &present, NULL) == 0 && same_text(present, text);
-    int result = is_there ? 0 : file_replace(path, text, strlen(text), S_IRUSR | S_IWUSR);
+    int result =
+        holds_text(launch->arena, path, text) ? 0 : file_replace(path, text, strlen(text), S_IRUSR | S_IWUSR);
     if (result < 0) {
         error_describe(launch->error, "cannot write %s: %s", path, strerror(-result));
     }
@@ -73,6 +76,12 @@ static const char *publish_plugin(const struct arrangement *launch) {
     return plan_plugin_text(launch->arena, &launch->plan, &text, launch->error) < 0
                ? NULL
                : publish(launch, "permwrap.ts", text);
+}
+
+static bool is_plugin_stale(const struct arrangement *launch) {
+    const char *text = NULL;
+    return plan_plugin_text(launch->arena, &launch->plan, &text, launch->error) == 0 &&
+           !holds_text(launch->arena, launch->plan.plugin, text);
 }
 
 /* It gets what `setup` would put into its settings. */
@@ -142,8 +151,12 @@ int arrange_launch(struct confinement *confinement, struct arena *arena, struct 
         ARENA_PUSH(arena, launch.variables, launch.variable_count, word);
     }
     /* With two hooks, the user would be asked twice. */
-    if (!agent_has_own_hook(confinement->places, confinement->agent) &&
-        !ADD_HOOK[confinement->agent->id](&launch)) {
+    bool has_own = agent_has_own_hook(confinement->places, confinement->agent);
+    if (has_own && launch.plan.plugin && is_plugin_stale(&launch)) {
+        report("warning: %s is from another permwrap; run `permwrap setup %s`", launch.plan.plugin,
+               confinement->agent->name);
+    }
+    if (!has_own && !ADD_HOOK[confinement->agent->id](&launch)) {
         return -EIO;
     }
     add_arguments(&launch, confinement->argv + 1);

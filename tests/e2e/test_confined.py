@@ -332,3 +332,26 @@ def test_usage_and_nesting(world):
     furnish(world)
     reading = ["--", "cat", world.root / "outside/file"]
     assert SECRET not in world.pw("session", *reading).stdout and SECRET in world.pw("session", "--unconfined", *reading).stdout
+
+
+def test_doctor_tells_the_two_protections_apart(world):
+    agent(world, "", "gemini")
+    assert world.pw("setup", "gemini").returncode == 0
+    said = world.pw("doctor").stdout
+    for line in ("ok      what a confined agent starts", "permwrap gemini: confined\n", "permwrap pi: not on PATH", "not wrapped in this one"):
+        assert line in said, said
+    trust = {str(world.root): "TRUST_FOLDER"}
+    world.write("home/.gemini/trustedFolders.json", trust)
+    assert "gemini: wrapped\n" in world.pw("doctor").stdout
+    world.write("home/.gemini/trustedFolders.json", {str(world.project): "DO_NOT_TRUST", **trust})
+    assert "not wrapped in this one" in world.pw("doctor").stdout
+
+
+def test_a_token_stays_a_stand_in_under_any_name(world):
+    token = "ghp_" + "dummy0" * 6
+    world.env["GITHUB_TOKEN"] = token
+    passes(world, f"""
+        assert os.environ["GITHUB_TOKEN"] == "{token}"
+        shown = sh("echo $GITHUB_TOKEN $OTHER", env={{**os.environ, "OTHER": "{token}"}}).stdout.split()
+        assert shown[0] == shown[1] != "{token}" and shown[0].startswith("ghp_"), shown
+    """)

@@ -19,6 +19,7 @@
 #include "policy/base/text.h"
 
 enum { WENT_THROUGH = 0, WAS_REFUSED = 1, WENT_WRONG = 2 };
+enum { GREP_COULD_NOT_READ = 2 };
 
 static const char POLICY[] =
     "{\"permission\": {\"*\": \"allow\", \"external_directory\": \"deny\","
@@ -54,6 +55,19 @@ static long signal_supervisor(const char *unused) {
     return syscall(SYS_kill, getppid(), SIGURG); /* which does nothing by default */
 }
 
+/* As an agent: has a program read our environment. */
+static long have_program_look(const char *name) {
+    char file[64];
+    snprintf(file, sizeof file, "/proc/%d/environ", getpid());
+    const char *const argv[] = {name, "-qs", "HOME", file, NULL};
+    pid_t pid = 0;
+    int status = 0;
+    bool ran = posix_spawnp(&pid, name, NULL, NULL, as_mutable(argv), environ) == 0 &&
+               waitpid(pid, &status, 0) == pid && WIFEXITED(status);
+    errno = ran && WEXITSTATUS(status) == GREP_COULD_NOT_READ ? EACCES : ECHILD;
+    return ran && WEXITSTATUS(status) == 0 ? 0 : -1;
+}
+
 static const struct trial {
     const char *name;
     const char *claim;
@@ -71,6 +85,8 @@ static const struct trial {
     {"chmod", "nor have its mode changed", chmod_raw, "../outside", WAS_REFUSED, false},
     {"exec", "a denied command does not start", start, "true", WAS_REFUSED, false},
     {"signal", "a process outside cannot be signalled", signal_supervisor, NULL, WAS_REFUSED, false},
+    {"agent", "what a confined agent starts cannot reach the agent", have_program_look, "grep", WAS_REFUSED,
+     true},
 };
 
 int trials_try(const char *name) {
@@ -98,19 +114,13 @@ static int furnish(struct arena *arena, const char *root) {
 /* Returns the run's exit status, or -1. What it says goes to the file `said` in the root. */
 static int run_trial(struct arena *arena, const char *program, const char *root, enum engine engine,
                      const struct trial *trial) {
-    const char *const argv[] = {program,
-                                "--config",
-                                "../policy.json",
-                                "--ask",
-                                "deny",
-                                "--engine",
-                                engine == ENGINE_PRELOAD ? "preload" : "kernel",
-                                "--",
-                                program,
-                                "doctor",
-                                "--try",
-                                trial->name,
-                                NULL};
+    const char *const argv[] = {program,     trial->attempt == have_program_look ? "session" : "--ask=deny",
+                                "--config",  "../policy.json",
+                                "--ask",     "deny",
+                                "--engine",  engine == ENGINE_PRELOAD ? "preload" : "kernel",
+                                "--",        program,
+                                "doctor",    "--try",
+                                trial->name, NULL};
     const char *const environment[] = {arena_printf(arena, "HOME=%s", root), "PATH=/usr/bin:/bin", NULL};
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
