@@ -79,7 +79,7 @@ struct ruling {
 #define ANY_GIT_SETTING "any setting of git's"
 
 /* The same for a removal whose file the undo journal cannot keep. */
-#define CANNOT_BE_UNDONE "cannot be undone"
+#define CANNOT_BE_UNDONE "changes that cannot be undone"
 
 #define RULING_EMPTY ((struct ruling){.deciding.action = ACTION_ALLOW})
 

@@ -124,7 +124,7 @@ static int prepare(struct arena *arena, struct options *options, int argc, char 
 int command_shell(int argc, char **argv) {
     struct options options = {0};
     struct arena arena = {0};
-    struct run_request request = {.is_from_agent = true};
+    struct run_request request = {0};
     struct error error;
     int status = exit_status(prepare(&arena, &options, argc, argv, &request, &error), &error);
     if (status == 0 && options.help) {

@@ -182,8 +182,8 @@ const char *request_explain_nothing(struct journal_request *request) {
     if (position >= 0 && request->selection.is_undone[position]) {
         return arena_printf(arena, "run %s has been undone", request->run);
     }
-    return arena_printf(arena, "no %s%s are left in the journal of %s%s",
-                        request->session ? "agent session's changes" : "changes",
+    return arena_printf(arena, "no %s%s in the journal of %s%s",
+                        request->session ? "changes by an agent session" : "changes",
                         request->filter.count ? " to those paths" : "",
                         request->places.has_project ? request->places.project : "runs without a project",
                         request->settings.enabled ? "" : "; sandbox.undo.enabled is false");

@@ -79,18 +79,17 @@ size_t changes_list(struct history *history, const struct path_filter *filter, s
 }
 
 bool node_is_unkept(const struct history *history, const struct node *node) {
-    if (!node->home || S_ISDIR(node->before.mode) || (node->place && !node->has_new_content)) {
+    if (!node->home || S_ISDIR(node->old->before.mode) || (node->place && !node_has_new_content(node))) {
         return false;
     }
-    if (!S_ISREG(node->before.mode)) {
-        return S_ISLNK(node->before.mode) && !node->link_text;
-    }
-    /* The file itself is back, or never left. */
-    if (node->place && node->after.id == node->before.id && !node->was_written && node->linker) {
+    if (!node->old->was_written && node_other_name(node)) {
         return false;
+    }
+    if (!S_ISREG(node->old->before.mode)) {
+        return S_ISLNK(node->old->before.mode) && !node->old->link_text;
     }
     struct arena arena = {0};
-    bool is_kept = node->before.size == 0 || kept_content(history, &arena, node);
+    bool is_kept = node->old->before.size == 0 || kept_content(history, &arena, node);
     arena_free(&arena);
     return !is_kept && (!node->place || node->is_modified);
 }

@@ -15,7 +15,7 @@ void history_init(struct history *history, const struct selection *selection) {
     *top = (struct slot){.name = ""};
     history->root = top->original = history_new_node(history, top);
     history->root->home = top;
-    history->root->after.mode = history->root->before.mode = S_IFDIR;
+    history->root->now->after.mode = history->root->old->before.mode = S_IFDIR;
 }
 
 void history_free(struct history *history) {
@@ -35,6 +35,7 @@ struct slot *history_slot(struct history *history, struct node *folder, const ch
 
 struct node *history_new_node(struct history *history, struct slot *slot) {
     struct node *node = arena_alloc(&history->arena, sizeof *node);
+    node->old = node->now = arena_alloc(&history->arena, sizeof *node->now);
     node->next = history->nodes;
     history->nodes = node;
     node_move(node, slot);
@@ -56,6 +57,10 @@ void node_move(struct node *node, struct slot *slot) {
     if (node->place && node->place->current == node) {
         node->place->current = NULL;
     }
+    if (!slot && node->awaited && node->awaited == node->now->toucher && node->now->awaited > 0) {
+        node->now->awaited--;
+        node->awaited = NULL;
+    }
     node->place = slot;
     if (slot) {
         slot->current = node;
@@ -65,7 +70,7 @@ void node_move(struct node *node, struct slot *slot) {
     FOR_EACH_SLOT (inner, node) {
         if (inner->current) {
             /* A run that removes a folder has just named what it held. */
-            inner->current->is_disturbed |= inner->current->has_result;
+            inner->current->is_disturbed |= inner->current->now->has_result;
             node_move(inner->current, NULL);
         }
     }
@@ -132,24 +137,50 @@ void history_close_folders(struct history *history) {
     }
 }
 
+bool node_has_new_content(const struct node *node) {
+    const struct inode *old = node->old;
+    return old->was_written || (node->now != old && node->now->after.id != old->before.id);
+}
+
+struct node *node_other_name(const struct node *node) {
+    const struct inode *old = node->old;
+    for (struct node *name = old->names; name; name = name->next_name) {
+        /* The survey may have handed its place to the node that had the name before. */
+        struct node *other = name->place ? name : name->heir;
+        if (other && other != node && other->place && other->now == old && old->after.id == old->before.id) {
+            return other;
+        }
+    }
+    return NULL;
+}
+
 bool node_is_folder(const struct node *node) {
-    return S_ISDIR(node->place || !node->home ? node->after.mode : node->before.mode);
+    return S_ISDIR(node->place || !node->home ? node->now->after.mode : node->old->before.mode);
 }
 
 /*
  * Without a result, the times decide. The inode's time is proof, but moving the file or `chown -R` changes
  * that too. Then the modification time has to be one that the run can have left.
  */
-bool node_is_as_left(const struct node *node, const struct file_state *state) {
-    if (node->has_result || S_ISDIR(state->mode) || state->changed <= node->deadline) {
-        return !node->has_result || state_is_same(&node->after, state);
+bool inode_is_as_left(const struct inode *inode, const struct file_state *state) {
+    if (inode->has_result || S_ISDIR(state->mode) || state->changed <= inode->deadline) {
+        return !inode->has_result || state_is_same(&inode->after, state);
     }
-    if (state_has_same_content(&node->after, state)) {
-        return true;
+    return state_has_same_content(&inode->after, state) ||
+           (!state_is_newer(state, inode->deadline) &&
+            (inode->is_new || inode->has_new_times ||
+             state_is_newer(state, inode->toucher->started - JOURNAL_TICK_NS)));
+}
+
+void inode_take_foreign_change(struct inode *inode, const struct file_state *state) {
+    if (!inode->is_new && inode->has_result && !inode->has_lost_content &&
+        state_is_same(&inode->before, &inode->after)) {
+        inode->before = *state;
+        inode->is_adopted = true;
+        inode->digest = 0;
+    } else {
+        inode->is_disturbed = true;
     }
-    return !state_is_newer(state, node->deadline) &&
-           (!node->home || node->has_new_times ||
-            state_is_newer(state, node->toucher->started - JOURNAL_TICK_NS));
 }
 
 enum change_kind node_change(const struct node *node) {

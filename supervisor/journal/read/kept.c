@@ -12,36 +12,47 @@ enum { CHUNK_BYTES = 32 << 10 };
 static const char *find(struct arena *arena, const struct stored_run *run, struct kept_name name,
                         struct file_state *ret_state) {
     const char *path = arena_printf(arena, "%s/%s", run->folder, name.text);
-    return state_read(AT_FDCWD, path, ret_state) == 0 && S_ISREG(ret_state->mode) ? path : NULL;
+    return state_read(AT_FDCWD, path, ret_state) == 0 ? path : NULL;
 }
 
-const char *kept_copy(struct arena *arena, const struct node *node) {
-    struct file_state state;
-    const char *path = node->copier ? find(arena, node->copier, kept_copy_name(node->version), &state) : NULL;
-    return path && state.size == node->before.size ? path : NULL;
-}
-
-/* Undo moves a linked file out of the store, and a redo then links it into its own folder. */
-const char *kept_link(const struct history *history, struct arena *arena, const struct node *node,
-                      struct file_state *ret_state) {
+/* Undo moves files out of the store and writes to them, but keeps what it destroys in its own folder, as does
+ * a redo. */
+static const char *find_from(const struct history *history, struct arena *arena,
+                             const struct stored_run *first, struct kept_name name,
+                             struct file_state *ret_state) {
     const struct stored_run *end = history->selection->runs + history->selection->count;
     const char *path = NULL;
-    for (const struct stored_run *run = node->linker; run && run < end && !path; run++) {
-        if (run == node->linker || run->kind != RUN_COMMAND) {
-            path = find(arena, run, kept_link_name(node->before.id), ret_state);
-        }
+    for (const struct stored_run *run = first; run && run < end && !path; run++) {
+        path = run == first || run->kind != RUN_COMMAND ? find(arena, run, name, ret_state) : NULL;
     }
     return path;
 }
 
-const char *kept_content(const struct history *history, struct arena *arena, const struct node *node) {
-    const char *path = kept_copy(arena, node);
+const char *kept_copy(const struct history *history, struct arena *arena, const struct node *node) {
+    const struct inode *old = node->old;
     struct file_state state;
-    if (path || node->was_written || !(path = kept_link(history, arena, node, &state))) {
-        return path;
+    const char *path = old->copier ? find(arena, old->copier, kept_copy_name(old->version), &state)
+                                   : find_from(history, arena, old->linker,
+                                               kept_copy_name(state_version(&old->before)), &state);
+    return path && state.size == old->before.size ? path : NULL;
+}
+
+const char *kept_link(const struct history *history, struct arena *arena, const struct node *node,
+                      struct file_state *ret_state) {
+    return find_from(history, arena, node->old->linker, kept_link_name(node->old->before.id), ret_state);
+}
+
+const char *kept_content(const struct history *history, struct arena *arena, const struct node *node) {
+    const struct inode *old = node->old;
+    struct file_state state;
+    const char *link = old->was_written ? NULL : kept_link(history, arena, node, &state);
+    if (link &&
+        (state_has_same_content(&state, &old->before) || state_has_same_content(&state, &old->after))) {
+        return link;
     }
+    const char *copy = kept_copy(history, arena, node);
     /* A file with one name has only been added to by a program that had it open, as a log is. */
-    return state_has_same_content(&state, &node->before) || node->before.links == 1 ? path : NULL;
+    return copy ? copy : old->before.links == 1 ? link : NULL;
 }
 
 static int has_same_bytes(int one, int other) {
@@ -59,11 +70,11 @@ static int has_same_bytes(int one, int other) {
 }
 
 int kept_matches(const struct history *history, const struct node *node, int folder, const char *name) {
-    if (S_ISLNK(node->before.mode) && node->link_text) {
+    if (S_ISLNK(node->old->before.mode) && node->old->link_text) {
         char text[PATH_MAX];
         ssize_t length = readlinkat(folder, name, text, sizeof text);
-        return length == (ssize_t)strlen(node->link_text) &&
-               memcmp(text, node->link_text, (size_t)length) == 0;
+        return length == (ssize_t)strlen(node->old->link_text) &&
+               memcmp(text, node->old->link_text, (size_t)length) == 0;
     }
     struct arena arena = {0};
     const char *path = kept_content(history, &arena, node);

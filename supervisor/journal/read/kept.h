@@ -4,7 +4,7 @@
 #include "supervisor/journal/read/history.h"
 
 /* These return a path in the store, or NULL. */
-const char *kept_copy(struct arena *arena, const struct node *node);
+const char *kept_copy(const struct history *history, struct arena *arena, const struct node *node);
 /* The file itself, which may have been written to since. */
 const char *kept_link(const struct history *history, struct arena *arena, const struct node *node,
                       struct file_state *ret_state);

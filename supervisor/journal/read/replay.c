@@ -16,7 +16,7 @@ struct source {
 
 struct replay {
     struct history *history;
-    struct table linked; /* a node for each file that has several names, by its id */
+    struct table linked; /* the inodes that have several names, by their ids */
     const struct source *source;
     const struct record_head *head;
 };
@@ -24,7 +24,7 @@ struct replay {
 /* What a record shows to be in a slot. */
 static struct node *occupant(struct history *history, struct slot *slot, mode_t type) {
     struct node *node = slot->current;
-    if (node && node->after.mode && S_ISDIR(node->after.mode) != S_ISDIR(type)) {
+    if (node && node->now->after.mode && S_ISDIR(node->now->after.mode) != S_ISDIR(type)) {
         node->is_disturbed = true;
         node_move(node, NULL);
     }
@@ -34,9 +34,9 @@ static struct node *occupant(struct history *history, struct slot *slot, mode_t 
         node->home = is_original ? slot : NULL;
         slot->original = is_original ? node : slot->original;
         node->is_disturbed = !is_original;
-        node->before.mode = type & S_IFMT;
+        node->old->before.mode = type & S_IFMT;
     }
-    node->after.mode = node->after.mode ? node->after.mode : type & S_IFMT;
+    node->now->after.mode = node->now->after.mode ? node->now->after.mode : type & S_IFMT;
     return node;
 }
 
@@ -60,127 +60,167 @@ static struct slot *vacated(struct slot *slot) {
     return slot;
 }
 
-static void await_result(const struct replay *replay, struct node *node) {
+/* `node` is NULL for a file without a name, whose result never comes. */
+static void await_result(const struct replay *replay, struct inode *inode, struct node *node) {
     const struct stored_run *run = replay->source->records.run;
     int64_t end = run->is_live ? INT64_MAX : run->progress.until;
-    node->deadline = node->has_result || end > node->deadline ? end : node->deadline;
-    node->has_result = false;
-    node->toucher = run;
+    inode->deadline = inode->has_result || end > inode->deadline ? end : inode->deadline;
+    inode->awaited = inode->toucher == run ? inode->awaited : 0;
+    inode->awaited += !node || node->awaited != run;
+    inode->has_result = false;
+    inode->toucher = run;
+    if (node) {
+        node->awaited = run;
+    }
+}
+
+static bool is_wanted(const struct replay *replay) {
+    return replay->source->role == ROLE_ASKED || replay->source->role == ROLE_FOLLOW_UP;
+}
+
+static const struct stored_run *if_asked(const struct replay *replay, const struct stored_run *otherwise) {
+    return replay->source->role == ROLE_ASKED ? replay->source->records.run : otherwise;
 }
 
 static void mark_changed(const struct replay *replay, struct node *node) {
-    enum role role = replay->source->role;
-    node->is_wanted |= role == ROLE_ASKED || role == ROLE_FOLLOW_UP;
-    node->run = role == ROLE_ASKED ? replay->source->records.run : node->run;
+    node->is_wanted |= is_wanted(replay);
+    node->run = if_asked(replay, node->run);
 }
 
-/* The nodes of one file share its old content. */
-static void join_other_names(struct replay *replay, struct node *node) {
+/* Gives a node the inode that the record names, if that has other names. Returns the node's inode. */
+static struct inode *identify(struct replay *replay, struct node *node) {
+    const struct file_state *state = &replay->head->state;
+    struct inode *inode = node->now;
+    /* The supervisor puts a copy in the place of some linked files before it lets them be written. */
+    if (inode->is_shared && inode->after.id != state->id) {
+        node->old = node->now =
+            memcpy(arena_alloc(&replay->history->arena, sizeof *inode), inode, sizeof *inode);
+        node->now->is_shared = false;
+        node->now->names = NULL;
+    }
+    bool is_linked =
+        state->links > 1 || replay->head->kind == RECORD_NOTE || replay->head->kind == RECORD_LINK;
+    if (node->now->is_shared || !state->mode || S_ISDIR(state->mode) ||
+        (!is_linked && replay->linked.count == 0)) {
+        return node->now;
+    }
     char key[24];
-    snprintf(key, sizeof key, "%" PRIx64, replay->head->state.id);
-    struct table_entry *entry = table_put(&replay->linked, &replay->history->arena, key);
-    struct node *first = entry->value = entry->value ? entry->value : node;
-    if (first == node || node->other_name) {
-        return;
+    snprintf(key, sizeof key, "%" PRIx64, state->id);
+    struct table_entry *entry = is_linked ? table_put(&replay->linked, &replay->history->arena, key)
+                                          : table_find(&replay->linked, key);
+    if (entry && entry->value == node->now) {
+        node->now->is_shared = state->links > 1;
+    } else if (entry && (!entry->value || node->now->is_known)) {
+        entry->value = node->now;
+        node->now->names = node->now->names ? node->now->names : node;
+        node->now->is_shared = state->links > 1 || replay->head->kind == RECORD_LINK;
+    } else if (entry) {
+        node->old = node->now = entry->value;
+        node->now->is_shared = true;
+        node->next_name = node->now->names;
+        node->now->names = node;
     }
-    node->other_name = first->other_name ? first->other_name : first;
-    first->other_name = node;
-    if (first->is_known && !node->has_new_content) {
-        node->before = first->before;
-        node->has_new_content = node->was_written = first->was_written;
-        node->copier = first->copier;
-        node->version = first->version;
-    }
-}
-
-static bool is_unchanged(const struct node *node) {
-    return node->home && node->has_result && !node->has_new_content &&
-           state_is_same(&node->before, &node->after);
+    return node->now;
 }
 
 /* Takes in the state that a record has found. */
 static void observe(struct replay *replay, struct node *node) {
     const struct file_state *state = &replay->head->state;
-    bool is_as_left = !node->is_known || node_is_as_left(node, state);
-    if (!node->is_known || (!is_as_left && is_unchanged(node))) {
-        node->before = *state;
-        node->is_known = true;
-        node->digest = 0;
-    } else {
-        node->is_disturbed |= !is_as_left;
-        node->has_foreign_time |= node->has_result && !state_has_same_time(&node->after, state);
+    struct inode *inode = identify(replay, node);
+    if (!inode->is_known) {
+        inode->before = *state;
+        inode->is_known = true;
+    } else if (!inode_is_as_left(inode, state)) {
+        inode_take_foreign_change(inode, state);
+        inode->is_adopted = false;
     }
-    node->after = *state;
-    if (S_ISREG(state->mode) && (state->links > 1 || replay->head->kind == RECORD_NOTE)) {
-        join_other_names(replay, node);
-    }
-    await_result(replay, node);
+    inode->has_foreign_time |= inode->has_result && !state_has_same_time(&inode->after, state);
+    inode->after = *state;
+    await_result(replay, inode, node);
 }
 
-/* Only the first record about a file's content can have the old one. */
-static void take_content(const struct replay *replay, struct node *node, bool is_written) {
+/* Until a file has been written, any copy of it has the old content. */
+static void take_content(const struct replay *replay, struct inode *inode) {
     const struct record_head *head = replay->head;
     const struct records *records = &replay->source->records;
     if (!(head->flags & RECORD_CONTENT)) {
         return;
     }
-    if (!node->has_new_content && (head->flags & RECORD_COPIED)) {
-        node->copier = records->run;
-        node->version = state_version(&head->state);
+    if (!inode->was_written && !inode->copier && (head->flags & RECORD_COPIED)) {
+        inode->copier = records->run;
+        inode->version = state_version(&head->state);
     }
-    if (!node->linker && (head->flags & RECORD_LINKED) && head->state.id == node->before.id) {
-        node->linker = records->run;
+    if (!inode->linker && (head->flags & RECORD_LINKED) && head->state.id == inode->before.id) {
+        inode->linker = records->run;
     }
-    if (!node->link_text && S_ISLNK(head->state.mode)) {
-        node->link_text = arena_strdup(&replay->history->arena, text_string(&records->other));
+    if (!inode->link_text && S_ISLNK(head->state.mode)) {
+        inode->link_text = arena_strdup(&replay->history->arena, text_string(&records->other));
     }
-    node->has_new_content = true;
-    node->digest = 0;
-    node->was_written |= is_written && !(head->flags & RECORD_LINKED);
+    inode->has_lost_content = true;
+    if (S_ISREG(head->state.mode) && (head->flags & RECORD_WRITES)) {
+        inode->was_written = true;
+        inode->digest = 0;
+    }
 }
 
-static void change(const struct replay *replay, struct node *changed) {
-    struct node *node = changed;
-    do {
-        take_content(replay, node, true);
-        node->has_new_times |= (replay->head->flags & RECORD_TIMES) != 0;
-        mark_changed(replay, node);
-        await_result(replay, node);
-        node = node->other_name;
-    } while (node && node != changed);
+static void change(const struct replay *replay, struct inode *inode) {
+    take_content(replay, inode);
+    inode->has_new_times |= (replay->head->flags & RECORD_TIMES) != 0;
+    inode->is_wanted |= is_wanted(replay);
+    inode->changer = if_asked(replay, inode->changer);
 }
 
-static void take_result(const struct replay *replay, struct node *subject) {
+/* The newest nodes come first, and a program writes a removed file soon after it has removed it. */
+static void change_nameless(const struct replay *replay) {
+    const struct node *node = replay->history->nodes;
+    while (node && node->now->after.id != replay->head->state.id) {
+        node = node->next;
+    }
+    if (node) {
+        change(replay, node->now);
+        await_result(replay, node->now, NULL);
+    }
+}
+
+static void take_result(struct replay *replay, struct node *node) {
     const struct record_head *head = replay->head;
     const struct stored_run *run = replay->source->records.run;
-    struct node *node = subject;
-    do {
-        /* Another run that has named the file since will have a result of its own. */
-        if (node->place && head->state.mode && (node->toucher == run || node->has_result)) {
-            node->after = head->state;
-            node->digest = head->state.digest ? head->state.digest : node->digest;
-            node->has_result = true;
-        } else if (node->place && node == subject && node->toucher == run && !node->has_result) {
-            node->is_disturbed |= head->state.id != 0;
-            node->deadline = head->time;
+    if (!node->place) {
+        return;
+    }
+    struct inode *inode = head->state.mode ? identify(replay, node) : node->now;
+    if (node->awaited == run) {
+        inode->awaited -= inode->toucher == run && inode->awaited > 0;
+        node->awaited = NULL;
+    }
+    /* Another run that has named the file since will have a result of its own, as will another name. */
+    if (head->state.mode && (inode->toucher == run || inode->has_result)) {
+        if (head->state.digest || head->state.size != inode->after.size) {
+            inode->digest = head->state.digest;
         }
-        if ((head->flags & RECORD_UNTOUCHED) && node->copier &&
-            node->version == state_version(&head->state)) {
-            node->copier = NULL;
-            node->has_new_content = node->was_written = false;
-        }
-        node = node->other_name;
-    } while (node && node != subject);
+        inode->after = head->state;
+        inode->has_result |= inode->awaited == 0;
+    } else if (inode->toucher == run && !inode->has_result) {
+        node->is_disturbed |= head->state.id != 0;
+        inode->deadline = head->time;
+    }
+    if ((head->flags & RECORD_UNTOUCHED) && inode->copier == run &&
+        inode->version == state_version(&head->state)) {
+        inode->copier = NULL;
+        inode->has_lost_content = inode->was_written = false;
+    }
 }
 
+/* A file that is linked or moved in has a state already. */
 static struct node *add(struct replay *replay, struct slot *slot) {
     struct node *node = history_new_node(replay->history, vacated(slot));
-    node->is_known = true;
-    node->before = node->after = replay->head->state;
-    if (replay->head->kind == RECORD_LINK && S_ISREG(node->after.mode)) {
-        join_other_names(replay, node);
+    if (replay->head->state.mode) {
+        observe(replay, node);
+    } else {
+        await_result(replay, node->now, node);
     }
-    await_result(replay, node);
+    node->now->is_new |= !node->now->is_shared;
+    node->now->is_known = true;
     mark_changed(replay, node);
     return node;
 }
@@ -217,9 +257,10 @@ static struct node *apply(struct replay *replay, struct records *records) {
     struct node *node = occupant(replay->history, slot, replay->head->state.mode);
     observe(replay, node);
     if (kind == RECORD_CHANGE) {
-        change(replay, node);
+        change(replay, node->now);
+        mark_changed(replay, node);
     } else if (kind == RECORD_REMOVE && slot->folder) {
-        take_content(replay, node, false);
+        take_content(replay, node->now);
         mark_changed(replay, node);
         node_move(node, NULL);
     } else if (kind == RECORD_MOVE || kind == RECORD_EXCHANGE) {
@@ -234,7 +275,8 @@ static void note_bystander(const struct replay *replay, const struct records *re
     struct node *node = kind == RECORD_NOTE || kind == RECORD_RESULT
                             ? NULL
                             : history_find(replay->history, records->real.data);
-    if (node && !node->has_result && !node_is_folder(node) && replay->head->time <= node->deadline) {
+    if (node && !node->now->has_result && !node_is_folder(node) &&
+        replay->head->time <= node->now->deadline) {
         node->is_disturbed = true;
     }
 }
@@ -249,6 +291,8 @@ static void take(struct replay *replay, struct source *source) {
         node = NULL;
     } else if (source->role == ROLE_BYSTANDER) {
         note_bystander(replay, records);
+    } else if (head->kind == RECORD_NAMELESS) {
+        change_nameless(replay);
     } else if (head->kind != RECORD_RESULT) {
         node = apply(replay, records);
         replay->history->started =

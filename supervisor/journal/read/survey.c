@@ -11,38 +11,36 @@
 /* A program can write a file and set its time back, but not the time of its inode. */
 static bool was_written_unseen(struct history *history, const struct node *node,
                                const struct file_state *now) {
-    if (!node->has_result || !node->digest || now->changed == node->after.changed) {
+    if (!node->now->has_result || !node->now->digest || now->changed == node->now->after.changed) {
         return false;
     }
     AUTO_FD int fd = openat(history_open_folder(history, node->place->folder), node->place->name,
                             O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    return fd >= 0 && state_digest(fd, now->size) != node->digest;
+    return fd >= 0 && state_digest(fd, now->size) != node->now->digest;
 }
 
 static void add_stranger(struct history *history, struct slot *slot, const struct file_state *state) {
     struct node *node = history_new_node(history, slot);
-    node->before = node->after = *state;
-    node->is_known = node->has_result = node->is_disturbed = node->has_foreign_time = true;
+    node->old->before = node->now->after = *state;
+    node->now->is_known = node->now->is_new = node->now->has_result = node->now->has_foreign_time = true;
+    node->is_disturbed = true;
 }
 
 static void take_state(struct history *history, struct node *node, struct file_state now) {
+    struct inode *inode = node->now;
     if (node->is_opened_up) {
-        now.mode = node->after.mode;
+        now.mode = inode->after.mode;
     }
-    bool is_in_use = !node->has_result && node->deadline == INT64_MAX && !S_ISDIR(now.mode);
-    if (!node->is_known) {
-        node->before = now;
-    } else if (is_in_use || !node_is_as_left(node, &now) || was_written_unseen(history, node, &now)) {
-        /* What the runs only moved or opened has nothing else to take back. */
-        bool is_intact = node->home && node->has_result && !node->has_new_content &&
-                         state_is_same(&node->before, &node->after);
-        node->is_disturbed |= !is_intact || node->home != node->place;
-        node->before = is_intact ? now : node->before;
+    bool is_in_use = !inode->has_result && inode->deadline == INT64_MAX && !S_ISDIR(now.mode);
+    if (!inode->is_known) {
+        inode->before = now;
+    } else if (is_in_use || !inode_is_as_left(inode, &now) || was_written_unseen(history, node, &now)) {
+        inode_take_foreign_change(inode, &now);
     }
-    node->has_foreign_time |=
-        node->has_result ? !state_has_same_time(&node->after, &now) : state_is_newer(&now, node->deadline);
-    node->after = now;
-    node->has_result = !is_in_use;
+    inode->has_foreign_time |=
+        inode->has_result ? !state_has_same_time(&inode->after, &now) : state_is_newer(&now, inode->deadline);
+    inode->after = now;
+    inode->has_result = !is_in_use;
 }
 
 static void compare(struct history *history, struct slot *slot, enum survey_depth depth) {
@@ -53,7 +51,8 @@ static void compare(struct history *history, struct slot *slot, enum survey_dept
     if (result == -EACCES) {
         return;
     }
-    if (node && result == 0 && (!node->after.mode || S_ISDIR(node->after.mode) == S_ISDIR(now.mode))) {
+    if (node && result == 0 &&
+        (!node->now->after.mode || S_ISDIR(node->now->after.mode) == S_ISDIR(now.mode))) {
         take_state(history, node, now);
         return;
     }
@@ -80,33 +79,31 @@ static void merge(struct history *history, struct slot *slot) {
         }
     }
     /* A folder that somebody else has made again serves as it is. */
-    if (node_is_folder(old) && (!old->is_known || (new->is_disturbed && !new->is_wanted))) {
-        old->before = new->after;
+    if (node_is_folder(old) && (!old->old->is_known || (new->is_disturbed && !new->is_wanted))) {
+        old->old->before = new->now->after;
         old->is_disturbed = new->is_disturbed = false;
     }
     node_move(new, NULL);
     node_move(old, slot);
-    old->after = new->after;
-    old->digest = new->digest;
-    old->deadline = new->deadline;
+    new->heir = old;
+    old->now = new->now;
     old->run = new->run ? new->run : old->run;
-    old->has_result = new->has_result;
     old->is_wanted |= new->is_wanted;
     old->is_disturbed |= new->is_disturbed;
-    old->has_foreign_time |= new->has_foreign_time;
     old->is_opened_up = new->is_opened_up;
-    old->has_new_content = old->has_new_entries = true;
+    old->has_new_entries = true;
 }
 
 static bool is_modified(struct history *history, const struct node *node) {
-    const struct file_state *before = &node->before;
-    const struct file_state *after = &node->after;
-    if (!state_has_same_access(before, after) || S_ISDIR(after->mode)) {
+    const struct file_state *before = &node->old->before;
+    const struct file_state *after = &node->now->after;
+    if (!state_has_same_access(before, after) || !(S_ISREG(after->mode) || S_ISLNK(after->mode))) {
         return !state_has_same_access(before, after) ||
-               (node->has_new_times && !node->has_foreign_time && !state_has_same_time(before, after));
+               (node->old->has_new_times && !node->now->has_foreign_time &&
+                !state_has_same_time(before, after));
     }
     bool looks_same = state_has_same_content(before, after);
-    if (!node->has_new_content || before->size != after->size || !(looks_same || node->is_disturbed)) {
+    if (!node_has_new_content(node) || before->size != after->size || !(looks_same || node->is_disturbed)) {
         return !looks_same;
     }
     /* The times may have been set back, or the user may have put the old content back by other means. */
@@ -116,6 +113,15 @@ static bool is_modified(struct history *history, const struct node *node) {
         folder >= 0 && state_read(folder, node->place->name, &now) == 0 && state_is_same(&now, after);
     int matches = is_there ? kept_matches(history, node, folder, node->place->name) : -1;
     return matches < 0 ? !looks_same : !matches;
+}
+
+/* What has been done to a file through any of its names holds for each. */
+static void conclude(struct history *history, struct node *node) {
+    node->is_wanted |= node->home && node->place && node->old->is_wanted;
+    node->run = node->run ? node->run : node->old->changer;
+    node->is_disturbed |= node->old->is_disturbed || node->now->is_disturbed ||
+                          (node->now->is_adopted && (node->home != node->place || node->old != node->now));
+    node->is_modified = node->home && node->place && node->is_wanted && is_modified(history, node);
 }
 
 void survey_strangers(struct history *history, struct node *folder) {
@@ -139,7 +145,7 @@ void survey_strangers(struct history *history, struct node *folder) {
 
 static bool needs_a_look(const struct slot *slot, enum survey_depth depth) {
     const struct node *node = slot->current;
-    return depth == SURVEY_ALL ? node || slot->original : node && node->is_wanted && !node->has_result;
+    return depth == SURVEY_ALL ? node || slot->original : node && node->is_wanted && !node->now->has_result;
 }
 
 static void survey(struct history *history, struct node *folder, enum survey_depth depth) {
@@ -149,9 +155,6 @@ static void survey(struct history *history, struct node *folder, enum survey_dep
         }
         merge(history, slot);
         struct node *node = slot->current;
-        if (node && node->home && node->is_wanted) {
-            node->is_modified = is_modified(history, node);
-        }
         if (node && node_is_folder(node)) {
             survey(history, node, depth);
         }
@@ -163,4 +166,7 @@ static void survey(struct history *history, struct node *folder, enum survey_dep
 
 void history_survey(struct history *history, enum survey_depth depth) {
     survey(history, history->root, depth);
+    for (struct node *node = history->nodes; node; node = node->next) {
+        conclude(history, node);
+    }
 }

@@ -72,10 +72,12 @@ static void print_change(const struct listing *listing, const struct change *cha
         printf("%s%s -> ", listing_name(&arena, project, change->from), slash);
     }
     printf("%s%s", listing_name(&arena, project, change->real), slash);
-    mode_t old = node->before.mode;
-    if (node->home && node->place && old != node->after.mode && !((old ^ node->after.mode) & S_IFMT)) {
+    mode_t old = node->old->before.mode;
+    if (node->home && node->place && old != node->now->after.mode &&
+        !((old ^ node->now->after.mode) & S_IFMT)) {
         style_print(STYLE_DIM, "  (",
-                    arena_printf(&arena, "mode %o -> %o", old & ALLPERMS, node->after.mode & ALLPERMS), ")");
+                    arena_printf(&arena, "mode %o -> %o", old & ALLPERMS, node->now->after.mode & ALLPERMS),
+                    ")");
     } else if (change->from && node->is_modified) {
         style_print(STYLE_DIM, "  (", "and modified", ")");
     }
@@ -229,7 +231,7 @@ void listing_print_json(const struct listing *listing) {
         json_add_text(json, "run", node->run ? node->run->id : "");
         json_add_text(json, "path", change->real);
         json_add_text(json, "change", change_word(change->kind));
-        json_add_text(json, "type", type_name(node->place ? node->after.mode : node->before.mode));
+        json_add_text(json, "type", type_name(node->place ? node->now->after.mode : node->old->before.mode));
         json_add_text(json, "from", change->from);
         json_add_text(json, "command", node->run ? node->run->command : NULL);
         add_if(json, "modified", change->from && node->is_modified);

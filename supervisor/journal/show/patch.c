@@ -98,8 +98,8 @@ static int file_with(const char *line) {
 }
 
 static int open_old(struct history *history, struct arena *arena, const struct node *node) {
-    if (!node->home || !S_ISREG(node->before.mode) || node->before.size == 0) {
-        return file_with(node->home ? node->link_text : NULL);
+    if (!node->home || !S_ISREG(node->old->before.mode) || node->old->before.size == 0) {
+        return file_with(node->home ? node->old->link_text : NULL);
     }
     const char *kept = kept_content(history, arena, node);
     return kept ? open(kept, O_RDONLY | O_CLOEXEC) : -1;
@@ -115,7 +115,7 @@ static int open_new(struct history *history, const struct node *node) {
         print_note("it is no longer there");
         return -1;
     }
-    if (!state_has_same_content(&now, &node->after)) {
+    if (!state_has_same_content(&now, &node->now->after)) {
         print_note("it has changed since, and is shown as it is now");
     }
     if (S_ISREG(now.mode)) {
@@ -132,7 +132,7 @@ static bool is_large(int fd) {
 
 void patch_print(const struct listing *listing, const struct change *change) {
     const struct node *node = change->node;
-    if (node_is_folder(node) || (node->home && node->place && !node->has_new_content)) {
+    if (node_is_folder(node) || (node->home && node->place && !node_has_new_content(node))) {
         return;
     }
     struct arena arena = {0};

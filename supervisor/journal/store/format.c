@@ -100,11 +100,13 @@ bool state_has_same_content(const struct file_state *one, const struct file_stat
 }
 
 bool state_is_same(const struct file_state *one, const struct file_state *other) {
-    return state_has_same_access(one, other) && (S_ISDIR(one->mode) || state_has_same_content(one, other));
+    bool has_content = S_ISREG(one->mode) || S_ISLNK(one->mode);
+    return state_has_same_access(one, other) && (!has_content || state_has_same_content(one, other));
 }
 
 uint64_t state_version(const struct file_state *state) {
-    return mix(mix(state->id, state->size), (uint64_t)state->changed);
+    return mix(mix(mix(state->id, state->size), (uint64_t)state->modified_seconds),
+               state->modified_nanoseconds);
 }
 
 static struct kept_name kept_name(char letter, uint64_t number) {

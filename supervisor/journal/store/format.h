@@ -78,6 +78,7 @@ enum record_kind {
      * id with that, that another file had taken its name.
      */
     RECORD_RESULT,
+    RECORD_NAMELESS, /* a change to a removed file, through a descriptor; its id tells which */
     RECORD_KINDS,
 };
 
@@ -86,7 +87,7 @@ enum {
     RECORD_TIMES = 1 << 1,     /* it sets the times */
     RECORD_COPIED = 1 << 2,    /* the run's folder has a copy of the file */
     RECORD_LINKED = 1 << 3,    /* it has the file itself */
-    RECORD_UNKEPT = 1 << 4,    /* it has neither, although it should */
+    RECORD_WRITES = 1 << 4,    /* the file itself may get other bytes, so a link to it is not enough */
     RECORD_UNTOUCHED = 1 << 5, /* of a result: nothing was written after all, and the copy is gone */
 };
 
@@ -130,7 +131,7 @@ bool state_is_newer(const struct file_state *state, int64_t time);
 bool state_has_same_access(const struct file_state *one, const struct file_state *other);
 /* By size and modification time. */
 bool state_has_same_content(const struct file_state *one, const struct file_state *other);
-/* In all that undo restores. A folder's time is left out, as every new entry changes it. */
+/* In all that undo restores. The time of a folder or a FIFO is left out, as any use changes it. */
 bool state_is_same(const struct file_state *one, const struct file_state *other);
 
 /* The names of kept files in a run's folder. */

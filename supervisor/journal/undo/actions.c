@@ -46,8 +46,8 @@ static int aim_at_unchanged(struct action *action, struct actor *actor, const st
     int result = aim(action, actor, node->place, how);
     const struct file_state now = state_of(&action->info);
     bool is_unchanged = S_ISDIR(now.mode) ? node_is_folder(node)
-                                          : state_is_same(&now, &node->after) ||
-                                                (now.id == node->after.id && node->after.links > 1);
+                                          : state_is_same(&now, &node->now->after) ||
+                                                (now.id == node->now->after.id && node->now->is_shared);
     return result == 0 && !is_unchanged && !actor->force ? -ESTALE : result;
 }
 
@@ -75,11 +75,17 @@ static void place(struct actor *actor, struct node *node, struct slot *slot) {
     node_move(node, slot);
 }
 
+static const char *path_of_other_name(struct actor *actor, const struct node *node) {
+    const struct node *other = node_other_name(node);
+    return other ? slot_path(&actor->scratch, other->place, MOMENT_NOW) : NULL;
+}
+
 int action_remove(struct actor *actor, struct node *node) {
     struct action action;
+    const char *other = path_of_other_name(actor, node);
     int result = aim_at_unchanged(&action, actor, node, STEP_CONTENT);
     if (result < 0 ||
-        (result = recorded(&action, journal_remove(actor->journal, &action.step, &action.file)))) {
+        (result = recorded(&action, journal_remove(actor->journal, &action.step, &action.file, other)))) {
         return result;
     }
     int flags = S_ISDIR(action.info.stx_mode) ? AT_REMOVEDIR : 0;
@@ -153,7 +159,7 @@ int action_set(struct actor *actor, struct node *node, const struct file_state *
     if (result < 0 || (has_access && (!sets_time || state_has_same_time(&now, wanted)))) {
         return result;
     }
-    bool is_own_time = sets_time && (!S_ISDIR(now.mode) || node->has_new_times);
+    bool is_own_time = sets_time && (!S_ISDIR(now.mode) || node->old->has_new_times);
     action.step.how |= is_own_time ? STEP_TIMES : has_access ? STEP_IN_PASSING : 0U;
     result = recorded(&action, journal_change(actor->journal, &action.step, &action.file));
     return result < 0 ? result : end(&action, set_by_name(&action.file, wanted, sets_time), -1);
@@ -170,14 +176,14 @@ static int fill(int to, const char *kept) {
 
 int action_rewrite(struct actor *actor, struct node *node) {
     struct action action;
-    const char *kept = kept_copy(&actor->scratch, node);
+    const char *kept = kept_copy(actor->history, &actor->scratch, node);
     int result = aim_at_unchanged(&action, actor, node, STEP_CONTENT | STEP_TIMES);
-    if (result < 0 || !S_ISREG(action.info.stx_mode) || (!kept && node->before.size > 0)) {
+    if (result < 0 || !S_ISREG(action.info.stx_mode) || (!kept && node->old->before.size > 0)) {
         return result < 0 ? result : -ESTALE;
     }
     AUTO_FD int handle = handle_open(action.file.folder, action.file.name, O_NOFOLLOW, 0);
     struct file_state opened;
-    if (handle < 0 || state_read(handle, "", &opened) < 0 || opened.id != node->after.id) {
+    if (handle < 0 || state_read(handle, "", &opened) < 0 || opened.id != node->now->after.id) {
         return -ESTALE;
     }
     /* Its mode may keep its owner from reading or writing it. */
@@ -185,7 +191,7 @@ int action_rewrite(struct actor *actor, struct node *node) {
         opened.mode |= S_IRUSR | S_IWUSR;
         result = action_set(actor, node, &opened, false);
         result = result < 0 ? result : handle_stat(handle, "", &action.info);
-        node->after.mode = opened.mode;
+        node->now->after.mode = opened.mode;
     }
     if (result < 0 ||
         (result = recorded(&action, journal_change(actor->journal, &action.step, &action.file)))) {
@@ -193,66 +199,93 @@ int action_rewrite(struct actor *actor, struct node *node) {
     }
     AUTO_FD int fd = handle_reopen(handle, O_WRONLY | O_TRUNC, 0);
     result = fd < 0 ? fd : fill(fd, kept);
-    return end(&action, result < 0 ? result : set_attributes(handle, &node->before, true), -1);
+    result = end(&action, result < 0 ? result : set_attributes(handle, &node->old->before, true), -1);
+    if (result == 0) {
+        node->now->after = node->old->before;
+        node->old->was_written = false;
+    }
+    return result;
 }
 
-static int create_copy(struct action *action, const struct node *node, const char *kept) {
+static int create_copy(struct action *action, const struct node *node) {
     const struct journal_file *file = &action->file;
+    const char *kept = kept_copy(action->actor->history, &action->actor->scratch, node);
+    if (!kept && node->old->before.size > 0) {
+        return end(action, -ENOENT, -1);
+    }
     AUTO_FD int fd = openat(file->folder, file->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     int result = fd < 0 ? -errno : fill(fd, kept);
-    result = result < 0 ? result : set_attributes(fd, &node->before, true);
+    result = result < 0 ? result : set_attributes(fd, &node->old->before, true);
     if (result < 0 && fd >= 0) {
         unlinkat(file->folder, file->name, 0);
     }
     return end(action, result, fd);
 }
 
-/* The file itself comes back if it has the old content or other names, and otherwise a copy. */
-static int create_file(struct action *action, struct node *node) {
-    struct actor *actor = action->actor;
-    struct file_state state;
-    const char *link = kept_link(actor->history, &actor->scratch, node, &state);
-    const char *copy = kept_copy(&actor->scratch, node);
-    if (link && (!node->was_written || state.links > 1)) {
-        /* With several names, the store's link may be needed again. */
-        int result = node->before.links > 1 || node->other_name
-                         ? checked(linkat(AT_FDCWD, link, action->file.folder, action->file.name, 0))
-                         : rename_to_new(AT_FDCWD, link, &action->file);
-        if (result != -EXDEV) {
-            node->after = state;
-            return end(action, result, -1);
-        }
-    }
-    if (!copy && !(link && !node->was_written) && node->before.size > 0) {
-        return end(action, -ENOENT, -1);
-    }
-    return create_copy(action, node, copy ? copy : node->was_written ? NULL : link);
-}
-
 static int create_other(struct action *action, const struct node *node) {
     const struct journal_file *file = &action->file;
-    const struct file_state *old = &node->before;
-    int result =
-        checked(S_ISDIR(old->mode) ? mkdirat(file->folder, file->name, node->is_known ? S_IRWXU : ACCESSPERMS)
-                : S_ISLNK(old->mode)
-                    ? symlinkat(node->link_text, file->folder, file->name)
-                    : mknodat(file->folder, file->name, old->mode, S_ISFIFO(old->mode) ? 0 : old->size));
+    const struct file_state *old = &node->old->before;
+    int result = checked(
+        S_ISDIR(old->mode) ? mkdirat(file->folder, file->name, node->old->is_known ? S_IRWXU : ACCESSPERMS)
+        : S_ISLNK(old->mode)
+            ? symlinkat(node->old->link_text, file->folder, file->name)
+            : mknodat(file->folder, file->name, old->mode, S_ISFIFO(old->mode) ? 0 : old->size));
     end(action, result, -1);
     return result < 0 || S_ISDIR(old->mode) ? result : set_by_name(file, old, true);
 }
 
+/* The very file that a node was, if it still exists: under another name, or in the store. */
+struct original {
+    struct journal_file file; /* without `real` in the store, and without `info` if it is nowhere */
+    struct statx info;
+};
+
+static void find_original(struct actor *actor, const struct node *node, struct original *ret_original) {
+    const struct node *other = node_other_name(node);
+    struct journal_file *file = &ret_original->file;
+    struct file_state state;
+    *file = (struct journal_file){.real = path_of_other_name(actor, node)};
+    file->folder = other ? history_open_folder(actor->history, other->place->folder) : AT_FDCWD;
+    file->name = other ? other->place->name : kept_link(actor->history, &actor->scratch, node, &state);
+    if (file->name && handle_stat(file->folder, file->name, &ret_original->info) == 0 &&
+        (!other || state_of(&ret_original->info).id == node->old->before.id)) {
+        file->info = &ret_original->info;
+    }
+}
+
+/* The original comes back if it has the old content or other names, and otherwise a copy. */
 int action_create(struct actor *actor, struct node *node, struct slot *slot) {
+    struct inode *old = node->old;
+    struct original original;
+    find_original(actor, node, &original);
+    const struct journal_file *source = &original.file;
+    struct file_state state = source->info ? state_of(source->info) : old->before;
+    old->was_written |=
+        !state_has_same_content(&state, &old->before) && kept_copy(actor->history, &actor->scratch, node);
+    /* With several names, the store's link may be needed again. */
+    bool links = source->info && old->is_shared;
     struct action action;
     int result = aim(&action, actor, slot, 0);
-    if (result < 0 ||
-        (result = recorded(&action, journal_add(actor->journal, &action.step, &action.file, NULL)))) {
+    if (result < 0 || (result = recorded(&action, journal_add(actor->journal, &action.step, &action.file,
+                                                              links ? source : NULL)))) {
         return result;
     }
-    node->after = node->before;
-    result = S_ISREG(node->before.mode) ? create_file(&action, node) : create_other(&action, node);
+    if (links) {
+        result =
+            end(&action,
+                checked(linkat(source->folder, source->name, action.file.folder, action.file.name, 0)), -1);
+    } else if (source->info && !old->was_written) {
+        result = end(&action, rename_to_new(source->folder, source->name, &action.file), -1);
+    } else {
+        result = S_ISREG(old->before.mode) ? create_copy(&action, node) : create_other(&action, node);
+        state = old->before;
+        state.id = 0;
+    }
     if (result == 0) {
-        node->is_disturbed = node->has_foreign_time = false;
-        node->has_new_entries = true;
+        node->now = old;
+        old->after = state;
+        old->has_foreign_time = node->is_disturbed = false;
+        node->has_new_entries = node->is_created = true;
         place(actor, node, slot);
     }
     return result;

@@ -70,7 +70,7 @@ static void make_way(struct history *history, struct node *node, bool force) {
 
 static enum obstacle own_obstacle(const struct history *history, const struct node *node, bool force) {
     if (node->is_disturbed && !force) {
-        return node->place && !node->has_result ? OBSTACLE_IN_USE : OBSTACLE_CHANGED;
+        return node->place && !node->now->has_result ? OBSTACLE_IN_USE : OBSTACLE_CHANGED;
     }
     return node_is_unkept(history, node) ? OBSTACLE_UNKEPT : OBSTACLE_NONE;
 }

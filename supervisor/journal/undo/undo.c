@@ -43,7 +43,7 @@ static void open_up(struct undo *undo, struct node *folder) {
     FOR_EACH_SLOT (slot, folder) {
         struct node *node = slot->current;
         struct file_state now;
-        if (!node || (node->after.mode && !node_is_folder(node))) {
+        if (!node || (node->now->after.mode && !node_is_folder(node))) {
             continue;
         }
         int handle = history_open_folder(undo->actor.history, folder);
@@ -52,15 +52,32 @@ static void open_up(struct undo *undo, struct node *folder) {
         }
         const mode_t closed = now.mode;
         now.mode |= S_IRWXU;
-        if (now.mode != closed && now.uid == geteuid() && (node->is_known || !(closed & S_IXUSR)) &&
+        if (now.mode != closed && now.uid == geteuid() && (node->old->is_known || !(closed & S_IXUSR)) &&
             action_set(&undo->actor, node, &now, false) == 0) {
-            node->is_disturbed |= node->has_result && node->after.mode != closed && node->is_wanted;
-            node->after.mode = closed;
+            node->is_disturbed |= node->now->has_result && node->now->after.mode != closed && node->is_wanted;
+            node->now->after.mode = closed;
             node->is_opened_up = true;
         }
         arena_reset(&undo->actor.scratch);
         open_up(undo, node);
     }
+}
+
+static bool is_written_original(const struct node *node) {
+    return node->old->was_written && node->now->after.id == node->old->before.id;
+}
+
+/* A name that is to go may be the only one by which the history knows a file that it has changed. */
+static int remove_name(struct actor *actor, struct node *node) {
+    struct node link = *node;
+    const struct inode *inode = link.old = node->now;
+    int result = 0;
+    if ((!node->home || node->old != inode) && !inode->is_new && inode->is_wanted && !inode->is_disturbed) {
+        result = !is_written_original(&link) ? action_set(actor, &link, &inode->before, !inode->was_written)
+                 : kept_copy(actor->history, &actor->scratch, &link) ? action_rewrite(actor, &link)
+                                                                     : 0;
+    }
+    return result < 0 ? result : action_remove(actor, node);
 }
 
 static void remove_added(struct undo *undo, struct node *node) {
@@ -72,14 +89,14 @@ static void remove_added(struct undo *undo, struct node *node) {
     if (node->acts && !node->home) {
         struct change_counts counts = {0};
         counts_add(&counts, node);
-        conclude(undo, node, &counts, action_remove(&undo->actor, node));
+        conclude(undo, node, &counts, remove_name(&undo->actor, node));
     }
 }
 
 /* What has a name now may have to go where something else still is, so it steps aside first. */
 static int clear_slot(struct undo *undo, struct slot *slot) {
     struct node *node = slot->current;
-    if (node && node->acts && !node->home && !node_is_folder(node)) {
+    if (node && node->acts && !node->home && !node_is_folder(node) && !node->now->is_shared) {
         remove_added(undo, node);
     } else if (node && node->acts) {
         const char *name =
@@ -95,40 +112,33 @@ static int clear_slot(struct undo *undo, struct slot *slot) {
 
 /* In place if it can be, since that keeps the file's other names and its extended attributes. */
 static int restore_content(struct actor *actor, struct node *node) {
-    bool is_same_file = node->after.id == node->before.id && S_ISREG(node->before.mode);
-    if (is_same_file && !node->was_written && node->linker) {
-        return action_set(actor, node, &node->before, true);
-    }
-    if (is_same_file) {
+    if (node->now->after.id == node->old->before.id) {
         int result = action_rewrite(actor, node);
-        if (node->after.links > 1 || !(actor->is_unrecorded || result == -ETXTBSY || result == -EACCES)) {
+        if (node->now->after.links > 1 ||
+            !(actor->is_unrecorded || result == -ETXTBSY || result == -EACCES)) {
             return result;
         }
     }
     struct slot *slot = node->place;
-    int result = action_remove(actor, node);
+    int result = remove_name(actor, node);
     return result < 0 ? result : action_create(actor, node, slot);
 }
 
 static int restore_file(struct actor *actor, struct node *node, bool was_created) {
-    int result = 0;
-    if (!was_created && !node->has_new_content) {
-        /* After somebody else's write, the old time would be a lie. */
-        return node->is_modified ? action_set(actor, node, &node->before, !node->is_disturbed) : 0;
+    if (!was_created && !node->is_modified) {
+        return 0;
     }
-    if (!was_created) {
-        const uint64_t id = node->after.id;
-        if (!node->is_modified || (result = restore_content(actor, node)) < 0 || node->after.id == id) {
-            return result;
-        }
-    }
-    /* If the file itself has come back from the store, it is as it was when it was removed. */
-    if (node->was_written && node->after.changed != node->before.changed) {
+    int result = !was_created && node_has_new_content(node) ? restore_content(actor, node) : 0;
+    /* A file that has come back from the store is as it was when it was removed. */
+    if (result == 0 && is_written_original(node)) {
         return action_rewrite(actor, node);
     }
-    bool has_grown = node->after.size != node->before.size;
-    return state_is_same(&node->after, &node->before) ? 0
-                                                      : action_set(actor, node, &node->before, !has_grown);
+    /* After somebody else's write, the old time would be a lie. */
+    const struct file_state *before = &node->old->before;
+    bool sets_time = !node->is_disturbed && node->now->after.size == before->size;
+    return result < 0 || (was_created && state_is_same(&node->now->after, before))
+               ? result
+               : action_set(actor, node, before, sets_time);
 }
 
 static void restore(struct undo *undo, struct node *node) {
@@ -169,13 +179,14 @@ static void finish_folders(struct undo *undo, struct node *folder) {
             finish_folders(undo, slot->current);
         }
     }
-    bool is_restored = folder->acts && folder->is_known;
-    bool sets_time = folder->is_known && folder->home && has_old_entries && !folder->has_foreign_time &&
-                     (folder->has_new_entries || (is_restored && folder->has_new_times));
+    bool is_restored = folder->acts && folder->old->is_known;
+    bool sets_time = folder->old->is_known && folder->home && has_old_entries &&
+                     !folder->now->has_foreign_time &&
+                     (folder->has_new_entries || (is_restored && folder->old->has_new_times));
     if (is_restored || sets_time || folder->is_opened_up) {
-        struct file_state wanted = is_restored ? folder->before : folder->after;
-        wanted.modified_seconds = folder->before.modified_seconds;
-        wanted.modified_nanoseconds = folder->before.modified_nanoseconds;
+        struct file_state wanted = is_restored ? folder->old->before : folder->now->after;
+        wanted.modified_seconds = folder->old->before.modified_seconds;
+        wanted.modified_nanoseconds = folder->old->before.modified_nanoseconds;
         int result = action_set(&undo->actor, folder, &wanted, sets_time);
         if (result < 0) {
             fail(undo, folder, result);
@@ -188,14 +199,13 @@ static void finish_folders(struct undo *undo, struct node *folder) {
 static void drop_spare_links(struct undo *undo) {
     struct history *history = undo->actor.history;
     for (const struct node *node = history->nodes; node; node = node->next) {
-        if (node->linker && node->home && node->place != node->home &&
-            (node->before.links > 1 || node->other_name)) {
+        if (node->old->linker && node->home && node->place != node->home && node->old->is_shared) {
             return;
         }
     }
     for (const struct node *node = history->nodes; node; node = node->next) {
         struct file_state state;
-        const char *link = node->acts && node->home && (node->before.links > 1 || node->other_name)
+        const char *link = node->is_created && node->old->is_shared
                                ? kept_link(history, &undo->actor.scratch, node, &state)
                                : NULL;
         if (link && state.links > 1) {

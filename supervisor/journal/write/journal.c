@@ -53,7 +53,7 @@ static void *record_results(void *argument) {
     pthread_sigmask(SIG_SETMASK, &all, NULL);
     pthread_mutex_lock(&journal->lock);
     if (!journal->is_closed) {
-        journal->end_watch = end_time_watch(journal->log.fd, journal->is_command);
+        journal->end_watch = end_time_watch(journal->log.fd, journal->kind == RUN_COMMAND);
     }
     for (;;) {
         while (journal->is_closed || journal->is_idle) {
@@ -79,7 +79,7 @@ static int open_log(struct journal *journal) {
     if (result == 0) {
         journal->is_open = true;
         journal->is_idle = true;
-        journal->is_command = label.kind == RUN_COMMAND;
+        journal->kind = label.kind;
         journal->is_disk_full = store_is_short_of_room(journal->log.folder, 0);
         /* Without the thread, results are recorded at the end. */
         thread_start(record_results, journal, THREAD_STACK_SIZE, NULL);
@@ -107,14 +107,6 @@ void journal_open(struct journal *journal) {
     pthread_mutex_unlock(&journal->lock);
 }
 
-void journal_detach(struct journal *journal, const struct journal_file *file) {
-    pthread_mutex_lock(&journal->lock);
-    if (journal->is_open) {
-        keep_detach(&journal->log, journal->settings, file);
-    }
-    pthread_mutex_unlock(&journal->lock);
-}
-
 void journal_settle(struct journal *journal) {
     pthread_mutex_lock(&journal->lock);
     if (journal->is_open && !journal->is_closed) {
@@ -138,7 +130,7 @@ void journal_close(struct journal *journal, unsigned flags) {
     }
     journal->is_closed = true;
     pthread_mutex_unlock(&journal->lock);
-    if (was_open && journal->is_command) {
+    if (was_open && journal->kind == RUN_COMMAND) {
         retention_apply_if_due(journal->places->journal_dir, journal->settings,
                                progress->length + progress->kept_bytes);
     }

@@ -46,10 +46,16 @@ struct journal_step {
 
 /* Of an existing file's content, mode, owner or times. */
 int journal_change(struct journal *journal, struct journal_step *step, const struct journal_file *file);
-/* `source` is the file that a hard link is made to, if the journal covers that; else NULL. */
+/* The same for a removed file, which a descriptor still reaches. The store may hold a link to it. */
+int journal_change_nameless(struct journal *journal, struct journal_step *step,
+                            const struct journal_file *file);
+/* `source` is the file that a hard link is made to, or NULL. It has no `real` if the journal does not cover
+ * it. */
 int journal_add(struct journal *journal, struct journal_step *step, const struct journal_file *entry,
                 const struct journal_file *source);
-int journal_remove(struct journal *journal, struct journal_step *step, const struct journal_file *entry);
+/* `other_name` is the real path of another hard link to the file, or NULL if none is known. */
+int journal_remove(struct journal *journal, struct journal_step *step, const struct journal_file *entry,
+                   const char *other_name);
 /* No other change of the run can begin until it has ended. */
 int journal_move(struct journal *journal, struct journal_step *step, const struct journal_file *from,
                  const struct journal_file *to);
@@ -59,9 +65,6 @@ void journal_end(struct journal_step *step, bool is_done, int created);
 
 /* Makes the run known, even if it changes nothing. */
 void journal_open(struct journal *journal);
-/* A removed file can still be changed through a descriptor, which must not reach the version that was kept.
- */
-void journal_detach(struct journal *journal, const struct journal_file *file);
 /* Records the results of all files that no process has open for writing. */
 void journal_settle(struct journal *journal);
 /* When no process of the run is left. `flags` are added to the header's. */

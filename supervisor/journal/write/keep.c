@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/fs.h>
-#include <stdio.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -79,18 +78,4 @@ int keep_copy(struct run_log *log, const struct undo_settings *settings, const s
         log->copied_bytes += state.size;
     }
     return result;
-}
-
-void keep_detach(struct run_log *log, const struct undo_settings *settings, const struct journal_file *file) {
-    static const char spare[] = "detached";
-    const struct file_state state = state_of(file->info);
-    const struct kept_name name = kept_link_name(state.id);
-    struct file_state kept;
-    if (state_read(log->folder, name.text, &kept) == 0 && kept.id == state.id &&
-        copy_as(log, settings, file, spare) == 0) {
-        const struct timespec times[] = {{.tv_nsec = UTIME_OMIT},
-                                         {state.modified_seconds, state.modified_nanoseconds}};
-        utimensat(log->folder, spare, times, 0);
-        renameat(log->folder, spare, log->folder, name.text);
-    }
 }

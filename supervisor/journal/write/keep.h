@@ -20,5 +20,3 @@ void keep_unlink(struct run_log *log, uint64_t id, uint64_t size);
 /* A clone where the file system has them. Otherwise -EFBIG past a limit of `settings`. */
 int keep_copy(struct run_log *log, const struct undo_settings *settings, const struct journal_file *file);
 void keep_drop_copy(struct run_log *log, const struct file_state *state);
-/* If the file is kept by a link, a copy takes the link's place. */
-void keep_detach(struct run_log *log, const struct undo_settings *settings, const struct journal_file *file);

@@ -59,6 +59,7 @@ static void take_out(struct pending *pending, struct pending_file *file) {
 
 static void release(struct pending_file *file) {
     free(file->real);
+    free(file->other_name);
     free(file);
 }
 
@@ -114,7 +115,7 @@ static bool find_result(const struct pending_file *file, bool has_ended, struct 
         *ret_state = (struct file_state){.id = ret_state->id};
         return true;
     }
-    if (!S_ISREG(ret_state->mode) || !(file->flags & PENDING_CONTENT)) {
+    if (!S_ISREG(ret_state->mode) || !(file->flags & PENDING_OPEN)) {
         return true;
     }
     AUTO_FD int fd = open_limited(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK, 0);

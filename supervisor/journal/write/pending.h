@@ -14,13 +14,15 @@ enum {
     PENDING_CHANGED = 1 << 0, /* a record of a change covers it, and not just a note */
     PENDING_TIMES = 1 << 1,
     PENDING_CONTENT = 1 << 2, /* its old content has been dealt with, or it is new */
+    PENDING_OPEN = 1 << 4,    /* it may be, for writing */
     PENDING_COPIED = 1 << 3,  /* as `before` has it */
 };
 
 struct pending_file {
     char *real;
-    uint64_t record; /* the number of its latest one */
-    uint64_t id;     /* or 0 for whichever file has the name */
+    char *other_name; /* a hard link to the same file that the run has made or linked from; or NULL */
+    uint64_t record;  /* the number of its latest one */
+    uint64_t id;      /* or 0 for whichever file has the name */
     unsigned flags;
     unsigned users; /* changes that have begun and not ended */
     int64_t touched;

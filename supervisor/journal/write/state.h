@@ -17,12 +17,13 @@ struct journal {
     bool is_open;
     bool is_closed;
     bool is_idle; /* the thread that records results waits for `has_pending` */
-    bool is_command;
+    enum run_kind kind;
     bool is_disk_full; /* or nearly so, at the first change */
     bool is_lossy;
     int end_watch; /* a pidfd, or -1 */
     struct run_log log;
     struct pending pending;
+    struct hash_set nameless; /* the removed files that have been copied */
 };
 
 /* With the lock held, before any record. Returns 0 or -errno. */

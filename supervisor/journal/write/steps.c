@@ -2,6 +2,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/openat2.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -17,8 +19,10 @@ struct step_record {
     uint64_t number;
     const char *real;
     const char *other;
+    const char *linked_from;
     bool made_link; /* the step did, and not an earlier one for another name of the file */
     bool made_copy;
+    bool may_be_open; /* under another name */
     bool is_tree;
 };
 
@@ -86,9 +90,11 @@ enum fate { FATE_WRITTEN, FATE_REMOVED, FATE_MOVED_OUTSIDE };
 
 static int keep_content(struct journal_step *step, struct step_record *record,
                         const struct journal_file *file, enum fate fate) {
-    /* A link also brings back the file's tie to its other names. */
-    if (has_kept_content(step, record)) {
-        if (fate == FATE_REMOVED && record->head.state.links > 1) {
+    /* A link also brings back the file's tie to its other names, and after an undo to earlier records. */
+    bool is_tied =
+        fate != FATE_WRITTEN && (record->head.state.links > 1 || step->journal->kind != RUN_COMMAND);
+    if (!S_ISREG(record->head.state.mode) || has_kept_content(step, record)) {
+        if (is_tied && !S_ISDIR(record->head.state.mode)) {
             try_link(step, record, file);
         }
         return 0;
@@ -102,7 +108,10 @@ static int keep_content(struct journal_step *step, struct step_record *record,
         return 0;
     }
     int result = try_copy(step, record, file);
-    return result < 0 && fate == FATE_MOVED_OUTSIDE && try_link(step, record, file) == 0 ? 0 : result;
+    record->head.flags |= fate == FATE_MOVED_OUTSIDE && result == 0 ? RECORD_WRITES : 0;
+    return fate == FATE_MOVED_OUTSIDE && (is_tied || result < 0) && try_link(step, record, file) == 0
+               ? 0
+               : result;
 }
 
 static const char *link_text(struct arena *arena, const struct journal_file *file) {
@@ -115,8 +124,8 @@ static const char *link_text(struct arena *arena, const struct journal_file *fil
 static int add_with_content(struct journal_step *step, struct step_record record,
                             const struct journal_file *file, enum fate fate) {
     mode_t mode = record.head.state.mode;
-    int result = S_ISREG(mode) ? keep_content(step, &record, file, fate) : 0;
-    record.head.flags |= RECORD_CONTENT | (result < 0 ? RECORD_UNKEPT : 0);
+    int result = keep_content(step, &record, file, fate);
+    record.head.flags |= RECORD_CONTENT | (fate == FATE_WRITTEN ? RECORD_WRITES : 0);
     record.other = S_ISLNK(mode) ? link_text(step->arena, file) : NULL;
     record.is_tree = fate == FATE_MOVED_OUTSIDE && S_ISDIR(mode);
     add_record(step, record);
@@ -148,15 +157,19 @@ static void drop_links(struct journal_step *step) {
 static struct pending_file *follow(struct journal_step *step, const struct step_record *record,
                                    const char *real) {
     struct pending_file *file = pending_touch(&step->journal->pending, real);
-    bool is_new = record->head.kind == RECORD_ADD || record->head.kind == RECORD_LINK;
-    if (is_new || (file->id && file->id != record->head.state.id)) {
+    bool is_added = record->head.kind == RECORD_ADD || record->head.kind == RECORD_LINK;
+    if (is_added || (file->id && file->id != record->head.state.id)) {
         file->flags = 0;
     }
+    /* Nothing has to be known of what is done to a new file, unless it has other names. */
+    bool is_new = record->head.kind == RECORD_ADD &&
+                  (record->head.state.links <= 1 || S_ISDIR(record->head.state.mode));
+    file->flags |= record->may_be_open || record->head.kind == RECORD_ADD ? PENDING_OPEN : 0;
     file->record = record->number;
     file->id = step->how & STEP_REPLACES ? 0 : record->head.state.id;
     file->flags |= record->head.kind == RECORD_CHANGE || is_new ? PENDING_CHANGED : 0;
     file->flags |= (record->head.flags & RECORD_TIMES) || is_new ? PENDING_TIMES : 0;
-    file->flags |= record->head.flags & RECORD_CONTENT ? PENDING_CONTENT : 0;
+    file->flags |= record->head.flags & RECORD_CONTENT ? PENDING_CONTENT | PENDING_OPEN : 0;
     if (record->made_copy) {
         file->flags |= PENDING_COPIED;
         file->before = record->head.state;
@@ -224,6 +237,21 @@ int journal_change(struct journal *journal, struct journal_step *step, const str
     return result;
 }
 
+int journal_change_nameless(struct journal *journal, struct journal_step *step,
+                            const struct journal_file *file) {
+    int result = begin(journal, step);
+    struct step_record record = record_for(RECORD_NAMELESS, file);
+    record.head.flags = step->how & STEP_TIMES ? RECORD_TIMES : 0;
+    if (result == 0 && (step->how & STEP_CONTENT) && hash_set_add(&journal->nameless, record.head.state.id)) {
+        step->loss = try_copy(step, &record, file);
+    }
+    if (result == 0) {
+        record.head.flags |= step->how & STEP_CONTENT ? RECORD_CONTENT | RECORD_WRITES : 0;
+        add_record(step, record);
+    }
+    return commit(step, result, false);
+}
+
 int journal_add(struct journal *journal, struct journal_step *step, const struct journal_file *entry,
                 const struct journal_file *source) {
     int result = begin(journal, step);
@@ -232,11 +260,11 @@ int journal_add(struct journal *journal, struct journal_step *step, const struct
         struct step_record record = record_for(source ? RECORD_LINK : RECORD_ADD, source ? source : entry);
         record.real = entry->real;
         /* What is written through the new name changes the old one too. */
-        if (source) {
-            record.head.flags = has_kept_content(step, add_record(step, record_for(RECORD_NOTE, source)))
-                                    ? RECORD_CONTENT
-                                    : 0;
+        if (source && source->real) {
+            add_record(step, record_for(RECORD_NOTE, source));
         }
+        record.linked_from = source ? source->real : NULL;
+        record.may_be_open = source && source->real && work_on(step, source->real, 0);
         add_record(step, record);
     }
     return commit(step, result, false);
@@ -246,11 +274,41 @@ static int add_removal(struct journal_step *step, const struct journal_file *ent
     return add_with_content(step, record_for(RECORD_REMOVE, entry), entry, fate);
 }
 
-int journal_remove(struct journal *journal, struct journal_step *step, const struct journal_file *entry) {
+static bool is_real_name_of(const char *real, const struct statx *file, struct statx *ret_info) {
+    AUTO_FD int handle = handle_open(AT_FDCWD, real, O_NOFOLLOW, RESOLVE_NO_SYMLINKS);
+    return handle >= 0 && handle_stat(handle, "", ret_info) == 0 && same_file(ret_info, file);
+}
+
+/*
+ * A file that stays under another name needs no keeping, and a link in the store would leave its count of
+ * links too high. Undo links it back from that name. Returns whether there is one.
+ */
+static bool note_other_name(struct journal_step *step, const struct journal_file *entry, const char *real) {
+    const struct pending_file *work = work_on(step, entry->real, state_of(entry->info).id);
+    struct statx info;
+    const struct journal_file other = {.real = real ? real : work ? work->other_name : NULL, .info = &info};
+    if (!other.real || strcmp(other.real, entry->real) == 0 ||
+        !is_real_name_of(other.real, entry->info, &info)) {
+        return false;
+    }
+    struct step_record record = record_for(RECORD_NOTE, &other);
+    record.real = arena_strdup(step->arena, other.real);
+    add_record(step, record);
+    return true;
+}
+
+int journal_remove(struct journal *journal, struct journal_step *step, const struct journal_file *entry,
+                   const char *other_name) {
     int result = begin(journal, step);
     if (result == 0) {
         note_folder(step, entry);
-        result = add_removal(step, entry, FATE_REMOVED);
+        /* A redo gives the store back the links that the undo has taken from it. */
+        if (journal->kind != RUN_REDO && S_ISREG(entry->info->stx_mode) && entry->info->stx_nlink > 1 &&
+            note_other_name(step, entry, other_name)) {
+            add_record(step, record_for(RECORD_REMOVE, entry));
+        } else {
+            result = add_removal(step, entry, FATE_REMOVED);
+        }
     }
     return commit(step, result, false);
 }
@@ -332,6 +390,13 @@ int journal_move(struct journal *journal, struct journal_step *step, const struc
     return commit(step, result < 0 ? result : add_move(step, from, to), true);
 }
 
+static void set_other_name(struct pending_file *file, const char *real) {
+    if (file && real) {
+        free(file->other_name);
+        file->other_name = strdup(real);
+    }
+}
+
 static void apply(struct journal_step *step, struct step_record *record, int created) {
     struct pending *pending = &step->journal->pending;
     const struct pending_file *work = NULL;
@@ -343,7 +408,8 @@ static void apply(struct journal_step *step, struct step_record *record, int cre
         follow(step, record, record->real);
         break;
     case RECORD_LINK:
-        follow(step, record, record->real);
+        set_other_name(follow(step, record, record->real), record->linked_from);
+        set_other_name(record->linked_from ? pending_find(pending, record->linked_from) : NULL, record->real);
         break;
     case RECORD_REMOVE:
         /* Another thread may have made the name again by now. */
@@ -360,6 +426,7 @@ static void apply(struct journal_step *step, struct step_record *record, int cre
     case RECORD_NOTE:
     case RECORD_CHANGE:
     case RECORD_RESULT:
+    case RECORD_NAMELESS:
     case RECORD_KINDS:
         break;
     }

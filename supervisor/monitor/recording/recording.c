@@ -10,13 +10,13 @@
 #include "supervisor/kernel/identity.h"
 #include "supervisor/monitor/paths/permit.h"
 
-enum kind { KIND_CHANGE, KIND_ADDITION, KIND_REMOVAL, KIND_MOVE, KIND_DETACH };
+enum kind { KIND_CHANGE, KIND_ADDITION, KIND_REMOVAL, KIND_MOVE, KIND_NAMELESS };
 
 struct recording {
     enum kind kind;
     unsigned how;
     struct journal_file first;
-    struct journal_file second; /* the source of a link, or the new name; unused if it has no name */
+    struct journal_file second; /* the source of a link, or the new name; unused if it is zeroed */
     const char *at_risk;        /* the name whose content the change destroys, or NULL */
 };
 
@@ -47,14 +47,13 @@ static int begin_step(struct journal *journal, struct journal_step *step, const 
         return journal_change(journal, step, &recording->first);
     case KIND_ADDITION:
         return journal_add(journal, step, &recording->first,
-                           recording->second.real ? &recording->second : NULL);
+                           recording->second.info ? &recording->second : NULL);
     case KIND_REMOVAL:
-        return journal_remove(journal, step, &recording->first);
+        return journal_remove(journal, step, &recording->first, NULL);
     case KIND_MOVE:
         return journal_move(journal, step, &recording->first, &recording->second);
-    case KIND_DETACH:
-        journal_detach(journal, &recording->first);
-        break;
+    case KIND_NAMELESS:
+        return journal_change_nameless(journal, step, &recording->first);
     }
     return 0;
 }
@@ -116,8 +115,10 @@ static const char *if_it_has_content(const struct target *file) {
 int record_change(struct call *call, struct journal_step *ret_step, const struct target *file, unsigned how) {
     *ret_step = (struct journal_step){0};
     bool is_regular = S_ISREG(file->info.stx_mode);
-    if (call->plan->journal && file->removed && is_regular && file->info.stx_nlink > 0) {
-        return begin(call, ret_step, (struct recording){.kind = KIND_DETACH, .first = file_of(file)});
+    if (call->plan->journal && file->removed && is_regular && file->info.stx_nlink > 0 &&
+        undo_coverage(call->arena, call->plan->places, file->real) != COVERAGE_NONE) {
+        return begin(call, ret_step,
+                     (struct recording){.kind = KIND_NAMELESS, .how = how, .first = file_of(file)});
     }
     /* Opening a FIFO or a device changes nothing, and the command's own output is not its change. */
     bool is_only_used = (how & STEP_CONTENT) && !(how & STEP_REPLACES) &&
@@ -127,7 +128,7 @@ int record_change(struct call *call, struct journal_step *ret_step, const struct
     }
     return begin(call, ret_step,
                  (struct recording){.kind = KIND_CHANGE,
-                                    .how = how & ~(unsigned)RECORDING_TRUNCATES,
+                                    .how = how,
                                     .first = file_of(file),
                                     .at_risk = how & RECORDING_TRUNCATES ? if_it_has_content(file) : NULL});
 }
@@ -136,12 +137,14 @@ int record_addition(struct call *call, struct journal_step *ret_step, const stru
                     const struct target *source) {
     *ret_step = (struct journal_step){0};
     struct recording recording = {.kind = KIND_ADDITION, .first = file_of(entry)};
-    if (source && source->info.stx_nlink > 0 && is_covered(call, source)) {
+    if (source && source->info.stx_nlink > 0) {
+        bool is_source_covered = is_covered(call, source);
         /* What is written under a name outside is not seen, so the content is kept now. */
-        if (!is_covered(call, entry)) {
+        if (is_source_covered && !is_covered(call, entry)) {
             return record_change(call, ret_step, source, STEP_CONTENT | STEP_OPEN_ENDED);
         }
         recording.second = file_of(source);
+        recording.second.real = is_source_covered ? source->real : NULL;
     }
     return is_covered(call, entry) ? begin(call, ret_step, recording) : 0;
 }

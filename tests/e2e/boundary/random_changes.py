@@ -86,7 +86,7 @@ CHANGES = [
     (4, lambda rng: os.mkdir(new_path(rng))),
     (2, lambda rng: os.unlink(old_path(rng))),
     (1, lambda rng: os.rmdir(old_path(rng))),
-    (0.5, lambda rng: shutil.rmtree(old_path(rng))),
+    (0.5, lambda rng: shutil.rmtree(old_path(rng) + "/")),
     (5, lambda rng: os.rename(old_path(rng), any_path(rng))),
     (2, lambda rng: exchange(old_path(rng), old_path(rng))),
     (2, lambda rng: os.link(old_path(rng), new_path(rng), follow_symlinks=False)),

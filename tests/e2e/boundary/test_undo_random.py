@@ -2,7 +2,6 @@
 
 import os
 import random
-import shutil
 import signal
 import time
 
@@ -15,13 +14,12 @@ from world import HERE
 SEEDS = range(int(os.environ.get("PERMWRAP_TEST_SEEDS", 8)))
 
 
-def script(world, seed, count, *more):
-    shutil.copy(HERE / "boundary/random_changes.py", world.root / "home/changes.py")
-    return ["python3", "-IS", "-c", (world.root / "home/changes.py").read_text(), str(seed), str(count), *map(str, more)]
+def script(seed, count, *more):
+    return ["python3", "-IS", "-c", (HERE / "boundary/random_changes.py").read_text(), str(seed), str(count), *map(str, more)]
 
 
 def plant(world, seed):
-    succeeds(world.run(script(world, 4 * seed + 1, 90)))
+    succeeds(world.run(script(4 * seed + 1, 90)))
     return tree(world.project)
 
 
@@ -39,7 +37,7 @@ def run_ids(world):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_one_run(world, seed, engine):
     first = plant(world, seed)
-    succeeds(world.pw("--ask", "deny", "--engine", engine, "--", *script(world, seed + 1000, 120)))
+    succeeds(world.pw("--ask", "deny", "--engine", engine, "--", *script(seed + 1000, 120)))
     second = tree(world.project)
     assert second != first
     goes_back_and_forth(world, first, second)
@@ -49,7 +47,7 @@ def test_one_run(world, seed, engine):
 def test_several_runs_together_and_one_by_one(world, seed):
     trees = [plant(world, seed)]
     for part in range(3):
-        succeeds(world.pw("--ask", "deny", "--", *script(world, seed * 10 + part + 2001, 40)))
+        succeeds(world.pw("--ask", "deny", "--", *script(seed * 10 + part + 2001, 40)))
         trees.append(tree(world.project))
     runs = run_ids(world)
     goes_back_and_forth(world, trees[0], trees[3], "--since", runs[0])
@@ -66,7 +64,7 @@ def test_several_runs_together_and_one_by_one(world, seed):
 def test_a_run_that_is_killed(world, seed):
     rng = random.Random(seed)
     first = plant(world, seed)
-    process = world.start([world.permwrap, "--ask", "deny", "--", *script(world, seed + 3000, 100_000, rng.randrange(20, 150))])
+    process = world.start([world.permwrap, "--ask", "deny", "--", *script(seed + 3000, 100_000, rng.randrange(20, 150))])
     supervisor = int(process.stdout.readline())
     time.sleep(rng.random() / 200)
     os.killpg(process.pid, signal.SIGKILL)
@@ -80,7 +78,7 @@ def test_an_undo_and_a_redo_that_are_killed(world, seed):
     """strace kills the process as it enters its Nth call of one kind, which reaches every point between two calls."""
     rng = random.Random(seed)
     first = plant(world, seed)
-    succeeds(world.pw("--ask", "deny", "--", *script(world, seed + 4001, 120)))
+    succeeds(world.pw("--ask", "deny", "--", *script(seed + 4001, 120)))
     second = tree(world.project)
     run, = run_ids(world)
     for arguments, wanted in (([run], first), (["--redo"], second), ([run], first)):
