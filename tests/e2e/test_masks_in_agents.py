@@ -12,7 +12,7 @@ pytestmark = needs_agents
 IN_URL = "s3cretInUrl"
 
 
-@pytest.fixture(params=[False], ids=["set-up"])
+@pytest.fixture(params=[False, True], ids=["set-up", "confined"])
 def confined(request):
     return request.param
 
@@ -22,7 +22,7 @@ def test_no_secret_reaches_the_model(world, agent, confined):
     world.env["PAYMENTS_SECRET_KEY"] = OTHER
     world.write("home/project/.env", f"PORT=3000\nSTRIPE={VALUE}\n")
     world.write("home/project/app.log", f"port 3000, using {VALUE}\n")
-    setup = ("git init -q; git add -f .env; git -c user.name=a -c user.email=a@b commit -qm oops; "
+    setup = ("git init -q; touch -d yesterday .env; git add -f .env; git -c user.name=a -c user.email=a@b commit -qm oops; "
              f"git remote add origin https://me:{IN_URL}@example.invalid/r.git")
     assert world.run(["sh", "-c", setup]).returncode == 0
     calls = [shell_call(agent, "git log -p; git remote -v"),
@@ -88,3 +88,24 @@ def test_an_mcp_servers_answer_is_masked(world, agent, confined):
     calls = [(tool, {"fails": fails}) for fails in ([False] if agent == "claude" else [False, True])]
     model = drive(world, agent, calls, confined=confined, arguments=["--mcp-config", json.dumps(servers)] if agent == "claude" else [])
     assert VALUE not in model.sent and all(f"noted {MASK}" in told for told in model.told), model.told
+
+
+def test_gemini_saves_its_settings_without_the_hooks_that_it_was_lent(world):
+    """A stand-in for Gemini's package, which changes a setting as Gemini does: by a rename."""
+    before = {"ui": {"theme": "dark"}, "hooks": {"AfterTool": [{"hooks": [{"type": "command", "command": "lint"}]}]}}
+    settings = world.write("home/.gemini/settings.json", before)
+    program = world.write("lib/node_modules/@google/gemini-cli/bundle/gemini.js", """#!/usr/bin/python3
+import json, os
+name = os.path.expanduser("~/.gemini/settings.json")
+settings = json.load(open(name))
+print(json.dumps(settings["hooks"]).count("hook gemini"))
+settings["ui"]["theme"] = "light"
+with open(name + ".1.tmp", "w") as file:
+    json.dump(settings, file, indent=2)
+os.rename(name + ".1.tmp", name)
+""", 0o755)
+    (world.root / "lib/gemini").symlink_to(program)
+    world.env.update(PATH=f"{world.root}/lib:{world.env['PATH']}", GEMINI_CLI_SYSTEM_SETTINGS_PATH=str(world.root / "none"))
+    result = world.pw(*world.asker("deny"), "gemini")
+    assert (result.stdout, world.prompts()) == ("2\n", []), result.stderr
+    assert json.loads(settings.read_text()) == {**before, "ui": {"theme": "light"}}
