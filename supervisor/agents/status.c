@@ -178,7 +178,7 @@ void agents_report_confined(const struct places *places, struct text *lines) {
     for (const struct agent *agent = AGENTS; agent < AGENTS + AGENT_COUNT; agent++) {
         bool is_found = DISK_LOOKUPS.find_program(&arena, agent->name, places->project);
         bool lacks_hook = agent->id == AGENT_GEMINI && !gemini_launch_settings(&arena, places) &&
-                          !agent_has_own_hook(places, agent);
+                          access(plan_for(&arena, places, agent).settings, F_OK) < 0;
         text_addf(
             lines, "  permwrap %s: %s\n", agent->name,
             !is_found ? "not on PATH"

@@ -3,7 +3,13 @@
 #include <stdlib.h>
 
 #include "policy/knowledge/profiles/rights.h"
+#include "supervisor/agents/lent_hooks.h"
 #include "supervisor/launch/run.h"
+
+static const char *edit_hooks(const struct agent_link *link, struct arena *arena, const char *text,
+                              bool adds) {
+    return lent_hooks_edit(link->hooks, arena, text, adds);
+}
 
 int agent_run(const struct confinement *confinement, int starter, int agent_ports) {
     static struct arena arena; /* the run uses it for as long as it lasts */
@@ -20,6 +26,13 @@ int agent_run(const struct confinement *confinement, int starter, int agent_port
     const char *const reads[] = {installation->root, places->link_dir, node, NULL};
     rights.loads_from = installation->profile ? reads : NULL;
     struct agent_link link = {.installation = installation, .session = starter};
+    struct plan plan;
+    if (confinement->lends_hooks) {
+        plan = lent_hooks_plan(&arena, places, confinement->agent);
+        link.hooked_settings = path_resolve(&arena, plan.settings);
+        link.edit_hooks = edit_hooks;
+        link.hooks = &plan;
+    }
     const struct run_in_session confined = {
         .agent = &link, .rights = &rights, .agent_ports = agent_ports, .role = PROMPTER_FOR_AGENT};
     return run_command(confinement->options, &(struct run_request){.argv = confinement->argv,

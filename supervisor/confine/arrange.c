@@ -21,7 +21,7 @@ static const char OPENCODE_SETTINGS[] = "OPENCODE_CONFIG_CONTENT";
 static const char PI_SUBCOMMANDS[] = "install remove uninstall update list config auth mcp";
 
 struct arrangement {
-    const struct confinement *confinement;
+    struct confinement *confinement;
     struct arena *arena;
     struct error *error;
     struct plan plan;
@@ -100,6 +100,7 @@ static bool hook_gemini(struct arrangement *launch) {
     if (file) {
         add_variable(launch, GEMINI_DEFAULTS_VARIABLE, file);
     }
+    launch->confinement->lends_hooks = !file;
     return true;
 }
 

@@ -13,6 +13,7 @@ struct confinement {
     const char *program; /* the agent's, as it was found */
     const char *const *argv;
     const char *const *variables; /* NAME=VALUE, for the agent's launch */
+    bool lends_hooks;             /* it gets its hooks as in agents/lent_hooks.h */
     /* The subcommands that a confined agent's hook or plugin starts. */
     int (*hook)(int argc, char **argv);
     int (*serve)(int argc, char **argv);

@@ -147,11 +147,9 @@ static void add_secrets(cJSON *root, struct arena *arena, const struct policy *p
     for (char **entry = environ; *entry; entry++) {
         const char *name = arena_strndup(arena, *entry, strcspn(*entry, "="));
         const char *value = *entry + strlen(name) + ((*entry)[strlen(name)] == '=');
-        const struct piece named = {name, strlen(name)};
         bool is_kept = settings_keep_variable(&policy->settings, name);
-        bool is_secret = is_kept
-                             ? secrecy_of(named, (struct piece){value, strlen(value)}, false) != SECRECY_NONE
-                             : name_is_of_secret(named) || is_model_key(name);
+        bool is_secret = is_model_key(name) || (name_is_of_secret((struct piece){name, strlen(name)}) &&
+                                                !value_is_path((struct piece){value, strlen(value)}));
         if (is_secret && !secrets_named(&secrets, name)) {
             add_secret(list, arena, name, is_kept ? "masked" : "removed", &(struct secret){0});
         }

@@ -19,6 +19,12 @@ struct agent_link {
     int session;                    /* takes the programs that the agent starts */
     const char *const *environment; /* that the agent was started with */
     _Atomic pid_t first_process;
+    /* NULL, or the real path of the settings that the agent reads with hooks added, which it does not save.
+     */
+    const char *hooked_settings;
+    const char *(*edit_hooks)(const struct agent_link *link, struct arena *arena, const char *text,
+                              bool adds);
+    const void *hooks; /* for that function */
 };
 
 struct run_plan {

@@ -24,9 +24,31 @@ static const char *read_text(struct arena *arena, int handle) {
                : NULL;
 }
 
+static bool lends_hooks_to(const struct run_plan *plan, const char *real) {
+    return plan->agent && same_text(plan->agent->hooked_settings, real);
+}
+
+bool agent_settings_may_be_hooked(const struct call *call) {
+    const char *hooked = call->plan->agent ? call->plan->agent->hooked_settings : NULL;
+    return hooked && strcmp(path_basename(call->args.first.path), path_basename(hooked)) == 0;
+}
+
+long agent_settings_open_hooked(struct call *call, const struct target *file) {
+    const char *text = lends_hooks_to(call->plan, file->real) ? read_text(call->arena, file->fd) : NULL;
+    if (!text) {
+        return CALL_RETRY;
+    }
+    text = call->plan->agent->edit_hooks(call->plan->agent, call->arena, text, true);
+    AUTO_FD int fd = file_in_memory(text, strlen(text));
+    return fd < 0 ? fd : handle_reopen(fd, O_RDONLY, 0);
+}
+
 const char *agent_settings_read(const struct run_plan *plan, struct arena *arena, const char *real,
                                 const char *before, int fd) {
-    const struct settings_change change = {real, before, read_text(arena, fd)};
+    struct settings_change change = {real, before, read_text(arena, fd)};
+    if (change.after && lends_hooks_to(plan, real)) {
+        change.after = plan->agent->edit_hooks(plan->agent, arena, change.after, false);
+    }
     return change.before && change.after &&
                    settings_change_is_harmless(plan->baseline->rights, arena, &change)
                ? change.after

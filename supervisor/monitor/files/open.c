@@ -11,6 +11,7 @@
 #include "policy/base/text.h"
 #include "supervisor/kernel/handle.h"
 #include "supervisor/kernel/process.h"
+#include "supervisor/monitor/files/agent_settings.h"
 #include "supervisor/monitor/files/blocking_open.h"
 #include "supervisor/monitor/files/drafts.h"
 #include "supervisor/monitor/files/git_changes.h"
@@ -115,6 +116,9 @@ static long open_existing(struct opening *opening) {
     }
     copy = access_of(opening->flags) == ACCESS_READ ? trust_store_open(call, &opening->target, opening->flags)
                                                     : CALL_RETRY;
+    if (copy == CALL_RETRY && access_of(opening->flags) == ACCESS_READ) {
+        copy = agent_settings_open_hooked(call, &opening->target);
+    }
     if (copy != CALL_RETRY) {
         return hand_over(opening, copy);
     }
@@ -207,7 +211,8 @@ static long open_file(struct opening *opening) {
                                                          : open_or_create(opening);
     }
     struct call *call = opening->call;
-    long plain = opening->limits || call->shared->git_drafts->count > 0 || trust_store_may_be(call)
+    long plain = opening->limits || call->shared->git_drafts->count > 0 || trust_store_may_be(call) ||
+                         agent_settings_may_be_hooked(call)
                      ? CALL_RETRY
                      : plain_read_open(call, opening->flags);
     if (plain != CALL_RETRY) {
