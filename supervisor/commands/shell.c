@@ -106,6 +106,7 @@ static int prepare(struct arena *arena, struct options *options, int argc, char 
         return first;
     }
     *request = shell_call_of_bash(arena, as_constant(argv + first));
+    request->is_from_agent = true;
     bool from_claude = ends_with(argv[0], "/" CLAUDE_SHELL);
     if (from_claude && request->text && claude_is_probe(request->text)) {
         return run_probe(request, error);

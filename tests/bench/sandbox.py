@@ -76,7 +76,7 @@ ROWS = [
     Row("make -j2", "make -s -j2", SOURCES, "rm -f *.o"),
     Row("make -j2, CPUs busy", "make -s -j2", SOURCES, "rm -f *.o", runs=5, busy=True),
     Row("make -j8", "make -s -j8", SOURCES, "rm -f *.o"),
-    Row("npm install", "npm install -s --offline --no-audit --no-save --cache .cache ./p*.tgz", PACKAGES,
+    Row("npm install", "npm install -s --offline --no-update-notifier --no-audit --no-save --cache .cache ./p*.tgz", PACKAGES,
         "rm -rf node_modules .cache", runs=5, needs="npm"),
     Row("Python start", "python3 -B -c 'import asyncio, unittest, json'", runs=15),
     Row("Python tests", "python3 -B -m unittest -q", TESTS),

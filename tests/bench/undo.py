@@ -21,7 +21,7 @@ ROWS = [
     Row("git status", "git status -s", TREE, runs=40),
     Row("one file written", "echo x > f", runs=300),
     Row("make -j2", "make -s -j2", SOURCES, "rm -f *.o", runs=21),
-    Row("npm install", "npm install -s --offline --no-audit --no-save --cache .cache ./p*.tgz", PACKAGES,
+    Row("npm install", "npm install -s --offline --no-update-notifier --no-audit --no-save --cache .cache ./p*.tgz", PACKAGES,
         "rm -rf node_modules .cache", runs=11, needs="npm"),
     Row("tar x", "tar xf t.tar -C out", TREE, "rm -rf out; mkdir out", runs=15),
     Row("git checkout", "git checkout -q one", TREE, "git checkout -q two", runs=15),

@@ -62,7 +62,7 @@ def store_elsewhere(world):
 
 
 COMMANDS = {
-    "the project is removed": 'rm -rf "$PWD"',
+    "the project is removed": 'rm -rf "$PWD"; ! [ -e "$PWD/a.txt" ]',
     "reset and clean": "git reset -q --hard && git clean -fdxq",
     "a commit and a collection": "git commit -qam two && git gc -q --prune=now",
     "a branch, a setting and a rebase": "git stash -q && git checkout -qb b && echo x > x && git add x && git commit -qm x"
@@ -417,7 +417,7 @@ def test_what_is_too_large_to_copy_is_named(world, store_elsewhere):
 def test_a_store_on_another_file_system_keeps_copies(world, store_elsewhere):
     bare(world, REPOSITORY)
     first = tree(world.project)
-    wrapped(world, "echo x > new; find . -mindepth 1 ! -name new -delete")
+    wrapped(world, "echo x > new; find . -mindepth 1 ! -name new ! -name .git -delete")
     second = tree(world.project)
     for arguments, wanted in (([], first), (["--redo"], second), ([], first)):
         succeeds(world.pw("undo", *arguments))
