@@ -135,7 +135,8 @@ static void record_result(struct pending *pending, struct run_log *log, const st
         state_is_same(state, &file->before) && state->changed + JOURNAL_TICK_NS < file->copied) {
         keep_drop_copy(log, &file->before);
         head.flags = RECORD_UNTOUCHED;
-    } else if ((file->flags & PENDING_CONTENT) && state->size > PENDING_SMALL_BYTES) {
+    } else if ((file->flags & PENDING_CONTENT) &&
+               (state->size > PENDING_SMALL_BYTES || !log->has_successor)) {
         hash_set_add(&pending->left_versions, state_version(state));
     }
     run_log_add(log, head, NULL, NULL);

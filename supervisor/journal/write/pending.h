@@ -34,10 +34,10 @@ struct pending_file {
 struct pending {
     void *by_name;                     /* for tsearch */
     TAILQ_HEAD(, pending_file) by_age; /* the longest untouched first */
-    struct hash_set left_versions;     /* the large files that the run wrote, as it left them */
+    struct hash_set left_versions;     /* the files that the run wrote, as it left them */
 };
 
-/* Files up to this size are kept again each time that a run comes back to them. */
+/* A larger file is kept only once in a run, or appending to a log would copy it again and again. */
 enum { PENDING_SMALL_BYTES = 1 << 20 };
 
 void pending_init(struct pending *pending);

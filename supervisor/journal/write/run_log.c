@@ -40,6 +40,7 @@ static int create_in(struct run_log *log, const char *folder, const struct run_l
         (log->fd = openat(log->folder, unfinished, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)) < 0) {
         return -errno;
     }
+    state_read(log->folder, "..", &log->project_folder);
     flock(log->fd, LOCK_EX);
     int result = write_header(log, label);
     if (result == 0 && renameat(log->folder, unfinished, log->folder, JOURNAL_FILE) < 0) {
@@ -65,6 +66,13 @@ int run_log_create(struct run_log *log, const struct places *places, const struc
     }
     arena_free(&arena);
     return result;
+}
+
+bool run_log_has_successor(struct run_log *log) {
+    struct file_state now;
+    log->has_successor = log->has_successor || state_read(log->folder, "..", &now) < 0 ||
+                         !state_has_same_time(&now, &log->project_folder);
+    return log->has_successor;
 }
 
 static const char *stored_path(const struct run_log *log, const char *real) {

@@ -16,7 +16,9 @@ struct run_label {
 struct run_log {
     const char *project;
     int folder;
-    int fd; /* it holds a lock for as long as the run lives */
+    int fd;                           /* it holds a lock for as long as the run lives */
+    struct file_state project_folder; /* as this run's folder has left it */
+    bool has_successor;
     struct journal_progress progress;
     uint64_t copied_bytes; /* the part of `kept_bytes` that took new room */
     uint64_t count;        /* of records, the waiting ones included */
@@ -31,6 +33,8 @@ int run_log_flush(struct run_log *log);
 
 /* Adds a waiting record, and returns the offset that it will have. `other` may be NULL. */
 uint64_t run_log_add(struct run_log *log, struct record_head head, const char *real, const char *other);
+/* Whether another run of the project has begun to change things since this one did. */
+bool run_log_has_successor(struct run_log *log);
 /* Drops the waiting records. */
 void run_log_discard(struct run_log *log);
 void run_log_set_outcome(const struct run_log *log, uint64_t offset, enum record_outcome outcome);

@@ -67,8 +67,9 @@ static bool has_kept_content(struct journal_step *step, const struct step_record
     if (work && (work->flags & PENDING_CONTENT)) {
         return true;
     }
-    return state->size > PENDING_SMALL_BYTES &&
-           hash_set_has(&step->journal->pending.left_versions, state_version(state));
+    /* What the run itself has written is needed only by `--since` with a run that began later. */
+    return hash_set_has(&step->journal->pending.left_versions, state_version(state)) &&
+           (state->size > PENDING_SMALL_BYTES || !run_log_has_successor(&step->journal->log));
 }
 
 static int try_link(struct journal_step *step, struct step_record *record, const struct journal_file *file) {
