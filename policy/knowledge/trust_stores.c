@@ -74,6 +74,11 @@ enum store_use store_use_of(const struct store_reader *reader, const char *calle
     if (wildcard_in(called, "*/ssl/cacert.pem */ssl/cert.pem")) { /* Conda's and Homebrew's */
         return STORE_PEM_IF_TRUSTED;
     }
+    /* Node may have read NODE_EXTRA_CA_CERTS only because it started, and a script may as well be packing the
+     * file. */
+    if (strcmp(name, "node") == 0) {
+        return STORE_REPLACING;
+    }
     /* Go and rustls read each of the system's authorities by itself as well. */
     return wildcard_in(called, "/etc/ssl/certs/* /etc/pki/tls/certs/* /usr/lib/ssl/certs/*") ? STORE_IGNORED
                                                                                              : STORE_PRIVATE;

@@ -16,6 +16,7 @@ enum store_use {
     STORE_IGNORED, /* the program handles it as it would any file */
     STORE_PEM,
     STORE_PEM_IF_TRUSTED, /* if it has one of the user's authorities, as certifi has; else STORE_PRIVATE */
+    STORE_REPLACING,      /* if it has one of them, the program goes by it alone; else STORE_PRIVATE */
     STORE_JAVA,
     STORE_PRIVATE, /* the program's own choice of authority, or its key */
 };

@@ -45,7 +45,7 @@ struct swap_answer client_judge(struct authority *authority, struct arena *arena
     struct hash_set *known = &authority->clients;
     bool has_key = hash_set_has(known, hash_fact(pid, program, CLIENT_READ_KEY));
     bool has_own = !has_key && hash_set_has(known, hash_fact(pid, program, CLIENT_READ_OWN_AUTHORITY));
-    bool trusts = !hash_set_has(known, hash_fact(pid, program, CLIENT_REJECTED)) &&
+    bool trusts = !hash_set_has(known, hash_fact(pid, program, CLIENT_REJECTS)) &&
                   (hash_set_has(known, hash_fact(pid, program, CLIENT_GOT_AUTHORITY)) ||
                    (!has_own && reads_store_late(arena, pid, program)));
     return (struct swap_answer){.trusts_authority = trusts, .may_have_identity = has_key};

@@ -11,7 +11,7 @@ enum client_fact {
     CLIENT_GOT_AUTHORITY,
     CLIENT_READ_OWN_AUTHORITY, /* a certificate that is in none of the known stores */
     CLIENT_READ_KEY,           /* such a certificate is then likely to be its own identity */
-    CLIENT_REJECTED,           /* it has ended a handshake with an alert */
+    CLIENT_REJECTS,            /* it has ended a handshake with an alert, or is sure to fail one */
 };
 
 /* `program` is the real path of what the process runs. */

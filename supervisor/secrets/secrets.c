@@ -144,11 +144,11 @@ struct secret *secrets_named(const struct secrets *secrets, const char *name) {
     return NULL;
 }
 
-static bool may_read(const struct judge *judge, const char *real, unsigned facts) {
+static bool may_open(const struct judge *judge, const char *real, unsigned access, unsigned facts) {
     struct ruling ruling = RULING_EMPTY;
     decide_file(judge,
                 &(struct file_facts){.route = ROUTE_SYSCALL, .real = real, .holds = FACT_ONLY_USED | facts},
-                ACCESS_READ, &ruling);
+                access, &ruling);
     return ruling.deciding.action == ACTION_ALLOW;
 }
 
@@ -173,33 +173,46 @@ static void add_store(struct collection *collection, const char *name, bool is_u
                (struct named_store){path, is_users});
 }
 
+/* What a command could have written must not decide where a token goes, or which server is believed. */
+static void add_choices(struct collection *collection, const struct settings_copy *found, bool is_users,
+                        bool may_add_hosts) {
+    for (size_t i = 0; i < found->store_count; i++) {
+        add_store(collection, found->stores[i], is_users && strchr("/~", found->stores[i][0]));
+    }
+    for (size_t i = 0; i < found->reference_count; i++) {
+        const struct settings_reference *reference = &found->references[i];
+        struct secret *secret = secrets_named(&collection->secrets, reference->variable);
+        if (secret && is_users && may_add_hosts &&
+            !secrets_rule_for(collection->secrets.settings, secret->name)) {
+            add_site(collection->arena, secret, reference->site);
+        } else if (secret) {
+            add_likely_hosts(collection->arena, secret, reference->site.host);
+        }
+    }
+}
+
 static void add_users_file(void *context, const struct settings_kind *kind, const char *path) {
     struct collection *collection = context;
     struct arena *arena = collection->arena;
     const struct judge *judge = collection->judge;
     const struct places *places = policy_places(judge->policy);
     struct settings_copy found;
-    /* What a command can write must not decide where a token goes. */
     const char *real = read_settings(arena, kind, path, &found)
                            ? path_resolve_from(arena, "/", path, places->project)
                            : NULL;
     if (!real || places_are_open_at(places, real)) {
         return;
     }
-    for (size_t i = 0; i < found.store_count; i++) {
-        add_store(collection, found.stores[i], strchr("/~", found.stores[i][0]));
-    }
+    /* One answer opens a tool's whole folder, so there a variable may have been named without the user's
+     * knowing. */
+    bool is_in_tools_folder = !kind->is_guarded && strcmp(path_parent(arena, path), places->home) != 0;
+    bool is_closed = (found.store_count || found.reference_count) && !may_open(judge, real, ACCESS_WRITE, 0);
+    add_choices(collection, &found, is_closed, !is_in_tools_folder);
     for (size_t i = 0; i < found.proxy_count; i++) {
         ARENA_PUSH(arena, collection->secrets.proxies, collection->secrets.proxy_count, found.proxies[i]);
     }
-    for (size_t i = 0; i < found.reference_count; i++) {
-        struct secret *secret = secrets_named(&collection->secrets, found.references[i].variable);
-        if (secret && !secrets_rule_for(policy_settings(judge->policy), secret->name)) {
-            add_site(arena, secret, found.references[i].site);
-        }
-    }
-    bool is_copied =
-        found.token_count && may_read(judge, real, FACT_SETTINGS_COPY) && !may_read(judge, real, 0);
+    bool is_copied = found.token_count && may_open(judge, real, ACCESS_READ, FACT_SETTINGS_COPY) &&
+                     !may_open(judge, real, ACCESS_READ, 0);
     for (size_t i = 0; is_copied && i < found.token_count; i++) {
         const struct settings_token *token = &found.tokens[i];
         struct secret secret = {real, token->value, token->stand_in, token->is_base64, .likely_hosts = ""};
@@ -210,16 +223,9 @@ static void add_users_file(void *context, const struct settings_kind *kind, cons
 
 static void add_projects_file(void *context, const struct settings_kind *kind, const char *path) {
     struct collection *collection = context;
-    struct settings_copy found = {0};
-    read_settings(collection->arena, kind, path, &found);
-    for (size_t i = 0; i < found.store_count; i++) {
-        add_store(collection, found.stores[i], false);
-    }
-    for (size_t i = 0; i < found.reference_count; i++) {
-        struct secret *secret = secrets_named(&collection->secrets, found.references[i].variable);
-        if (secret) {
-            add_likely_hosts(collection->arena, secret, found.references[i].site.host);
-        }
+    struct settings_copy found;
+    if (read_settings(collection->arena, kind, path, &found)) {
+        add_choices(collection, &found, false, false);
     }
 }
 

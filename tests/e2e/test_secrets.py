@@ -117,7 +117,7 @@ def test_a_run_without_tokens_is_as_before(world):
 
 
 def test_policy_show_lists_names_treatments_and_hosts(world):
-    world.env.update(GITHUB_TOKEN=TOKEN, OPENAI_API_KEY="dummy", DB_PASSWORD="dummy", GH_HOST="git.example.test")
+    world.env.update(GITHUB_TOKEN=TOKEN, OPENAI_API_KEY="dummy", DB_PASSWORD="x7Kq92mPz4Lw", GH_HOST="git.example.test")
     world.write(CONFIG, {"sandbox": {"secrets": {"UNSET": {"hosts": ["*.example.test"]}}}})
     npmrc = world.write("home/.npmrc", f"//npm.example.test:8443/:_authToken={TOKEN}\n")
     shown = {row["name"]: row for row in json.loads(world.pw("policy", "show", "--json").stdout)["secrets"]}
@@ -458,10 +458,11 @@ def test_a_client_with_an_authority_that_the_user_has_not_named(world, trusting,
 
 
 @needs("node")
-def test_a_client_with_built_in_authorities(world, server):
-    result = run(world, """env -u NODE_EXTRA_CA_CERTS -u SSL_CERT_FILE node -e 'require("https").get(process.env.URL + "/open",
-        {ca: process.argv[1]}, (reply) => reply.pipe(process.stdout))' -- "$(cat trusted.crt)" """)
-    assert result.stdout == "open\n" or "libssl" in subprocess.check_output(["ldd", shutil.which("node")], text=True)
+@pytest.mark.parametrize("node", sorted({shutil.which("node", path=path) for path in (None, os.defpath)} - {None}))
+def test_a_node_script_that_chooses_its_authorities(world, server, node):
+    result = run(world, f"""cp trusted.crt mine.pem; {node} -e 'require("https").get(process.env.URL + "/open",
+        {{ca: require("fs").readFileSync("mine.pem")}}, (reply) => reply.pipe(process.stdout))'""")
+    assert result.stdout == "open\n"
 
 
 def test_a_client_that_rejects_the_authority_gets_through_next_time(world, server):
@@ -597,6 +598,22 @@ def test_the_project_cannot_give_a_token_another_host(world, trusting, serve):
     (world.root / "home/.npmrc").symlink_to(world.write("home/project/.npmrc", f"//{server.host}/:_authToken=${{NPM_TOKEN}}\n"))
     result = run(world, f'curl -sf -H "Authorization: Bearer $NPM_TOKEN" {server.url}')
     assert server.seen and not server.got_token() and "sandbox.secrets" in result.stderr
+
+
+@pytest.mark.parametrize("file, rules, is_sent", [
+    (".yarnrc.yml", {}, True), (".yarnrc.yml", {"external_directory": "allow"}, False), (".config/uv/uv.toml", {}, False)])
+def test_settings_that_a_command_could_have_written_add_no_host(world, trusting, serve, file, rules, is_sent):
+    server = serve()
+    world.env["NPM_TOKEN"] = TOKEN
+    world.write(CONFIG, {"permission": rules})
+    world.write(f"home/{file}", f'url{" =" if "toml" in file else ":"} "https://me:${{NPM_TOKEN}}@{server.host}"\n')
+    run(world, f'curl -s -u "me:$NPM_TOKEN" {server.url}')
+    assert server.seen and server.got_token() == is_sent
+
+
+def test_a_command_of_a_confined_agent(world, server):
+    result = world.pw("session", "--ask", "deny", "--", "bash", "-c", f"bash -c 'echo $API_TOKEN; {BEARER} $URL'; true")
+    assert re.fullmatch(r"ghp_permwrap\w+\nok\n", result.stdout), result.stderr
 
 
 def test_a_token_in_a_denied_file_or_variable_is_not_sent(world, trusting, serve):

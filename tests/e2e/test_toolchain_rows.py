@@ -10,6 +10,7 @@ import http.server
 import io
 import json
 import os
+import re
 import shutil
 import subprocess
 import tarfile
@@ -357,14 +358,16 @@ def test_go_and_curl_have_their_settings(world):
     use(world, "go", "curl")
     world.write("home/.config/go/env", f"GOFLAGS=-tags=mine\nGOPROXY=https://me:{SECRET}@proxy.invalid/go,direct\n")
     world.write("home/.curlrc", f'silent\nwrite-out = "mine"\nuser = "me:{SECRET}"\n-H "X-Key: {SECRET}"\n')
-    assert unasked(world, "go env GOFLAGS GOPROXY; curl file:///dev/null") == "-tags=mine\nhttps://proxy.invalid/go,direct\nmine"
+    shown = unasked(world, "go env GOFLAGS GOPROXY; curl file:///dev/null")
+    assert re.fullmatch(r"-tags=mine\nhttps://me:permwrap\w+@proxy.invalid/go,direct\nmine", shown)
 
 
 def test_a_settings_file_yields_no_credential_and_obeys_rules(world):
-    text = f"save-exact=true\n//r.invalid/:_authToken={SECRET}\n"
+    text = f"save-exact=true\n//r.invalid/:_authToken={SECRET}\nemail={SECRET}\n"
     world.write("home/dotfiles/npm", text)
     bare(world, "ln -s dotfiles/npm ~/.npmrc")
-    assert unasked(world, "grep -v '^#' ~/.npmrc; grep -v '^#' /dev/fd/3 3< ~/.npmrc") == "save-exact=true\n" * 2
+    shown = unasked(world, "grep -v '^#' ~/.npmrc; grep -v '^#' /dev/fd/3 3< ~/.npmrc")
+    assert re.fullmatch(r"(save-exact=true\n//r.invalid/:_authToken=permwrap\w+\n){2}", shown)
     assert "a copy without the credentials" in attempt(world, "cat ~/.npmrc; false").stderr
     assert SECRET not in attempt(world, "cat 0<> ~/.npmrc || ln ~/dotfiles/npm l || cat l ~/dotfiles/npm").stdout
     for pattern in ("~/.npmrc", "*npm*"):

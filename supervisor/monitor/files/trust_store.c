@@ -34,9 +34,12 @@ static enum client_fact read_store(struct call *call, const struct target *file,
         (!strstr(bytes, "CERTIFICATE-----") || strstr(bytes, "PRIVATE KEY"))) {
         return CLIENT_READ_KEY;
     }
-    if (use == STORE_PRIVATE ||
-        (use == STORE_PEM_IF_TRUSTED && !authority_has_root_of(call->plan->authority, bytes))) {
+    bool depends = use == STORE_PEM_IF_TRUSTED || use == STORE_REPLACING;
+    if (use == STORE_PRIVATE || (depends && !authority_has_root_of(call->plan->authority, bytes))) {
         return CLIENT_READ_OWN_AUTHORITY;
+    }
+    if (use == STORE_REPLACING) {
+        return CLIENT_REJECTS;
     }
     *ret_copy = open_copy(call, use, bytes, length);
     return *ret_copy < 0 ? CLIENT_READ_OWN_AUTHORITY : CLIENT_GOT_AUTHORITY;

@@ -174,7 +174,7 @@ static bool take_report(struct client *client, const struct offer *offer, enum s
     if (event == SWAP_HELLO) {
         *ret_answer = client_judge(authority, auth->arena, pid, program);
     } else if (event == SWAP_DISTRUSTED) {
-        client_note(authority, pid, program, CLIENT_REJECTED);
+        client_note(authority, pid, program, CLIENT_REJECTS);
     }
     if (!ret_answer->trusts_authority) {
         explain(auth, offer, OBSTACLES[event].why, OBSTACLES[event].is_quiet);
