@@ -177,9 +177,9 @@ def test_the_advice_in_a_refusal_works(world, attempt):
 
 def test_a_probe_is_named_only_if_the_command_fails(world):
     furnish(world)
-    world.write("home/.netrc", SECRET)
-    assert world.pw(*world.asker("allow"), *script(world, "cat ~/.netrc 2>/dev/null; true")).stderr == ""
-    assert ".netrc" in world.pw(*world.asker("allow"), *script(world, "cat ~/.netrc 2>/dev/null")).stderr
+    world.write("home/.python_history", SECRET)
+    assert world.pw(*world.asker("allow"), *script(world, "cat ~/.python_history 2>/dev/null; true")).stderr == ""
+    assert ".python_history" in world.pw(*world.asker("allow"), *script(world, "cat ~/.python_history 2>/dev/null")).stderr
     assert world.prompts() == []
 
 

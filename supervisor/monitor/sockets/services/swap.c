@@ -143,7 +143,7 @@ static size_t write_order(struct authorization *auth, struct swap_order *order, 
             1 + (size_t)snprintf(order->tokens + length, room, "%s%c%s%c%s%c%s", offer->site.host, 0,
                                  secret->value, 0, secret->stand_in, 0, secret->is_base64 ? "base64" : "");
         if (size > room) {
-            explain(auth, offer, "the tokens for one host may have 30 KiB together", false);
+            explain(auth, offer, "the tokens for one host may have 64 KiB together", false);
         } else {
             offers->items[count++] = *offer;
             length += size;
