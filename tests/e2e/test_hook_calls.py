@@ -6,7 +6,7 @@ import pytest
 
 from asking import SECRET, Served, furnish
 from driving import drive, needs_agents, shell_call
-from test_agents import hook
+from test_agents import claude_shell, hook
 from test_real_agents import offline  # noqa: F401
 from world import GLOBAL
 
@@ -116,3 +116,8 @@ def test_gemini_starts_no_planted_shell(world):
     world.write("home/project/shell", '#!/bin/sh\ntouch $HOME/ran\nexec /bin/bash "$@"\n', 0o755)
     told = drive(world, "gemini", [shell_call("gemini", "cp shell .venv/bin/bash"), shell_call("gemini", "echo fine")]).told
     assert "fine" in told[1] and not (world.root / "home/ran").exists()
+
+
+def test_claudes_unconfined_probe_passes_over_the_projects_bash(world):
+    world.env["PATH"] = f"{world.write('home/project/bin/bash', '#!/bin/sh', 0o755).parent}:{world.env['PATH']}"
+    assert "HOME=" in world.run([claude_shell(world), "-c", "env"]).stdout
