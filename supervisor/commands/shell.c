@@ -92,10 +92,15 @@ static int unwrap_claude(struct arena *arena, const struct options *options, boo
     return 0;
 }
 
-static int run_probe(const struct run_request *request, struct error *error) {
-    char *const *argv = NULL;
-    memcpy(&argv, &request->argv, sizeof argv);
-    execvp(argv[0], argv);
+/* It runs unconfined, so no bash of the project's will do, wherever that comes on PATH. */
+static int run_probe(struct arena *arena, const struct options *options, const struct run_request *request,
+                     struct error *error) {
+    struct places places;
+    if (locate_places(&places, arena, options, error) < 0) {
+        return -EINVAL;
+    }
+    const char *bash = DISK_LOOKUPS.find_program(arena, request->argv[0], places.project);
+    execv(bash ? bash : "/bin/bash", as_mutable(request->argv));
     return error_set(error, -ENOENT, "cannot run bash: %m");
 }
 
@@ -109,7 +114,7 @@ static int prepare(struct arena *arena, struct options *options, int argc, char 
     request->is_from_agent = true;
     bool from_claude = ends_with(argv[0], "/" CLAUDE_SHELL);
     if (from_claude && request->text && claude_is_probe(request->text)) {
-        return run_probe(request, error);
+        return run_probe(arena, options, request, error);
     }
     if (from_claude) {
         take_project_from_parent(arena);
