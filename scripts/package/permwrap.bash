@@ -13,6 +13,8 @@ _permwrap_words() {
     outside) echo -- ;;
     watch) echo --asker ;;
     doctor) echo --engine ;;
+    changes) echo --since --session --patch --json --list --project ;;
+    undo) echo --since --session --dry-run --force --redo --project ;;
     audit) echo suggest --follow --json --summary --html --last --run --since --until --action --path --command --all --project --log ;;
     *) echo "$run -c --version" ;;
     esac
@@ -40,7 +42,7 @@ _permwrap() {
     *)
         choices="$(_permwrap_words "${COMP_WORDS[1]}") --help"
         if ((COMP_CWORD == 1)); then
-            choices="$(_permwrap_words run) --help check policy setup session watch outside audit doctor serve hook"
+            choices="$(_permwrap_words run) --help check policy setup session watch outside changes undo audit doctor serve hook"
         elif [[ ${COMP_WORDS[*]:1:2} == 'policy allow' ]] && ((COMP_CWORD > 2)); then
             choices=$(echo --exact --everywhere --remove bash network {path,external_directory}{,_read,_write})
         fi

@@ -24,15 +24,15 @@ end
 
 complete -c permwrap -f
 complete -c permwrap -n 'contains -- -- (commandline -opc)' -a '(__permwrap_program)'
-complete -c permwrap -n __permwrap_after -a 'check policy setup session watch outside audit doctor serve hook'
+complete -c permwrap -n __permwrap_after -a 'check policy setup session watch outside changes undo audit doctor serve hook'
 complete -c permwrap -n '__permwrap_after policy' -a 'show lint init trust allow import'
 complete -c permwrap -n '__permwrap_after policy allow' -a 'bash network {path,external_directory}{,_read,_write}'
 complete -c permwrap -n '__permwrap_after policy import' -F -a 'claude opencode'
 complete -c permwrap -n '__permwrap_after audit' -a suggest
 
 set -l runs 'run session serve'
-__permwrap_for "$runs check policy setup watch outside audit doctor hook" -l help
-__permwrap_for "$runs check policy audit" -l project -xa '(__fish_complete_directories)' -d 'The folder that commands may use freely'
+__permwrap_for "$runs check policy setup watch outside changes undo audit doctor hook" -l help
+__permwrap_for "$runs check policy changes undo audit" -l project -xa '(__fish_complete_directories)' -d 'The folder that commands may use freely'
 __permwrap_for "$runs check policy" -l config -rF -d 'One more policy file'
 __permwrap_for "$runs check policy" -l agent -x -d 'Also use the policy of this Pi agent'
 __permwrap_for "$runs check policy" -l trust-project -d "Let the project's policy files loosen the rules"
@@ -43,7 +43,7 @@ __permwrap_for "$runs doctor" -l engine -xa 'kernel preload' -d 'How calls are t
 __permwrap_for $runs -l no-shortcuts -d 'Send every file call through the supervisor'
 __permwrap_for 'run check' -s c -x -d 'Shell text'
 __permwrap_for run -l version
-__permwrap_for 'check policy audit' -l json -d 'Print JSON'
+__permwrap_for 'check policy changes audit' -l json -d 'Print JSON'
 __permwrap_for check -l read -l write -rF -d 'A path'
 __permwrap_for check -l connect -x -d 'A host, with or without a port'
 __permwrap_for check -l tool -l input -x -d 'A tool call'
@@ -55,6 +55,14 @@ __permwrap_for setup -a 'pi opencode claude codex gemini'
 __permwrap_for setup -l undo -d 'Take the changes back'
 __permwrap_for hook -a 'claude codex gemini opencode'
 __permwrap_for hook -l timeout -x -d 'How long the agent waits'
+__permwrap_for 'changes undo' -F
+__permwrap_for 'changes undo' -l since -x -d 'That run and all after it'
+__permwrap_for 'changes undo' -l session -d 'The last agent session'
+__permwrap_for changes -l patch -d 'Show the changed lines'
+__permwrap_for changes -l list -d 'One line for each run'
+__permwrap_for undo -l dry-run -d 'Show what would be done'
+__permwrap_for undo -l force -d 'Also replace later changes'
+__permwrap_for undo -l redo -d 'Take back the last undo'
 __permwrap_for audit -l follow -d 'Go on printing'
 __permwrap_for audit -l summary -d Totals
 __permwrap_for audit -l all -d 'Every project'

@@ -19,6 +19,7 @@ run=(
 subcommands=(
   'check:tell what the policy decides' 'policy:inspect or change the policy' 'setup:make an agent use permwrap'
   'session:run an agent with shared approvals' 'watch:answer prompts here' 'audit:show what ran and what was refused'
+  'changes:show which files commands have changed' 'undo:take changes back'
   'outside:ask to run one program without the sandbox'
   'doctor:test this machine' 'serve:the session as JSON lines' "hook:an agent's pre-tool hook"
 )
@@ -59,6 +60,12 @@ case $words[1] in
   outside) compadd -- -- ;;
   watch) _arguments ${(M)run:#--asker*} ;;
   doctor) _arguments ${(M)run:#--engine*} ;;
+  changes)
+    _arguments '--since[that run and all after it]:run: ' '--session[the last agent session]' '--patch[show the changed lines]' \
+      '--json[print JSON lines]' '--list[one line for each run]' ${(M)run:#--project*} '*:path:_files' ;;
+  undo)
+    _arguments '--since[that run and all after it]:run: ' '--session[the last agent session]' '--dry-run[show what would be done]' \
+      '--force[also replace later changes]' '--redo[take back the last undo]' ${(M)run:#--project*} '*:path:_files' ;;
   audit)
     _arguments '--follow[go on printing]' '--json[print JSON lines]' '--summary[totals]' '--html[write a page]:file:_files' \
       '--last[the newest runs]:number: ' '--run[one run]:id: ' '--since[from this time]:time: ' '--until[up to this time]:time: ' \
