@@ -9,7 +9,6 @@
 #include <sys/random.h>
 #include <unistd.h>
 
-#include "policy/base/file.h"
 #include "supervisor/commands/commands.h"
 #include "supervisor/commands/journal/request.h"
 #include "supervisor/journal/read/replay.h"
@@ -76,7 +75,7 @@ static void await_results(struct journal_request *request) {
     const long deadline = now_ms() + LIVE_WAIT_MS;
     for (size_t i = 0; i < request->selection.count; i++) {
         struct stored_run *run = &request->selection.runs[i];
-        enum role role = request->selection.roles[i];
+        enum run_role role = request->selection.roles[i];
         while (role != ROLE_UNUSED && role != ROLE_BYSTANDER && run->is_live && now_ms() < deadline) {
             usleep(LIVE_POLL_US);
             store_refresh(run, &request->arena);
@@ -103,7 +102,7 @@ static void print_runs(const struct history *history) {
     struct arena arena = {0};
     bool *has_changes = arena_alloc(&arena, selection->count * sizeof(bool));
     size_t count = 0;
-    for (const struct node *node = history->nodes; node; node = node->next) {
+    for (const struct file_node *node = history->nodes; node; node = node->next) {
         if (node->acts && node->run && node->run->kind == RUN_COMMAND &&
             !has_changes[node->run - selection->runs]) {
             has_changes[node->run - selection->runs] = true;
@@ -122,7 +121,7 @@ static void print_runs(const struct history *history) {
 }
 
 static bool is_any_left(const struct history *history) {
-    const struct node *node = history->nodes;
+    const struct file_node *node = history->nodes;
     while (node && !node->obstacle && (node->acts || !node_change(node))) {
         node = node->next;
     }
@@ -196,7 +195,8 @@ static int run_undo(struct journal_request *request, bool is_rehearsal, bool for
         return result;
     }
     signal(SIGXFSZ, SIG_IGN);
-    AUTO_FD int lock = store_lock(store_project_folder(&request->arena, &request->places), true);
+    /* It is held until the process ends. A project that has no journal has nothing to lock. */
+    store_lock(store_project_folder(&request->arena, &request->places), true);
     if ((result = request_select(request, error)) == 0) {
         report("nothing to do: %s", request_explain_nothing(request));
     }

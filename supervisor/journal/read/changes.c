@@ -15,7 +15,7 @@ void history_load(struct history *history, const struct selection *selection) {
     history_survey(history, SURVEY_RESULTS);
 }
 
-bool filter_covers(const struct path_filter *filter, const struct node *node) {
+bool filter_covers(const struct path_filter *filter, const struct file_node *node) {
     if (filter->count == 0) {
         return true;
     }
@@ -31,14 +31,14 @@ bool filter_covers(const struct path_filter *filter, const struct node *node) {
 }
 
 bool history_has_changes(const struct history *history, const struct path_filter *filter) {
-    const struct node *node = history->nodes;
+    const struct file_node *node = history->nodes;
     while (node && !(node_change(node) && filter_covers(filter, node))) {
         node = node->next;
     }
     return node;
 }
 
-struct change change_of(struct arena *arena, const struct node *node) {
+struct change change_of(struct arena *arena, const struct file_node *node) {
     enum change_kind kind = node_change(node);
     return (struct change){.node = node,
                            .kind = kind,
@@ -64,12 +64,12 @@ static int by_run_and_path(const void *one, const void *other) {
 
 size_t changes_list(struct history *history, const struct path_filter *filter, struct change **ret_changes) {
     size_t count = 0;
-    for (const struct node *node = history->nodes; node; node = node->next) {
+    for (const struct file_node *node = history->nodes; node; node = node->next) {
         count += node_change(node) != NET_NOTHING;
     }
     struct change *changes = *ret_changes = arena_alloc(&history->arena, count * sizeof *changes);
     count = 0;
-    for (const struct node *node = history->nodes; node; node = node->next) {
+    for (const struct file_node *node = history->nodes; node; node = node->next) {
         if (node_change(node) && filter_covers(filter, node)) {
             changes[count++] = change_of(&history->arena, node);
         }
@@ -78,7 +78,7 @@ size_t changes_list(struct history *history, const struct path_filter *filter, s
     return count;
 }
 
-bool node_is_unkept(const struct history *history, const struct node *node) {
+bool node_is_unkept(const struct history *history, const struct file_node *node) {
     if (!node->home || S_ISDIR(node->old->before.mode) || (node->place && !node_has_new_content(node))) {
         return false;
     }
@@ -98,7 +98,7 @@ const char *change_word(enum change_kind kind) {
     return WORDS[kind];
 }
 
-void counts_add(struct change_counts *counts, const struct node *node) {
+void counts_add(struct change_counts *counts, const struct file_node *node) {
     enum change_kind kind = node_change(node);
     counts->of[kind] +=
         !node_is_folder(node) || node->slots.count == 0 || kind == NET_MOVED || kind == NET_MODIFIED;
@@ -117,7 +117,7 @@ bool counts_describe(struct text *text, const struct change_counts *counts, cons
 
 bool history_describe(struct text *text, const struct history *history) {
     struct change_counts counts = {0};
-    for (const struct node *node = history->nodes; node; node = node->next) {
+    for (const struct file_node *node = history->nodes; node; node = node->next) {
         counts_add(&counts, node);
     }
     return counts_describe(text, &counts, NULL);

@@ -24,7 +24,7 @@ void history_free(struct history *history) {
     *history = (struct history){.open_folders = {{.fd = -1}, {.fd = -1}}};
 }
 
-struct slot *history_slot(struct history *history, struct node *folder, const char *name) {
+struct slot *history_slot(struct history *history, struct file_node *folder, const char *name) {
     struct table_entry *entry = table_put(&folder->slots, &history->arena, name);
     if (!entry->value) {
         struct slot *slot = entry->value = arena_alloc(&history->arena, sizeof *slot);
@@ -33,8 +33,8 @@ struct slot *history_slot(struct history *history, struct node *folder, const ch
     return entry->value;
 }
 
-struct node *history_new_node(struct history *history, struct slot *slot) {
-    struct node *node = arena_alloc(&history->arena, sizeof *node);
+struct file_node *history_new_node(struct history *history, struct slot *slot) {
+    struct file_node *node = arena_alloc(&history->arena, sizeof *node);
     node->old = node->now = arena_alloc(&history->arena, sizeof *node->now);
     node->next = history->nodes;
     history->nodes = node;
@@ -42,9 +42,9 @@ struct node *history_new_node(struct history *history, struct slot *slot) {
     return node;
 }
 
-struct node *history_find(const struct history *history, const char *real) {
+struct file_node *history_find(const struct history *history, const char *real) {
     struct arena arena = {0};
-    struct node *node = history->root;
+    struct file_node *node = history->root;
     for (const char *rest = real + 1, *name; node && (name = next_field(&arena, &rest, '/'));) {
         const struct table_entry *entry = table_find(&node->slots, name);
         node = entry ? ((const struct slot *)entry->value)->current : NULL;
@@ -53,7 +53,7 @@ struct node *history_find(const struct history *history, const char *real) {
     return node;
 }
 
-void node_move(struct node *node, struct slot *slot) {
+void node_move(struct file_node *node, struct slot *slot) {
     if (node->place && node->place->current == node) {
         node->place->current = NULL;
     }
@@ -87,7 +87,7 @@ struct slot *next_slot(struct slot_cursor *cursor) {
 }
 
 static const struct slot *slot_above(const struct slot *slot, enum moment moment) {
-    const struct node *folder = slot->folder;
+    const struct file_node *folder = slot->folder;
     return (moment == MOMENT_NOW && folder->place) || !folder->home ? folder->place : folder->home;
 }
 
@@ -105,7 +105,7 @@ const char *slot_path(struct arena *arena, const struct slot *slot, enum moment 
     return length ? end : "/";
 }
 
-static int open_folder(const struct node *folder) {
+static int open_folder(const struct file_node *folder) {
     struct arena arena = {0};
     const char *path = slot_path(&arena, folder->place, MOMENT_NOW);
     AUTO_FD int far = handle_approach(&path);
@@ -114,7 +114,7 @@ static int open_folder(const struct node *folder) {
     return fd;
 }
 
-int history_open_folder(struct history *history, const struct node *folder) {
+int history_open_folder(struct history *history, const struct file_node *folder) {
     struct open_folder *open = history->open_folders;
     if (!folder->place) {
         return -ENOENT;
@@ -137,16 +137,16 @@ void history_close_folders(struct history *history) {
     }
 }
 
-bool node_has_new_content(const struct node *node) {
+bool node_has_new_content(const struct file_node *node) {
     const struct inode *old = node->old;
     return old->was_written || (node->now != old && node->now->after.id != old->before.id);
 }
 
-struct node *node_other_name(const struct node *node) {
+struct file_node *node_other_name(const struct file_node *node) {
     const struct inode *old = node->old;
-    for (struct node *name = old->names; name; name = name->next_name) {
+    for (struct file_node *name = old->names; name; name = name->next_name) {
         /* The survey may have handed its place to the node that had the name before. */
-        struct node *other = name->place ? name : name->heir;
+        struct file_node *other = name->place ? name : name->heir;
         if (other && other != node && other->place && other->now == old && old->after.id == old->before.id) {
             return other;
         }
@@ -154,7 +154,7 @@ struct node *node_other_name(const struct node *node) {
     return NULL;
 }
 
-bool node_is_folder(const struct node *node) {
+bool node_is_folder(const struct file_node *node) {
     return S_ISDIR(node->place || !node->home ? node->now->after.mode : node->old->before.mode);
 }
 
@@ -183,7 +183,7 @@ void inode_take_foreign_change(struct inode *inode, const struct file_state *sta
     }
 }
 
-enum change_kind node_change(const struct node *node) {
+enum change_kind node_change(const struct file_node *node) {
     if (!node->is_wanted || node->home == node->place) {
         return node->is_wanted && node->home && node->is_modified ? NET_MODIFIED : NET_NOTHING;
     }

@@ -8,10 +8,10 @@
 #include "supervisor/journal/read/selection.h"
 
 struct slot {
-    struct node *folder;
+    struct file_node *folder;
     const char *name;
-    struct node *original; /* what had the name before, or NULL */
-    struct node *current;
+    struct file_node *original; /* what had the name before, or NULL */
+    struct file_node *current;
     bool is_unknown; /* no record has told yet whether there was anything */
 };
 
@@ -23,8 +23,8 @@ struct inode {
     const struct stored_run *toucher; /* the last run that named it */
     const struct stored_run *changer; /* the last asked one that changed it in place */
 
-    struct node *names; /* if it is shared: a list of its nodes */
-    unsigned awaited;   /* how many of them `toucher` still owes a result */
+    struct file_node *names; /* if it is shared: a list of its nodes */
+    unsigned awaited;        /* how many of them `toucher` still owes a result */
 
     /* Its old content. */
     const struct stored_run *copier;
@@ -46,16 +46,16 @@ struct inode {
     bool has_new_times : 1;
 };
 
-struct node {
+struct file_node {
     struct slot *home;  /* where it was; NULL if it was added */
     struct slot *place; /* where it is; NULL if it was removed */
     struct table slots;
-    struct node *next; /* of all in the history */
+    struct file_node *next; /* of all in the history */
     /* These differ if a file was removed and another one has taken its name. */
     struct inode *old;
     struct inode *now;
-    struct node *next_name;           /* in the list of `old` */
-    struct node *heir;                /* the one that it has been merged into */
+    struct file_node *next_name;      /* in the list of `old` */
+    struct file_node *heir;           /* the one that it has been merged into */
     const struct stored_run *awaited; /* the run that owes it a result */
     const struct stored_run *run;     /* the last asked one that changed it */
 
@@ -75,13 +75,13 @@ struct node {
 struct history {
     struct arena arena;
     const struct selection *selection;
-    struct node *root;
-    struct node *nodes;
+    struct file_node *root;
+    struct file_node *nodes;
     int64_t started;
     const struct stored_run *damaged; /* the first run that could not be read to its end, or NULL */
 
     struct open_folder {
-        const struct node *node;
+        const struct file_node *node;
         int fd;
     } open_folders[2]; /* the last used first */
 };
@@ -89,13 +89,13 @@ struct history {
 void history_init(struct history *history, const struct selection *selection);
 void history_free(struct history *history);
 
-struct slot *history_slot(struct history *history, struct node *folder, const char *name);
+struct slot *history_slot(struct history *history, struct file_node *folder, const char *name);
 /* It has an inode of its own, of which nothing is known yet. */
-struct node *history_new_node(struct history *history, struct slot *slot);
+struct file_node *history_new_node(struct history *history, struct slot *slot);
 /* What has a real path now, or NULL if the history does not know. */
-struct node *history_find(const struct history *history, const char *real);
+struct file_node *history_find(const struct history *history, const char *real);
 /* Gives a node another place. NULL removes it, and all below it. */
-void node_move(struct node *node, struct slot *slot);
+void node_move(struct file_node *node, struct slot *slot);
 
 /* Goes through a folder's slots as they are at the start. */
 struct slot_cursor {
@@ -114,15 +114,15 @@ enum moment { MOMENT_BEFORE, MOMENT_NOW };
 const char *slot_path(struct arena *arena, const struct slot *slot, enum moment moment);
 /* A handle that stays the history's, valid until two others have been asked for; or -errno. It is reached
  * without following any symlink. */
-int history_open_folder(struct history *history, const struct node *folder);
+int history_open_folder(struct history *history, const struct file_node *folder);
 /* For when a folder has been removed or made. */
 void history_close_folders(struct history *history);
 
 /* Whether a file that still has a place may have other bytes than before. */
-bool node_has_new_content(const struct node *node);
+bool node_has_new_content(const struct file_node *node);
 /* Another node that has a place now, and is the file that `node` was; or NULL. */
-struct node *node_other_name(const struct node *node);
-bool node_is_folder(const struct node *node);
+struct file_node *node_other_name(const struct file_node *node);
+bool node_is_folder(const struct file_node *node);
 /* Whether a file with this state is as the history's runs left it. */
 bool inode_is_as_left(const struct inode *inode, const struct file_state *state);
 /* Somebody else has brought it into this state. If the runs only moved or opened it, nothing is at odds. */
@@ -130,4 +130,4 @@ void inode_take_foreign_change(struct inode *inode, const struct file_state *sta
 
 enum change_kind { NET_NOTHING, NET_ADDED, NET_MODIFIED, NET_REMOVED, NET_MOVED, NET_KINDS };
 /* After the survey. */
-enum change_kind node_change(const struct node *node);
+enum change_kind node_change(const struct file_node *node);

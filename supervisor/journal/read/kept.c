@@ -28,7 +28,7 @@ static const char *find_from(const struct history *history, struct arena *arena,
     return path;
 }
 
-const char *kept_copy(const struct history *history, struct arena *arena, const struct node *node) {
+const char *kept_copy(const struct history *history, struct arena *arena, const struct file_node *node) {
     const struct inode *old = node->old;
     struct file_state state;
     const char *path = old->copier ? find(arena, old->copier, kept_copy_name(old->version), &state)
@@ -37,12 +37,12 @@ const char *kept_copy(const struct history *history, struct arena *arena, const 
     return path && state.size == old->before.size ? path : NULL;
 }
 
-const char *kept_link(const struct history *history, struct arena *arena, const struct node *node,
+const char *kept_link(const struct history *history, struct arena *arena, const struct file_node *node,
                       struct file_state *ret_state) {
     return find_from(history, arena, node->old->linker, kept_link_name(node->old->before.id), ret_state);
 }
 
-const char *kept_content(const struct history *history, struct arena *arena, const struct node *node) {
+const char *kept_content(const struct history *history, struct arena *arena, const struct file_node *node) {
     const struct inode *old = node->old;
     struct file_state state;
     const char *link = old->was_written ? NULL : kept_link(history, arena, node, &state);
@@ -69,7 +69,7 @@ static int has_same_bytes(int one, int other) {
     }
 }
 
-int kept_matches(const struct history *history, const struct node *node, int folder, const char *name) {
+int kept_matches(const struct history *history, const struct file_node *node, int folder, const char *name) {
     if (S_ISLNK(node->old->before.mode) && node->old->link_text) {
         char text[PATH_MAX];
         ssize_t length = readlinkat(folder, name, text, sizeof text);

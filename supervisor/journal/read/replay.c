@@ -9,8 +9,8 @@
 /* A run whose records are being read. */
 struct source {
     struct records records;
-    enum role role;
-    struct node **subjects; /* by record number */
+    enum run_role role;
+    struct file_node **subjects; /* by record number */
     size_t capacity;
 };
 
@@ -22,8 +22,8 @@ struct replay {
 };
 
 /* What a record shows to be in a slot. */
-static struct node *occupant(struct history *history, struct slot *slot, mode_t type) {
-    struct node *node = slot->current;
+static struct file_node *occupant(struct history *history, struct slot *slot, mode_t type) {
+    struct file_node *node = slot->current;
     if (node && node->now->after.mode && S_ISDIR(node->now->after.mode) != S_ISDIR(type)) {
         node->is_disturbed = true;
         node_move(node, NULL);
@@ -41,7 +41,7 @@ static struct node *occupant(struct history *history, struct slot *slot, mode_t 
 }
 
 static struct slot *slot_at(struct history *history, char *real) {
-    struct node *folder = history->root;
+    struct file_node *folder = history->root;
     char *name = real + 1;
     for (char *slash; (slash = strchr(name, '/')); name = slash + 1) {
         *slash = '\0';
@@ -61,7 +61,7 @@ static struct slot *vacated(struct slot *slot) {
 }
 
 /* `node` is NULL for a file without a name, whose result never comes. */
-static void await_result(const struct replay *replay, struct inode *inode, struct node *node) {
+static void await_result(const struct replay *replay, struct inode *inode, struct file_node *node) {
     const struct stored_run *run = replay->source->records.run;
     int64_t end = run->is_live ? INT64_MAX : run->progress.until;
     inode->deadline = inode->has_result || end > inode->deadline ? end : inode->deadline;
@@ -82,13 +82,13 @@ static const struct stored_run *if_asked(const struct replay *replay, const stru
     return replay->source->role == ROLE_ASKED ? replay->source->records.run : otherwise;
 }
 
-static void mark_changed(const struct replay *replay, struct node *node) {
+static void mark_changed(const struct replay *replay, struct file_node *node) {
     node->is_wanted |= is_wanted(replay);
     node->run = if_asked(replay, node->run);
 }
 
 /* Gives a node the inode that the record names, if that has other names. Returns the node's inode. */
-static struct inode *identify(struct replay *replay, struct node *node) {
+static struct inode *identify(struct replay *replay, struct file_node *node) {
     const struct file_state *state = &replay->head->state;
     struct inode *inode = node->now;
     /* The supervisor puts a copy in the place of some linked files before it lets them be written. */
@@ -124,7 +124,7 @@ static struct inode *identify(struct replay *replay, struct node *node) {
 }
 
 /* Takes in the state that a record has found. */
-static void observe(struct replay *replay, struct node *node) {
+static void observe(struct replay *replay, struct file_node *node) {
     const struct file_state *state = &replay->head->state;
     struct inode *inode = identify(replay, node);
     if (!inode->is_known) {
@@ -172,7 +172,7 @@ static void change(const struct replay *replay, struct inode *inode) {
 
 /* The newest nodes come first, and a program writes a removed file soon after it has removed it. */
 static void change_nameless(const struct replay *replay) {
-    const struct node *node = replay->history->nodes;
+    const struct file_node *node = replay->history->nodes;
     while (node && node->now->after.id != replay->head->state.id) {
         node = node->next;
     }
@@ -182,7 +182,7 @@ static void change_nameless(const struct replay *replay) {
     }
 }
 
-static void take_result(struct replay *replay, struct node *node) {
+static void take_result(struct replay *replay, struct file_node *node) {
     const struct record_head *head = replay->head;
     const struct stored_run *run = replay->source->records.run;
     if (!node->place) {
@@ -212,8 +212,8 @@ static void take_result(struct replay *replay, struct node *node) {
 }
 
 /* A file that is linked or moved in has a state already. */
-static struct node *add(struct replay *replay, struct slot *slot) {
-    struct node *node = history_new_node(replay->history, vacated(slot));
+static struct file_node *add(struct replay *replay, struct slot *slot) {
+    struct file_node *node = history_new_node(replay->history, vacated(slot));
     if (replay->head->state.mode) {
         observe(replay, node);
     } else {
@@ -225,20 +225,20 @@ static struct node *add(struct replay *replay, struct slot *slot) {
     return node;
 }
 
-static bool is_inside(const struct slot *slot, const struct node *folder) {
+static bool is_inside(const struct slot *slot, const struct file_node *folder) {
     while (slot && slot->folder && slot->folder != folder) {
         slot = slot->folder->place;
     }
     return slot && slot->folder;
 }
 
-static void move(struct replay *replay, struct node *node, struct slot *to) {
+static void move(struct replay *replay, struct file_node *node, struct slot *to) {
     struct slot *from = node->place;
     /* Two runs' records may be in another order than their changes were. */
     if (!from || from == to || is_inside(to, node) || (to->current && is_inside(from, to->current))) {
         return;
     }
-    struct node *other = replay->head->kind == RECORD_EXCHANGE ? to->current : NULL;
+    struct file_node *other = replay->head->kind == RECORD_EXCHANGE ? to->current : NULL;
     node_move(node, other ? to : vacated(to));
     mark_changed(replay, node);
     if (other) {
@@ -248,13 +248,13 @@ static void move(struct replay *replay, struct node *node, struct slot *to) {
 }
 
 /* Returns the node that the record is about. */
-static struct node *apply(struct replay *replay, struct records *records) {
+static struct file_node *apply(struct replay *replay, struct records *records) {
     enum record_kind kind = replay->head->kind;
     struct slot *slot = slot_at(replay->history, records->real.data);
     if (kind == RECORD_ADD || kind == RECORD_LINK) {
         return slot->folder ? add(replay, slot) : NULL;
     }
-    struct node *node = occupant(replay->history, slot, replay->head->state.mode);
+    struct file_node *node = occupant(replay->history, slot, replay->head->state.mode);
     observe(replay, node);
     if (kind == RECORD_CHANGE) {
         change(replay, node->now);
@@ -272,9 +272,9 @@ static struct node *apply(struct replay *replay, struct records *records) {
 /* If a file's result is still to come, it will have that run's change in it too. */
 static void note_bystander(const struct replay *replay, const struct records *records) {
     enum record_kind kind = replay->head->kind;
-    struct node *node = kind == RECORD_NOTE || kind == RECORD_RESULT
-                            ? NULL
-                            : history_find(replay->history, records->real.data);
+    struct file_node *node = kind == RECORD_NOTE || kind == RECORD_RESULT
+                                 ? NULL
+                                 : history_find(replay->history, records->real.data);
     if (node && !node->now->has_result && !node_is_folder(node) &&
         replay->head->time <= node->now->deadline) {
         node->is_disturbed = true;
@@ -286,7 +286,7 @@ static void take(struct replay *replay, struct source *source) {
     const struct record_head *head = &records->head;
     replay->source = source;
     replay->head = head;
-    struct node *node = NULL;
+    struct file_node *node = NULL;
     if (head->outcome == OUTCOME_FAILED || head->time < replay->history->selection->since) {
         node = NULL;
     } else if (source->role == ROLE_BYSTANDER) {
@@ -302,7 +302,7 @@ static void take(struct replay *replay, struct source *source) {
     }
     if (records->number >= source->capacity) {
         source->capacity = 2 * (records->number + 1);
-        source->subjects = must_realloc(source->subjects, source->capacity * sizeof(struct node *));
+        source->subjects = must_realloc(source->subjects, source->capacity * sizeof(struct file_node *));
     }
     source->subjects[records->number] = node;
 }

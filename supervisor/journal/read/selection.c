@@ -43,7 +43,7 @@ int selection_load(struct selection *selection, struct arena *arena, const char 
                                     .runs = runs.items,
                                     .count = runs.count,
                                     .is_undone = arena_alloc(arena, runs.count * sizeof(bool)),
-                                    .roles = arena_alloc(arena, runs.count * sizeof(enum role))};
+                                    .roles = arena_alloc(arena, runs.count * sizeof(enum run_role))};
     find_undone(selection);
     return result;
 }
@@ -68,8 +68,8 @@ static int64_t end_of(const struct stored_run *run) {
 }
 
 /* `used` has the runs of the history so far, and `unused` the other ones that still have an effect. */
-static enum role role_of_undo(struct arena *arena, const struct stored_run *run, const struct table *used,
-                              const struct table *unused) {
+static enum run_role role_of_undo(struct arena *arena, const struct stored_run *run, const struct table *used,
+                                  const struct table *unused) {
     bool follows = false;
     bool is_shared = false;
     bool is_whole = false;
@@ -88,7 +88,7 @@ static void complete(struct selection *selection, struct arena *arena) {
     int64_t last = 0;
     for (size_t i = 0; i < selection->count; i++) {
         const struct stored_run *run = &selection->runs[i];
-        enum role *role = &selection->roles[i];
+        enum run_role *role = &selection->roles[i];
         if (*role == ROLE_ASKED) {
             first = run->started < first ? run->started : first;
             last = end_of(run) > last ? end_of(run) : last;
@@ -190,7 +190,7 @@ const char *selection_targets(const struct selection *selection, struct arena *a
     struct text text = {0};
     for (size_t i = 0; i < selection->count; i++) {
         const struct stored_run *run = &selection->runs[i];
-        enum role role = selection->roles[i];
+        enum run_role role = selection->roles[i];
         if (role != ROLE_UNUSED && role != ROLE_BYSTANDER) {
             text_addf(&text, "%s%s%s", text.length ? " " : "",
                       role == ROLE_ASKED && run->started >= selection->since ? "+" : "", run->id);

@@ -3,7 +3,7 @@
 
 #include "supervisor/journal/store/store.h"
 
-enum role {
+enum run_role {
     ROLE_UNUSED,
     ROLE_ASKED,     /* the user means it */
     ROLE_FOLLOW_UP, /* an undo or redo that has taken back part of those */
@@ -17,7 +17,7 @@ struct selection {
     size_t count;
     /* For each of them: */
     bool *is_undone;
-    enum role *roles;
+    enum run_role *roles;
     int64_t since; /* earlier records of the asked runs are left out */
 };
 

@@ -9,7 +9,7 @@
 #include "supervisor/journal/read/kept.h"
 
 /* A program can write a file and set its time back, but not the time of its inode. */
-static bool was_written_unseen(struct history *history, const struct node *node,
+static bool was_written_unseen(struct history *history, const struct file_node *node,
                                const struct file_state *now) {
     if (!node->now->has_result || !node->now->digest || now->changed == node->now->after.changed) {
         return false;
@@ -20,13 +20,13 @@ static bool was_written_unseen(struct history *history, const struct node *node,
 }
 
 static void add_stranger(struct history *history, struct slot *slot, const struct file_state *state) {
-    struct node *node = history_new_node(history, slot);
+    struct file_node *node = history_new_node(history, slot);
     node->old->before = node->now->after = *state;
     node->now->is_known = node->now->is_new = node->now->has_result = node->now->has_foreign_time = true;
     node->is_disturbed = true;
 }
 
-static void take_state(struct history *history, struct node *node, struct file_state now) {
+static void take_state(struct history *history, struct file_node *node, struct file_state now) {
     struct inode *inode = node->now;
     if (node->is_opened_up) {
         now.mode = inode->after.mode;
@@ -44,7 +44,7 @@ static void take_state(struct history *history, struct node *node, struct file_s
 }
 
 static void compare(struct history *history, struct slot *slot, enum survey_depth depth) {
-    struct node *node = slot->current;
+    struct file_node *node = slot->current;
     struct file_state now = {0};
     int folder = history_open_folder(history, slot->folder);
     int result = folder < 0 ? folder : state_read(folder, slot->name, &now);
@@ -67,8 +67,8 @@ static void compare(struct history *history, struct slot *slot, enum survey_dept
 
 /* Makes one node of a removed one and the added one that has taken its name. */
 static void merge(struct history *history, struct slot *slot) {
-    struct node *old = slot->original;
-    struct node *new = slot->current;
+    struct file_node *old = slot->original;
+    struct file_node *new = slot->current;
     if (!old || !new || old->place || new->home || node_is_folder(old) != node_is_folder(new) ||
         !(old->is_wanted || node_is_folder(old))) {
         return;
@@ -94,7 +94,7 @@ static void merge(struct history *history, struct slot *slot) {
     old->has_new_entries = true;
 }
 
-static bool is_modified(struct history *history, const struct node *node) {
+static bool is_modified(struct history *history, const struct file_node *node) {
     const struct file_state *before = &node->old->before;
     const struct file_state *after = &node->now->after;
     if (!state_has_same_access(before, after) || !(S_ISREG(after->mode) || S_ISLNK(after->mode))) {
@@ -116,7 +116,7 @@ static bool is_modified(struct history *history, const struct node *node) {
 }
 
 /* What has been done to a file through any of its names holds for each. */
-static void conclude(struct history *history, struct node *node) {
+static void conclude(struct history *history, struct file_node *node) {
     node->is_wanted |= node->home && node->place && node->old->is_wanted;
     node->run = node->run ? node->run : node->old->changer;
     node->is_disturbed |= node->old->is_disturbed || node->now->is_disturbed ||
@@ -124,7 +124,7 @@ static void conclude(struct history *history, struct node *node) {
     node->is_modified = node->home && node->place && node->is_wanted && is_modified(history, node);
 }
 
-void survey_strangers(struct history *history, struct node *folder) {
+void survey_strangers(struct history *history, struct file_node *folder) {
     int handle = history_open_folder(history, folder);
     AUTO_FD int fd = handle < 0 ? -1 : openat(handle, ".", O_RDONLY | O_CLOEXEC);
     DIR *entries = fd < 0 ? NULL : fdopendir(fd);
@@ -144,17 +144,17 @@ void survey_strangers(struct history *history, struct node *folder) {
 }
 
 static bool needs_a_look(const struct slot *slot, enum survey_depth depth) {
-    const struct node *node = slot->current;
+    const struct file_node *node = slot->current;
     return depth == SURVEY_ALL ? node || slot->original : node && node->is_wanted && !node->now->has_result;
 }
 
-static void survey(struct history *history, struct node *folder, enum survey_depth depth) {
+static void survey(struct history *history, struct file_node *folder, enum survey_depth depth) {
     FOR_EACH_SLOT (slot, folder) {
         if (needs_a_look(slot, depth)) {
             compare(history, slot, depth);
         }
         merge(history, slot);
-        struct node *node = slot->current;
+        struct file_node *node = slot->current;
         if (node && node_is_folder(node)) {
             survey(history, node, depth);
         }
@@ -166,7 +166,7 @@ static void survey(struct history *history, struct node *folder, enum survey_dep
 
 void history_survey(struct history *history, enum survey_depth depth) {
     survey(history, history->root, depth);
-    for (struct node *node = history->nodes; node; node = node->next) {
+    for (struct file_node *node = history->nodes; node; node = node->next) {
         conclude(history, node);
     }
 }

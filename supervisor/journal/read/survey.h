@@ -13,4 +13,4 @@ enum survey_depth {
 
 void history_survey(struct history *history, enum survey_depth depth);
 /* Adds nodes for all that a folder holds and the history does not know. */
-void survey_strangers(struct history *history, struct node *folder);
+void survey_strangers(struct history *history, struct file_node *folder);

@@ -64,7 +64,7 @@ static void print_word(const struct listing *listing, enum change_kind kind) {
 
 static void print_change(const struct listing *listing, const struct change *change) {
     struct arena arena = {0};
-    const struct node *node = change->node;
+    const struct file_node *node = change->node;
     const char *project = listing->history->selection->project;
     const char *slash = node_is_folder(node) ? "/" : "";
     print_word(listing, change->kind);
@@ -226,7 +226,7 @@ static void add_if(cJSON *json, const char *key, bool holds) {
 void listing_print_json(const struct listing *listing) {
     for (const struct change *change = listing->changes; change < listing->changes + listing->count;
          change++) {
-        const struct node *node = change->node;
+        const struct file_node *node = change->node;
         cJSON *json = cJSON_CreateObject();
         json_add_text(json, "run", node->run ? node->run->id : "");
         json_add_text(json, "path", change->real);

@@ -22,7 +22,7 @@ static const struct {
     [OBSTACLE_ERROR] = {"it cannot be changed", false},
 };
 
-static void report_one(const struct history *history, const struct node *node, const char *verb) {
+static void report_one(const struct history *history, const struct file_node *node, const char *verb) {
     struct arena arena = {0};
     const char *real = change_of(&arena, node).real;
     const char *below = path_below(real, history->selection->project);
@@ -36,7 +36,7 @@ bool obstacles_report(const struct history *history, bool is_rehearsal, bool was
     size_t count = 0;
     bool is_any_left = false;
     bool may_force = false;
-    for (const struct node *node = history->nodes; node; node = node->next) {
+    for (const struct file_node *node = history->nodes; node; node = node->next) {
         is_any_left |= node->obstacle != OBSTACLE_NONE;
         may_force |= OBSTACLES[node->obstacle].yields_to_force;
         if (OBSTACLES[node->obstacle].why && count++ < MOST_LINES) {

@@ -97,7 +97,7 @@ static int file_with(const char *line) {
     return fd;
 }
 
-static int open_old(struct history *history, struct arena *arena, const struct node *node) {
+static int open_old(struct history *history, struct arena *arena, const struct file_node *node) {
     if (!node->home || !S_ISREG(node->old->before.mode) || node->old->before.size == 0) {
         return file_with(node->home ? node->old->link_text : NULL);
     }
@@ -105,7 +105,7 @@ static int open_old(struct history *history, struct arena *arena, const struct n
     return kept ? open(kept, O_RDONLY | O_CLOEXEC) : -1;
 }
 
-static int open_new(struct history *history, const struct node *node) {
+static int open_new(struct history *history, const struct file_node *node) {
     if (!node->place) {
         return file_with(NULL);
     }
@@ -131,7 +131,7 @@ static bool is_large(int fd) {
 }
 
 void patch_print(const struct listing *listing, const struct change *change) {
-    const struct node *node = change->node;
+    const struct file_node *node = change->node;
     if (node_is_folder(node) || (node->home && node->place && !node_has_new_content(node))) {
         return;
     }

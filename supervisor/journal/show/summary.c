@@ -27,7 +27,7 @@ const char *summary_of_run(struct run_finder *finder, struct arena *arena, const
                                                        .runs = run,
                                                        .count = 1,
                                                        .is_undone = &(bool){false},
-                                                       .roles = &(enum role){ROLE_ASKED}});
+                                                       .roles = &(enum run_role){ROLE_ASKED}});
         }
     }
     return NULL;

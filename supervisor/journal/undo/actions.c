@@ -41,7 +41,7 @@ static int aim(struct action *action, struct actor *actor, const struct slot *sl
 }
 
 /* Another name of the same file may have been put back by now. */
-static int aim_at_unchanged(struct action *action, struct actor *actor, const struct node *node,
+static int aim_at_unchanged(struct action *action, struct actor *actor, const struct file_node *node,
                             unsigned how) {
     int result = aim(action, actor, node->place, how);
     const struct file_state now = state_of(&action->info);
@@ -62,7 +62,7 @@ static int end(struct action *action, int result, int created) {
     return result;
 }
 
-static void place(struct actor *actor, struct node *node, struct slot *slot) {
+static void place(struct actor *actor, struct file_node *node, struct slot *slot) {
     if (node_is_folder(node)) {
         history_close_folders(actor->history);
     }
@@ -75,12 +75,12 @@ static void place(struct actor *actor, struct node *node, struct slot *slot) {
     node_move(node, slot);
 }
 
-static const char *path_of_other_name(struct actor *actor, const struct node *node) {
-    const struct node *other = node_other_name(node);
+static const char *path_of_other_name(struct actor *actor, const struct file_node *node) {
+    const struct file_node *other = node_other_name(node);
     return other ? slot_path(&actor->scratch, other->place, MOMENT_NOW) : NULL;
 }
 
-int action_remove(struct actor *actor, struct node *node) {
+int action_remove(struct actor *actor, struct file_node *node) {
     struct action action;
     const char *other = path_of_other_name(actor, node);
     int result = aim_at_unchanged(&action, actor, node, STEP_CONTENT);
@@ -104,7 +104,7 @@ static int rename_to_new(int folder, const char *name, const struct journal_file
                : result;
 }
 
-int action_move(struct actor *actor, struct node *node, struct slot *to) {
+int action_move(struct actor *actor, struct file_node *node, struct slot *to) {
     struct action from;
     struct action action;
     int result = aim_at_unchanged(&from, actor, node, 0);
@@ -151,7 +151,7 @@ static int set_by_name(const struct journal_file *file, const struct file_state 
     return handle < 0 ? handle : set_attributes(handle, wanted, sets_time);
 }
 
-int action_set(struct actor *actor, struct node *node, const struct file_state *wanted, bool sets_time) {
+int action_set(struct actor *actor, struct file_node *node, const struct file_state *wanted, bool sets_time) {
     struct action action;
     int result = aim(&action, actor, node->place, 0);
     const struct file_state now = state_of(&action.info);
@@ -174,7 +174,7 @@ static int fill(int to, const char *kept) {
     return ioctl(to, FICLONE, from) == 0 ? 0 : file_copy(from, to);
 }
 
-int action_rewrite(struct actor *actor, struct node *node) {
+int action_rewrite(struct actor *actor, struct file_node *node) {
     struct action action;
     const char *kept = kept_copy(actor->history, &actor->scratch, node);
     int result = aim_at_unchanged(&action, actor, node, STEP_CONTENT | STEP_TIMES);
@@ -207,7 +207,7 @@ int action_rewrite(struct actor *actor, struct node *node) {
     return result;
 }
 
-static int create_copy(struct action *action, const struct node *node) {
+static int create_copy(struct action *action, const struct file_node *node) {
     const struct journal_file *file = &action->file;
     const char *kept = kept_copy(action->actor->history, &action->actor->scratch, node);
     if (!kept && node->old->before.size > 0) {
@@ -222,7 +222,7 @@ static int create_copy(struct action *action, const struct node *node) {
     return end(action, result, fd);
 }
 
-static int create_other(struct action *action, const struct node *node) {
+static int create_other(struct action *action, const struct file_node *node) {
     const struct journal_file *file = &action->file;
     const struct file_state *old = &node->old->before;
     int result = checked(
@@ -240,8 +240,8 @@ struct original {
     struct statx info;
 };
 
-static void find_original(struct actor *actor, const struct node *node, struct original *ret_original) {
-    const struct node *other = node_other_name(node);
+static void find_original(struct actor *actor, const struct file_node *node, struct original *ret_original) {
+    const struct file_node *other = node_other_name(node);
     struct journal_file *file = &ret_original->file;
     struct file_state state;
     *file = (struct journal_file){.real = path_of_other_name(actor, node)};
@@ -254,7 +254,7 @@ static void find_original(struct actor *actor, const struct node *node, struct o
 }
 
 /* The original comes back if it has the old content or other names, and otherwise a copy. */
-int action_create(struct actor *actor, struct node *node, struct slot *slot) {
+int action_create(struct actor *actor, struct file_node *node, struct slot *slot) {
     struct inode *old = node->old;
     struct original original;
     find_original(actor, node, &original);

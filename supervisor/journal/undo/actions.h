@@ -17,12 +17,12 @@ struct actor {
 };
 
 /* These fail with -ESTALE if the file has changed since the survey. */
-int action_remove(struct actor *actor, struct node *node);
-int action_move(struct actor *actor, struct node *node, struct slot *to);
+int action_remove(struct actor *actor, struct file_node *node);
+int action_move(struct actor *actor, struct file_node *node, struct slot *to);
 /* Makes the node again as it was, except that a folder is open to its owner and has no time yet. If it is the
  * very file that comes back, `after` has its id, and it may still have to be put right. */
-int action_create(struct actor *actor, struct node *node, struct slot *slot);
+int action_create(struct actor *actor, struct file_node *node, struct slot *slot);
 /* Writes the old content into the file that is there. */
-int action_rewrite(struct actor *actor, struct node *node);
+int action_rewrite(struct actor *actor, struct file_node *node);
 /* Sets the owner and the mode, and with `sets_time` the modification time. */
-int action_set(struct actor *actor, struct node *node, const struct file_state *wanted, bool sets_time);
+int action_set(struct actor *actor, struct file_node *node, const struct file_state *wanted, bool sets_time);

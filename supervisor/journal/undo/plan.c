@@ -3,11 +3,11 @@
 #include "supervisor/journal/read/survey.h"
 #include "supervisor/journal/undo/repositories.h"
 
-static bool leaves_its_place(const struct node *node) {
+static bool leaves_its_place(const struct file_node *node) {
     return node->acts && node->place != node->home;
 }
 
-void plan_leave(struct node *node, enum obstacle obstacle) {
+void plan_leave(struct file_node *node, enum obstacle obstacle) {
     if (!node->acts) {
         return;
     }
@@ -31,7 +31,7 @@ void plan_leave(struct node *node, enum obstacle obstacle) {
 }
 
 /* For --force: somebody else's file is in the way, and goes with all that it holds. */
-static void take_away(struct history *history, struct node *node) {
+static void take_away(struct history *history, struct file_node *node) {
     if (node->home || node->acts) {
         return;
     }
@@ -47,14 +47,14 @@ static void take_away(struct history *history, struct node *node) {
 }
 
 /* A file that comes back needs its folder, whether or not that was asked for. */
-static void bring_folders_above(struct node *node, bool force) {
-    struct node *folder = node->home->folder;
+static void bring_folders_above(struct file_node *node, bool force) {
+    struct file_node *folder = node->home->folder;
     for (; !folder->place && !folder->acts && (folder->is_wanted || force); folder = folder->home->folder) {
         folder->acts = folder->is_wanted = true;
     }
 }
 
-static void make_way(struct history *history, struct node *node, bool force) {
+static void make_way(struct history *history, struct file_node *node, bool force) {
     if (node->home && node->home != node->place) {
         bring_folders_above(node, force);
     }
@@ -68,17 +68,17 @@ static void make_way(struct history *history, struct node *node, bool force) {
     }
 }
 
-static enum obstacle own_obstacle(const struct history *history, const struct node *node, bool force) {
+static enum obstacle own_obstacle(const struct history *history, const struct file_node *node, bool force) {
     if (node->is_disturbed && !force) {
         return node->place && !node->now->has_result ? OBSTACLE_IN_USE : OBSTACLE_CHANGED;
     }
     return node_is_unkept(history, node) ? OBSTACLE_UNKEPT : OBSTACLE_NONE;
 }
 
-static enum obstacle obstacle_around(const struct node *node) {
+static enum obstacle obstacle_around(const struct file_node *node) {
     if (node->home && node->home != node->place) {
-        const struct node *folder = node->home->folder;
-        const struct node *occupant = node->home->current;
+        const struct file_node *folder = node->home->folder;
+        const struct file_node *occupant = node->home->current;
         return !folder->place && !folder->acts           ? OBSTACLE_NO_FOLDER
                : occupant && !leaves_its_place(occupant) ? OBSTACLE_NAME_TAKEN
                                                          : OBSTACLE_NONE;
@@ -92,18 +92,18 @@ static enum obstacle obstacle_around(const struct node *node) {
 }
 
 void undo_plan(struct history *history, const struct path_filter *filter, bool force) {
-    for (struct node *node = history->nodes; node; node = node->next) {
+    for (struct file_node *node = history->nodes; node; node = node->next) {
         node->acts = node_change(node) && filter_covers(filter, node);
     }
     /* The second round is for the folders that the first has added. */
     for (int round = 0; round < 2; round++) {
-        for (struct node *node = history->nodes; node; node = node->next) {
+        for (struct file_node *node = history->nodes; node; node = node->next) {
             if (node->acts) {
                 make_way(history, node, force);
             }
         }
     }
-    for (struct node *node = history->nodes; node; node = node->next) {
+    for (struct file_node *node = history->nodes; node; node = node->next) {
         enum obstacle obstacle = node->acts ? own_obstacle(history, node, force) : OBSTACLE_NONE;
         obstacle = node->acts && !obstacle ? obstacle_around(node) : obstacle;
         if (obstacle) {

@@ -21,4 +21,4 @@ enum obstacle {
 /* Sets `acts` or `obstacle` of each changed node that the filter covers. The history has had SURVEY_ALL. */
 void undo_plan(struct history *history, const struct path_filter *filter, bool force);
 /* Leaves a node as it is, along with all that could only be taken back after it. */
-void plan_leave(struct node *node, enum obstacle obstacle);
+void plan_leave(struct file_node *node, enum obstacle obstacle);

@@ -18,7 +18,7 @@ static int find_later_use(void *context, const char *below, const struct statx *
         return 0;
     }
     struct arena arena = {0};
-    const struct node *node =
+    const struct file_node *node =
         history_find(inspection->history, path_join(&arena, inspection->git_dir, below));
     arena_free(&arena);
     if (node && node_change(node)) {
@@ -28,7 +28,7 @@ static int find_later_use(void *context, const char *below, const struct statx *
     return state_is_newer(&state, inspection->history->started);
 }
 
-static bool has_acting_addition(const struct node *node) {
+static bool has_acting_addition(const struct file_node *node) {
     FOR_EACH_SLOT (slot, node) {
         if (slot->current && has_acting_addition(slot->current)) {
             return true;
@@ -38,7 +38,7 @@ static bool has_acting_addition(const struct node *node) {
 }
 
 /* Objects that nothing refers to do no harm, so keeping them is not reported. */
-static void keep_additions(struct node *node) {
+static void keep_additions(struct file_node *node) {
     FOR_EACH_SLOT (slot, node) {
         if (slot->current) {
             keep_additions(slot->current);
@@ -50,8 +50,8 @@ static void keep_additions(struct node *node) {
     }
 }
 
-static void protect(struct history *history, struct node *objects) {
-    struct node *git_dir = objects->place->folder;
+static void protect(struct history *history, struct file_node *objects) {
+    struct file_node *git_dir = objects->place->folder;
     struct arena arena = {0};
     struct inspection inspection = {history, slot_path(&arena, git_dir->place, MOMENT_NOW)};
     int folder = history_open_folder(history, git_dir);
@@ -70,7 +70,7 @@ static void protect(struct history *history, struct node *objects) {
 }
 
 void repositories_protect(struct history *history) {
-    for (struct node *node = history->nodes; node; node = node->next) {
+    for (struct file_node *node = history->nodes; node; node = node->next) {
         if (node->place && strcmp(node->place->name, "objects") == 0 && has_acting_addition(node)) {
             protect(history, node);
         }

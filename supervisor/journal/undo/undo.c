@@ -17,7 +17,7 @@ struct undo {
     unsigned asides;
 };
 
-static void fail(struct undo *undo, struct node *node, int error) {
+static void fail(struct undo *undo, struct file_node *node, int error) {
     node->error = -error;
     plan_leave(node, undo->actor.is_unrecorded ? OBSTACLE_NO_REDO
                      : error == -ESTALE        ? OBSTACLE_CHANGED
@@ -27,7 +27,8 @@ static void fail(struct undo *undo, struct node *node, int error) {
 }
 
 /* `counts` has the node's change as it was before the actions. */
-static void conclude(struct undo *undo, struct node *node, const struct change_counts *counts, int result) {
+static void conclude(struct undo *undo, struct file_node *node, const struct change_counts *counts,
+                     int result) {
     if (result < 0) {
         fail(undo, node, result);
     }
@@ -39,9 +40,9 @@ static void conclude(struct undo *undo, struct node *node, const struct change_c
 }
 
 /* A run may have closed a folder to its owner, as Go does with its modules. */
-static void open_up(struct undo *undo, struct node *folder) {
+static void open_up(struct undo *undo, struct file_node *folder) {
     FOR_EACH_SLOT (slot, folder) {
-        struct node *node = slot->current;
+        struct file_node *node = slot->current;
         struct file_state now;
         if (!node || (node->now->after.mode && !node_is_folder(node))) {
             continue;
@@ -63,13 +64,13 @@ static void open_up(struct undo *undo, struct node *folder) {
     }
 }
 
-static bool is_written_original(const struct node *node) {
+static bool is_written_original(const struct file_node *node) {
     return node->old->was_written && node->now->after.id == node->old->before.id;
 }
 
 /* A name that is to go may be the only one by which the history knows a file that it has changed. */
-static int remove_name(struct actor *actor, struct node *node) {
-    struct node link = *node;
+static int remove_name(struct actor *actor, struct file_node *node) {
+    struct file_node link = *node;
     const struct inode *inode = link.old = node->now;
     int result = 0;
     if ((!node->home || node->old != inode) && !inode->is_new && inode->is_wanted && !inode->is_disturbed) {
@@ -80,7 +81,7 @@ static int remove_name(struct actor *actor, struct node *node) {
     return result < 0 ? result : action_remove(actor, node);
 }
 
-static void remove_added(struct undo *undo, struct node *node) {
+static void remove_added(struct undo *undo, struct file_node *node) {
     FOR_EACH_SLOT (slot, node) {
         if (slot->current) {
             remove_added(undo, slot->current);
@@ -95,7 +96,7 @@ static void remove_added(struct undo *undo, struct node *node) {
 
 /* What has a name now may have to go where something else still is, so it steps aside first. */
 static int clear_slot(struct undo *undo, struct slot *slot) {
-    struct node *node = slot->current;
+    struct file_node *node = slot->current;
     if (node && node->acts && !node->home && !node_is_folder(node) && !node->now->is_shared) {
         remove_added(undo, node);
     } else if (node && node->acts) {
@@ -111,7 +112,7 @@ static int clear_slot(struct undo *undo, struct slot *slot) {
 }
 
 /* In place if it can be, since that keeps the file's other names and its extended attributes. */
-static int restore_content(struct actor *actor, struct node *node) {
+static int restore_content(struct actor *actor, struct file_node *node) {
     if (node->now->after.id == node->old->before.id) {
         int result = action_rewrite(actor, node);
         if (node->now->after.links > 1 ||
@@ -124,7 +125,7 @@ static int restore_content(struct actor *actor, struct node *node) {
     return result < 0 ? result : action_create(actor, node, slot);
 }
 
-static int restore_file(struct actor *actor, struct node *node, bool was_created) {
+static int restore_file(struct actor *actor, struct file_node *node, bool was_created) {
     if (!was_created && !node->is_modified) {
         return 0;
     }
@@ -141,7 +142,7 @@ static int restore_file(struct actor *actor, struct node *node, bool was_created
                : action_set(actor, node, before, sets_time);
 }
 
-static void restore(struct undo *undo, struct node *node) {
+static void restore(struct undo *undo, struct file_node *node) {
     struct change_counts counts = {0};
     counts_add(&counts, node);
     bool is_created = !node->place;
@@ -157,7 +158,7 @@ static void restore(struct undo *undo, struct node *node) {
 }
 
 /* From the top down, so that a folder is never moved into itself. */
-static void restore_below(struct undo *undo, struct node *folder) {
+static void restore_below(struct undo *undo, struct file_node *folder) {
     FOR_EACH_SLOT (slot, folder) {
         if (slot->original && slot->original->acts) {
             restore(undo, slot->original);
@@ -171,7 +172,7 @@ static void restore_below(struct undo *undo, struct node *folder) {
 }
 
 /* From the bottom up, and last, since every entry changes its folder's time and needs its mode. */
-static void finish_folders(struct undo *undo, struct node *folder) {
+static void finish_folders(struct undo *undo, struct file_node *folder) {
     bool has_old_entries = true;
     FOR_EACH_SLOT (slot, folder) {
         has_old_entries &= slot->current == slot->original;
@@ -198,12 +199,12 @@ static void finish_folders(struct undo *undo, struct node *folder) {
 /* A file with several names was linked out of the store. Its link there would keep its count too high. */
 static void drop_spare_links(struct undo *undo) {
     struct history *history = undo->actor.history;
-    for (const struct node *node = history->nodes; node; node = node->next) {
+    for (const struct file_node *node = history->nodes; node; node = node->next) {
         if (node->old->linker && node->home && node->place != node->home && node->old->is_shared) {
             return;
         }
     }
-    for (const struct node *node = history->nodes; node; node = node->next) {
+    for (const struct file_node *node = history->nodes; node; node = node->next) {
         struct file_state state;
         const char *link = node->is_created && node->old->is_shared
                                ? kept_link(history, &undo->actor.scratch, node, &state)
@@ -229,7 +230,7 @@ struct undo_result undo_perform(struct history *history, const struct undo_reque
     }
     history_survey(history, SURVEY_ALL);
     undo_plan(history, &request->filter, request->force);
-    for (const struct node *node = history->nodes; node; node = node->next) {
+    for (const struct file_node *node = history->nodes; node; node = node->next) {
         undo.total += node->acts;
     }
     restore_below(&undo, history->root);

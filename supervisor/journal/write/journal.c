@@ -1,4 +1,6 @@
 #include <errno.h>
+#include <inttypes.h>
+#include <sched.h>
 #include <signal.h>
 #include <time.h>
 
@@ -116,6 +118,17 @@ void journal_settle(struct journal *journal) {
     pthread_mutex_unlock(&journal->lock);
 }
 
+/* The command may have removed files just to make room. */
+static void tell_of_held_space(const struct journal *journal) {
+    const uint64_t mebibytes = journal->log.progress.kept_bytes >> 20;
+    if (mebibytes > 0 && store_is_short_of_room(journal->log.folder, 0)) {
+        report("the disk is nearly full, and the undo journal keeps %" PRIu64
+               " MiB that this command removed; "
+               "the user can free that by removing %s",
+               mebibytes, journal->places->journal_dir);
+    }
+}
+
 void journal_close(struct journal *journal, unsigned flags) {
     pthread_mutex_lock(&journal->lock);
     struct journal_progress *progress = &journal->log.progress;
@@ -131,6 +144,7 @@ void journal_close(struct journal *journal, unsigned flags) {
     journal->is_closed = true;
     pthread_mutex_unlock(&journal->lock);
     if (was_open && journal->kind == RUN_COMMAND) {
+        tell_of_held_space(journal);
         retention_apply_if_due(journal->places->journal_dir, journal->settings,
                                progress->length + progress->kept_bytes);
     }

@@ -380,7 +380,7 @@ static int add_move(struct journal_step *step, const struct journal_file *from,
     }
     struct step_record record = record_for(exchanges ? RECORD_EXCHANGE : RECORD_MOVE, from);
     record.other = to->real;
-    record.is_tree = S_ISDIR(from->info->stx_mode) || (exchanges && S_ISDIR(to->info->stx_mode));
+    record.is_tree = S_ISDIR(from->info->stx_mode) || (exchanges && to->info && S_ISDIR(to->info->stx_mode));
     add_record(step, record);
     return result;
 }
