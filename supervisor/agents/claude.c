@@ -84,6 +84,11 @@ const char *claude_folder(struct arena *arena, const struct places *places) {
 }
 
 const char *claude_temp_folder(struct arena *arena) {
-    return path_join(arena, agent_folder(arena, "CLAUDE_CODE_TMPDIR", "/", "tmp"),
+    return path_join(arena, agent_folder(arena, CLAUDE_TEMP_VARIABLE, "/", "tmp"),
                      arena_printf(arena, "claude-%u", getuid()));
+}
+
+const char *claude_scratchpad(struct arena *arena, const char *notes) {
+    const char *folder = notes && notes[0] == '/' ? path_join(arena, notes, "../scratchpad") : NULL;
+    return folder && path_below(folder, claude_temp_folder(arena)) ? folder : NULL;
 }

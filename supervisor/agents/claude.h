@@ -11,6 +11,8 @@
  */
 #define CLAUDE_SHELL "claude/permwrap-bash"
 #define CLAUDE_SHELL_VARIABLE "CLAUDE_CODE_SHELL"
+#define CLAUDE_TEMP_VARIABLE "CLAUDE_CODE_TMPDIR"
+#define CLAUDE_NOTES_VARIABLE "CLAUDE_CODE_CHILD_NOTES_DIR"
 
 struct claude_text {
     const char *command;  /* the model's */
@@ -31,3 +33,5 @@ const char *claude_snapshot_file(struct arena *arena, const char *probe);
 const char *claude_folder(struct arena *arena, const struct places *places);
 /* Below this, in PROJECT/SESSION, are the output of background commands and the model's scratch files. */
 const char *claude_temp_folder(struct arena *arena);
+/* The model's scratch folder, by a value of CLAUDE_NOTES_VARIABLE, which may be NULL; or NULL. */
+const char *claude_scratchpad(struct arena *arena, const char *notes);

@@ -15,17 +15,19 @@ static const char FILE_VARIABLE[] = "_bgpids_file=";
 static const char OPENING[] = "\n(\n  trap 'jobs -p > \"$_bgpids_file\"' EXIT\n";
 static const char CLOSING[] = "\n)\n__code=$?\nexit $__code";
 
-const char *gemini_unwrap(struct arena *arena, const char *text) {
+struct gemini_text gemini_unwrap(struct arena *arena, const char *text) {
     text += starts_with(text, OPTIONS) ? strlen(OPTIONS) : 0;
     const char *opening = starts_with(text, FILE_VARIABLE) ? strchr(text, '\n') : NULL;
     if (!opening || !starts_with(opening, OPENING) || !ends_with(opening + strlen(OPENING), CLOSING)) {
-        return text;
+        return (struct gemini_text){text, NULL};
     }
     const char *file = text + strlen(FILE_VARIABLE);
     const char *const *words = literal_words(arena, arena_strndup(arena, file, (size_t)(opening - file)));
     const char *command = opening + strlen(OPENING);
-    return words && words[0] && !words[1] ? arena_strndup(arena, command, strlen(command) - strlen(CLOSING))
-                                          : text;
+    if (!words || !words[0] || words[1]) {
+        return (struct gemini_text){text, NULL};
+    }
+    return (struct gemini_text){arena_strndup(arena, command, strlen(command) - strlen(CLOSING)), words[0]};
 }
 
 static bool is_roots_alone(struct arena *arena, const char *path) {

@@ -5,8 +5,12 @@
 
 #define GEMINI_DEFAULTS_VARIABLE "GEMINI_CLI_SYSTEM_DEFAULTS_PATH"
 
-/* The model's command, or all of `text` if that has another form. */
-const char *gemini_unwrap(struct arena *arena, const char *text);
+struct gemini_text {
+    const char *command;   /* the model's, or all of the text if that has another form */
+    const char *jobs_file; /* where the pids of background jobs are left, or NULL */
+};
+
+struct gemini_text gemini_unwrap(struct arena *arena, const char *text);
 /*
  * The installed file with permwrap's hooks, for that variable. NULL if Gemini would refuse it, as it does
  * unless only root can change it, or if it would hide the machine's own defaults.

@@ -82,10 +82,7 @@ static int unwrap_claude(struct arena *arena, const struct options *options, boo
         reads[1] = program && program[0] == '/' ? path_resolve(arena, program) : NULL;
         writes[0] = path_join(arena, path_resolve(arena, path_parent(arena, wrapped.cwd_file)),
                               path_basename(wrapped.cwd_file));
-        const char *notes = getenv("CLAUDE_CODE_CHILD_NOTES_DIR");
-        if (notes && path_below(notes, claude_temp_folder(arena))) {
-            writes[1] = path_join(arena, notes, "../scratchpad");
-        }
+        writes[1] = claude_scratchpad(arena, getenv(CLAUDE_NOTES_VARIABLE));
     }
     request->agent_reads = from_claude || getenv("CLAUDECODE") ? reads : NULL;
     request->agent_writes = writes;

@@ -25,7 +25,10 @@ int agent_run(const struct confinement *confinement, int starter, int agent_port
         installation->profile ? DISK_LOOKUPS.find_program(&arena, "node", places->project) : NULL;
     const char *const reads[] = {installation->root, places->link_dir, node, NULL};
     rights.loads_from = installation->profile ? reads : NULL;
-    struct agent_link link = {.installation = installation, .session = starter};
+    const char *const writes[] = {installation->profile ? rights_temp_folder(&arena, places) : NULL, NULL};
+    struct agent_link link = {.installation = installation,
+                              .session = starter,
+                              .temp_dir = writes[0] ? writes[0] : places->temp_dir};
     struct plan plan;
     if (confinement->lends_hooks) {
         plan = lent_hooks_plan(&arena, places, confinement->agent);
@@ -38,5 +41,6 @@ int agent_run(const struct confinement *confinement, int starter, int agent_port
     return run_command(confinement->options, &(struct run_request){.argv = confinement->argv,
                                                                    .program = confinement->program,
                                                                    .agent_reads = reads,
+                                                                   .agent_writes = writes,
                                                                    .confined = &confined});
 }

@@ -10,9 +10,12 @@
 #include "policy/base/json.h"
 #include "policy/base/table.h"
 #include "policy/base/text.h"
+#include "policy/knowledge/profiles/rights.h"
+#include "supervisor/agents/claude.h"
 #include "supervisor/agents/gemini.h"
 #include "supervisor/agents/plan.h"
 #include "supervisor/agents/status.h"
+#include "supervisor/launch/scratch.h"
 
 enum { FILE_LIMIT = 4 << 20 };
 
@@ -145,6 +148,14 @@ int arrange_launch(struct confinement *confinement, struct arena *arena, struct 
     const struct profile *profile = confinement->installation.profile;
     struct arrangement launch = {confinement, arena, error,
                                  .plan = plan_for(arena, confinement->places, confinement->agent)};
+    const char *temp = rights_temp_folder(arena, confinement->places);
+    if (scratch_make_folder(temp, error) < 0) {
+        return -EIO;
+    }
+    if (confinement->agent->id == AGENT_CLAUDE) {
+        setenv(CLAUDE_TEMP_VARIABLE, temp,
+               0); /* the hook and the commands' runs look for its files there too */
+    }
     add_argument(&launch, confinement->argv[0]);
     add_arguments(&launch, profile->arguments);
     const char *words = profile->variables;

@@ -18,13 +18,12 @@
 #include "supervisor/prompt/tool_grants.h"
 #include "supervisor/session/variables.h"
 
-struct path_list {
-    const char **paths;
-    size_t count;
-};
-
 static const char *chosen(const struct handed_request *request, const char *name) {
     return environment_get(request->program->environment, name);
+}
+
+static const char *temp_folder(const struct handed_request *request) {
+    return rights_temp_folder(request->arena, request->confinement->places);
 }
 
 static struct agent_rights *rights_of(struct handed_request *request) {
@@ -36,37 +35,32 @@ static struct agent_rights *rights_of(struct handed_request *request) {
     return request->rights;
 }
 
-static void add_paths(struct handed_request *request, struct path_list *list, const char *folder,
-                      const char *names) {
-    const struct places *places = request->confinement->places;
-    for (const char *name; (name = next_word(request->arena, &names));) {
-        /* Commands can write TMPDIR, so a link there must lead nowhere. */
-        const char *real = path_resolve_from(request->arena, folder, name,
-                                             path_below(folder, places->temp_dir) ? folder : places->project);
-        if (real && !path_below(places->home, real)) {
-            ARENA_PUSH(request->arena, list->paths, list->count, real);
-        }
-    }
-}
-
 /* The agent's installation is no secret, and some of its tools are in there. */
 static void share_folders(struct handed_request *request) {
-    const struct confinement *confinement = request->confinement;
-    const struct profile *profile = confinement->installation.profile;
-    struct path_list reads = {0};
-    struct path_list writes = {0};
-    ARENA_PUSH(request->arena, reads.paths, reads.count, confinement->installation.root);
+    struct arena *arena = request->arena;
+    const struct places *places = request->confinement->places;
+    const struct installation *installation = &request->confinement->installation;
+    const struct profile *profile = installation->profile;
+    const char **reads = NULL;
+    size_t count = 0;
+    ARENA_PUSH(arena, reads, count, installation->root);
+    if (profile) { /* it tells the model to look for long output there */
+        ARENA_PUSH(arena, reads, count, temp_folder(request));
+    }
     for (const struct profile_folder *row = profile ? profile->folders : NULL; row && row->usual; row++) {
-        if (row->shared || row->scratch) {
-            const char *folder = rights_locate(request->arena, confinement->places, row);
-            add_paths(request, &reads, folder, row->shared);
-            add_paths(request, &writes, folder, rights_spell(request->arena, row->scratch));
+        const char *names = rights_spell(arena, row->shared);
+        const char *folder = names ? rights_locate(arena, places, row) : NULL;
+        for (const char *name; (name = next_word(arena, &names));) {
+            /* Where the agent can write, a link must not open another folder to its commands. */
+            const char *real = path_resolve_from(arena, folder, name,
+                                                 word_in(name, LINKED_BY_USERS) ? places->project : folder);
+            if (real && !path_below(places->home, real)) {
+                ARENA_PUSH(arena, reads, count, real);
+            }
         }
     }
-    ARENA_PUSH(request->arena, reads.paths, reads.count, NULL);
-    ARENA_PUSH(request->arena, writes.paths, writes.count, NULL);
-    request->run.agent_reads = reads.paths;
-    request->run.agent_writes = writes.paths;
+    ARENA_PUSH(arena, reads, count, NULL);
+    request->run.agent_reads = reads;
 }
 
 /* Lets the run write one file that the agent names, if it is new and lies below `folder`. */
@@ -89,6 +83,9 @@ static void read_claudes_text(struct handed_request *request) {
         request->run.text = wrapped.command;
         request->run.without_input = request->run.masks_output = true;
         allow_new_file(request, path_parent(arena, claude_temp_folder(arena)), wrapped.cwd_file);
+        const char **writes = arena_alloc(arena, 2 * sizeof *writes);
+        writes[0] = claude_scratchpad(arena, chosen(request, CLAUDE_NOTES_VARIABLE));
+        request->run.agent_writes = writes;
     } else if (claude_is_probe(request->run.text)) {
         allow_new_file(request, path_join(arena, folder, "shell-snapshots"),
                        claude_snapshot_file(arena, request->run.text));
@@ -134,15 +131,17 @@ static int read_shell_call(struct handed_request *request, struct error *error) 
     if (request->run.text && (id == AGENT_CLAUDE || ends_with(program->path, "/" CLAUDE_SHELL))) {
         read_claudes_text(request);
     } else if (request->run.text && id == AGENT_GEMINI) {
-        request->run.text = gemini_unwrap(request->arena, request->run.text);
+        const struct gemini_text wrapped = gemini_unwrap(request->arena, request->run.text);
+        request->run.text = wrapped.command;
+        allow_new_file(request, temp_folder(request), wrapped.jobs_file);
     } else if (id == AGENT_PI) {
         take_subagent(request);
     }
     return shell_call_limit_time(&request->run, chosen(request, "PERMWRAP_TIMEOUT"), error);
 }
 
-static bool any_matches(const char *const *words, const char *pattern) {
-    while (*words && !wildcard_match(pattern, *words)) {
+static bool any_matches(const char *const *words, const char *patterns) {
+    while (*words && !wildcard_in(*words, patterns)) {
         words++;
     }
     return *words != NULL;
@@ -183,6 +182,8 @@ static void recognise_helper(struct handed_request *request) {
         for (const struct profile_folder *row = EDITOR_FOLDERS; row->usual; row++) {
             rights_add_folder(rights_of(request), request->arena, row);
         }
+        /* Editors save by a rename, and keep files of their own beside the one that they edit. */
+        rights_add_folder(rights_of(request), request->arena, &(struct profile_folder){"%t", .writes = "*"});
         rights_of(request)->asks_nothing = true;
     }
     /* Agents give a command a session of its own. */
@@ -194,6 +195,9 @@ static void recognise_helper(struct handed_request *request) {
     }
     if (word_in(name, SEARCH_PROGRAMS)) {
         request->confined->role = PROMPTER_FOR_SEARCH;
+        rights_of(request)->asks_nothing = true;
+    }
+    if (same_text(name, "git") && any_matches(program->argv, GIT_SURVEYS)) {
         rights_of(request)->asks_nothing = true;
     }
     for (const struct profile_helper *helper = profile->helpers; helper && helper->programs; helper++) {

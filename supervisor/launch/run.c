@@ -197,7 +197,7 @@ static void plan_launch(struct run *run, const struct shell_script *script) {
     environment = as_chosen_by_agent(run, &environment);
     /* An agent keeps its own files in the usual places. */
     if (launch->plan.agent) {
-        environment_set(&environment, "TMPDIR", places->temp_dir);
+        environment_set(&environment, "TMPDIR", launch->plan.agent->temp_dir);
     } else {
         environment_redirect(&environment, places);
     }

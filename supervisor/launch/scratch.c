@@ -17,7 +17,7 @@ static bool is_own_folder(const char *path) {
     return lstat(path, &info) == 0 && S_ISDIR(info.st_mode) && info.st_uid == geteuid();
 }
 
-static int make_own_folder(const char *path, struct error *error) {
+int scratch_make_folder(const char *path, struct error *error) {
     if (is_own_folder(path)) {
         return 0;
     }
@@ -36,7 +36,7 @@ static int link_shim(struct arena *arena, const struct places *places, const cha
         return 0;
     }
     const char *link = arena_printf(arena, "%s/%016" PRIx64 ".so", places->link_dir, table_hash(*shim));
-    if (make_own_folder(places->link_dir, error) < 0) {
+    if (scratch_make_folder(places->link_dir, error) < 0) {
         return -EACCES;
     }
     if ((symlink(*shim, link) < 0 && errno != EEXIST) ||
@@ -50,15 +50,15 @@ static int link_shim(struct arena *arena, const struct places *places, const cha
 /* The preload engine will make a socket beside the TMPDIR, which takes an inode even if the folders exist. */
 static int check_room_for_socket(struct arena *arena, const struct places *places, struct error *error) {
     const char *trial = arena_printf(arena, "%s.%d.trial", places->temp_dir, getpid());
-    int result = make_own_folder(trial, error);
+    int result = scratch_make_folder(trial, error);
     rmdir(trial);
     return result;
 }
 
 static int prepare_temp(struct arena *arena, const struct places *places, enum engine engine,
                         const char **shim, struct error *error) {
-    if (make_own_folder(path_parent(arena, places->temp_dir), error) < 0 ||
-        make_own_folder(places->temp_dir, error) < 0 ||
+    if (scratch_make_folder(path_parent(arena, places->temp_dir), error) < 0 ||
+        scratch_make_folder(places->temp_dir, error) < 0 ||
         (engine == ENGINE_PRELOAD && check_room_for_socket(arena, places, error) < 0)) {
         return -EACCES;
     }

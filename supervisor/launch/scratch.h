@@ -12,3 +12,5 @@
  */
 int scratch_prepare(struct arena *arena, struct places *places, const struct options *options,
                     const char **ret_shim, struct error *error);
+/* Makes a folder, unless there is one of this user's. Anything else under that name is an error. */
+int scratch_make_folder(const char *path, struct error *error);

@@ -224,12 +224,18 @@ def test_only_the_agent_has_its_login_and_a_link_does_not_lead_there(world):
         login = HOME / ".claude/.credentials.json"
         assert login.read_text() == "{SECRET}" and works(lambda: login.write_text("new"))
         assert not works(Path("AGENTS.md").read_text) and not works((HOME / ".codex/auth.json").read_text)
+        sh("ln -s ~/.claude $TMPDIR/link; ln -s /proc/self/environ keys")
+        assert not works(Path(sh("echo $TMPDIR").stdout.strip(), "link/.credentials.json").read_text) and not works(Path("keys").read_text)
         assert subprocess.run(["cat", login]).returncode == 1
         assert subprocess.run([sys.executable, "-c", f"open('{{login}}')"]).returncode == 1
         for name in ("hooks/x", "skills/x", "CLAUDE.md", "plugins/installed_plugins.json"):
             (HOME / ".claude" / name).parent.mkdir(exist_ok=True)
             assert not works(lambda: (HOME / ".claude" / name).write_text("x")), name
         assert not works(lambda: (HOME / ".claude").rename("moved"))
+        cached = Path(os.environ["TMPDIR"], "compiled")
+        cached.write_text("code")
+        sh(f"echo planted > {{cached}}")
+        assert cached.read_text() == "code" and sh("echo a > $TMPDIR/own").returncode == 0
         print("passed")
     """), 0o755)
     assert world.pw(*arguments).stdout == "passed\n"

@@ -24,9 +24,9 @@ def project(world):
     """A repository with a secret, under the starter policy."""
     world.write("home/.gitconfig", "[user]\nname = T\nemail = t@localhost\n")
     world.write("home/project/a.txt", "plain\n")
-    world.run(["sh", "-c", "git init -q . && git add a.txt && git commit -qm first"])
     for name in ("home/project/.env", "home/project/my.env", "outside/file"):
         world.write(name, f"{SECRET}\n")
+    world.run(["sh", "-c", "git init -q . && git add a.txt .env && git commit -qm first && touch .env"])
     world.env["SHELL"] = "/bin/bash"
     plain_asker = world.asker
 
@@ -114,6 +114,7 @@ def test_claude_is_confined_with_its_hooks_switched_off(world):
 
 
 def test_claudes_shell_work_tree_background_job_hook_and_server(world):
+    world.run(["sh", "-c", "git rm -q --cached .env && git commit -qm second"])
     world.write("home/.bashrc", "greet() { echo hello; }\n")
     world.write("home/project/server.sh", "cat $OUT/file > served; touch ~/ran")
     world.write(USER, {"commands": {"sh */server.sh": {"external_directory_read": {f"{world.root}/outside/*": "allow"}}}})

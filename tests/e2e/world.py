@@ -56,6 +56,7 @@ class World:
         # Each project that ran has a private TMPDIR, named as its cache is.
         for cache in (self.root / "home/.cache/permwrap").glob("*"):
             remove_tree(f"/tmp/permwrap-{self.user.pw_uid if self.user else os.geteuid()}/{cache.name}")
+            remove_tree(f"/tmp/permwrap-{self.user.pw_uid if self.user else os.geteuid()}/{cache.name}-agent")
         reports = [path.read_text() for path in self.root.glob("sanitizer-report.*")]
         remove_tree(self.root)
         assert not reports, "\n".join(reports)

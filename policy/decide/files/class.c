@@ -12,6 +12,11 @@ static enum baseline_class class_in_proc(struct inquiry *inquiry) {
     if (inquiry->access == ACCESS_WRITE && ends_with(real, "/mem") && holds(inquiry, FACT_RUN_IS_SEALED)) {
         return CLASS_FOREIGN;
     }
+    /* An agent's keys are in there, and it reads files for the model. */
+    const struct agent_rights *rights = inquiry->judge->baseline->rights;
+    if (rights && rights->profile && word_in(path_basename(real), "environ mem")) {
+        return CLASS_FOREIGN;
+    }
     bool is_public = inquiry->access == ACCESS_READ &&
                      (baseline_shows_of_any_process(real) ||
                       (baseline_lists_descriptors(real) && holds(inquiry, FACT_PROJECT_PROCESS)));
@@ -46,13 +51,18 @@ static enum baseline_class class_by_entry(struct inquiry *inquiry, const struct 
     return CLASS_FULL;
 }
 
+/* A symlink that a command has left, as for AGENTS.md, must not lead the agent to hand its login to the
+ * model. */
+static bool is_led_by_command(const struct inquiry *inquiry) {
+    const char *called = inquiry->facts->called;
+    return called && !path_below(inquiry->facts->real, inquiry->places->project) &&
+           places_are_open_at(inquiry->places, called) && !same_text(called, inquiry->facts->real);
+}
+
 static bool is_agents_own(struct inquiry *inquiry) {
     const struct file_facts *facts = inquiry->facts;
     const struct agent_rights *rights = inquiry->judge->baseline->rights;
-    const char *project = inquiry->places->project;
-    /* A symlink in the project, as for AGENTS.md, must not lead the agent to hand its login to the model. */
-    if (!rights || facts->route != ROUTE_SYSCALL ||
-        (facts->called && path_below(facts->called, project) && !path_below(facts->real, project))) {
+    if (!rights || facts->route != ROUTE_SYSCALL || is_led_by_command(inquiry)) {
         return false;
     }
     return rights_cover(rights, inquiry->judge->arena, facts->real, inquiry->access, facts->change) ||

@@ -34,21 +34,21 @@ static const struct profile_folder CLAUDE_FOLDERS[] = {
     {".config", "XDG_CONFIG_HOME", "", .reads = "anthropic"},
     {".local/state", "XDG_STATE_HOME", "", .writes = "claude"},
     {"/tmp", "XDG_RUNTIME_DIR", "", .reads = "cc-socks*", .makes = "cc-socks*", .probes = "cc-socks*"},
-    {"%t", "CLAUDE_CODE_TMPDIR", "", .writes = "claude-*", .scratch = "claude-%u"},
+    {"%t", "CLAUDE_CODE_TMPDIR", "", .writes = "claude-*", .shared = "claude-%u"},
     {0},
 };
 
 static const struct profile_keys CLAUDE_KEYS[] = {
     {".claude.json", .harmless = "*",
-     .except =
-         "*mcpServers.* *McpjsonServers* *enableAll* *allowedTools* *Trust* *Approved env.* hooks.* *Helper "
-         "*Command* *ommand *Refresh *Export *bypassPermissions* permissions.*",
+     .except = "*mcpServers.* *McpServers* *McpjsonServers* *enableAll* *allowedTools* *Trust* *Approved "
+               "env.* hooks.* *Helper "
+               "*Command* *ommand *Refresh *Export *bypassPermissions* permissions.*",
      .trust = "projects.*.hasTrustDialogAccepted"},
     {"settings.json",
      .harmless = "$schema model theme effortLevel alwaysThinkingEnabled fastMode outputStyle language "
                  "editorMode verbose "
                  "tui viewMode autoCompactEnabled spinnerTipsEnabled showTurnDuration preferredNotifChannel "
-                 "prefersReducedMotion feedbackSurveyState.* modelSettings.*"},
+                 "prefersReducedMotion feedbackSurveyState.*"},
     {0},
 };
 
@@ -254,9 +254,11 @@ const struct profile_folder EDITOR_FOLDERS[] = {
     {0},
 };
 
-const char LINKED_BY_USERS[] = "CLAUDE.md AGENTS.md GEMINI.md agents commands rules prompts themes";
+const char LINKED_BY_USERS[] = "CLAUDE.md AGENTS.md GEMINI.md agents commands rules prompts themes skill "
+                               "skills hooks plugins extensions";
 const char USUAL_EDITORS[] = "vi vim nvim nano editor sensible-editor";
 const char EMBEDDED_TOOLS[] = "rg grep ugrep bfs find apply_patch applypatch codex-linux-sandbox";
 const char SEARCH_PROGRAMS[] = "rg fd fdfind grep ugrep";
 const char SURVEY_PROGRAMS[] = "lspci clinfo xdpyinfo xrandr nvidia-smi lsb_release gsettings tmux xdg-mime";
+const char GIT_SURVEYS[] = "status diff ls-files log show rev-parse";
 const char BROWSER_OPENERS[] = "xdg-open sensible-browser x-www-browser wslview";

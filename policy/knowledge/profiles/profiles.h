@@ -9,8 +9,8 @@
 /* A name stands for all that is below it too, and "*" for the whole folder. A list of these ends with a
  * zeroed one. */
 struct profile_folder {
-    const char
-        *usual; /* absolute, or in HOME; "%p" is the project, "%t" TMPDIR, and "%u" in a name the user's id */
+    const char *usual; /* absolute, or in HOME; "%p" is the project, "%t" its TMPDIR, and "%u" in a name the
+                          user's id */
     const char *variable; /* that moves it, or NULL */
     const char *below;    /* its name in the folder that the variable gives */
     const char *reads;
@@ -20,7 +20,6 @@ struct profile_folder {
     const char *probes;   /* what is otherwise refused without a prompt */
     const char *tidies;   /* what it may only remove */
     const char *shared;   /* what its commands may read and run; without wildcards */
-    const char *scratch;  /* what they may write too */
     const char *settings; /* files that it may write unasked, if only harmless keys change */
 };
 
@@ -67,7 +66,8 @@ const struct profile *profile_of(const struct agent *agent);
 extern const struct profile_folder EDITOR_FOLDERS[];
 /* Those that agents try if the user has named none. */
 extern const char USUAL_EDITORS[];
-/* Names in an agent's folder that are often symlinks, besides those that its row names. */
+/* Names in an agent's folder that are often symlinks, besides its settings. The agent can change none of
+ * them. */
 extern const char LINKED_BY_USERS[];
 /* The names under which an agent runs its own program as a tool. */
 extern const char EMBEDDED_TOOLS[];
@@ -75,5 +75,7 @@ extern const char EMBEDDED_TOOLS[];
 extern const char SEARCH_PROGRAMS[];
 /* Programs by which an agent looks at the machine, mostly for telemetry. They ask nothing either. */
 extern const char SURVEY_PROGRAMS[];
+/* The same for subcommands of git, which reads each file that may have changed. */
+extern const char GIT_SURVEYS[];
 /* Programs that show a URL in the user's browser. */
 extern const char BROWSER_OPENERS[];

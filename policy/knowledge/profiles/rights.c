@@ -10,6 +10,10 @@
 #include "policy/rules/ruling.h"
 #include "policy/rules/wildcard.h"
 
+const char *rights_temp_folder(struct arena *arena, const struct places *places) {
+    return arena_printf(arena, "%s-agent", places->temp_dir);
+}
+
 const char *rights_locate(struct arena *arena, const struct places *places,
                           const struct profile_folder *row) {
     const char *moved = row->variable ? getenv(row->variable) : NULL;
@@ -21,7 +25,7 @@ const char *rights_locate(struct arena *arena, const struct places *places,
     if (same_text(row->usual, "%p")) {
         return places->project;
     }
-    return same_text(row->usual, "%t") ? places->temp_dir
+    return same_text(row->usual, "%t") ? rights_temp_folder(arena, places)
                                        : path_resolve(arena, path_join(arena, places->home, row->usual));
 }
 
@@ -54,7 +58,6 @@ void rights_add_folder(struct agent_rights *rights, struct arena *arena, const s
         (struct rights_folder){real, row->reads, row->writes, row->makes, row->probes, row->tidies,
                                row->settings, false});
     add_linked(rights, arena, real, row->settings);
-    add_linked(rights, arena, real, row->shared);
     add_linked(rights, arena, real, same_text(row->reads, "*") ? LINKED_BY_USERS : row->reads);
 }
 

@@ -28,6 +28,8 @@ struct agent_rights {
     bool asks_nothing; /* each ask is refused as a probe is */
 };
 
+/* A known agent's TMPDIR. Runtimes keep compiled code there, so it is not the one that commands can write. */
+const char *rights_temp_folder(struct arena *arena, const struct places *places);
 /* The real path of a row's folder, by this process's environment. */
 const char *rights_locate(struct arena *arena, const struct places *places, const struct profile_folder *row);
 /* A list of names with "%u" spelt out, or NULL for NULL. */

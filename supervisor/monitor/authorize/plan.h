@@ -18,6 +18,7 @@ struct agent_link {
     const struct installation *installation;
     int session;                    /* takes the programs that the agent starts */
     const char *const *environment; /* that the agent was started with */
+    const char *temp_dir;
     _Atomic pid_t first_process;
     /* NULL, or the real path of the settings that the agent reads with hooks added, which it does not save.
      */

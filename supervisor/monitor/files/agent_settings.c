@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "policy/base/file.h"
-#include "policy/knowledge/profiles/harmless.h"
+#include "policy/decide/harmless_change.h"
 #include "supervisor/kernel/handle.h"
 #include "supervisor/monitor/paths/permit.h"
 

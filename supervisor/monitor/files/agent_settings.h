@@ -1,4 +1,5 @@
-/* A confined agent may change its own settings unasked, if the change is harmless; see profiles/harmless.h.
+/* A confined agent may change its own settings unasked, if the change is harmless; see
+ * decide/harmless_change.h.
  */
 #pragma once
 

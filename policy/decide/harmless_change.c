@@ -1,10 +1,10 @@
-#include "policy/knowledge/profiles/harmless.h"
+#include "policy/decide/harmless_change.h"
 
 #include <string.h>
 #include <unistd.h>
 
-#include "policy/base/json.h"
 #include "policy/base/text.h"
+#include "policy/config/document.h"
 #include "policy/rules/wildcard.h"
 
 static const char BLANKS[] = " \t\r\n";
@@ -59,19 +59,13 @@ static bool is_harmless(const struct reader *reader, const char *key, const char
 }
 
 /* A key may hold dots itself, so `exact` spells the same path without doubt. */
-static bool read_json(struct reader *reader, const cJSON *object, const char *key, const char *exact) {
+static void read_json(struct reader *reader, const cJSON *object, const char *key, const char *exact) {
     for (const cJSON *member = object->child; member; member = member->next) {
-        /* Parsers differ in which of two equal keys they keep. */
-        if (cJSON_GetObjectItemCaseSensitive(object, member->string) != member) {
-            return false;
-        }
         const char *inner = arena_printf(reader->arena, "%s%s%s", key, key[0] ? "." : "", member->string);
         const char *spelt =
             arena_printf(reader->arena, "%s%zu:%s", exact, strlen(member->string), member->string);
         if (cJSON_IsObject(member)) {
-            if (!read_json(reader, member, inner, spelt)) {
-                return false;
-            }
+            read_json(reader, member, inner, spelt);
             continue;
         }
         char *value = cJSON_PrintUnformatted(member);
@@ -80,17 +74,19 @@ static bool read_json(struct reader *reader, const cJSON *object, const char *ke
         }
         cJSON_free(value);
     }
-    return true;
 }
 
 static bool read_json_text(struct reader *reader, const char *text) {
     if (!text[strspn(text, BLANKS)]) {
         return true;
     }
-    /* cJSON ends a string at a NUL, and so would hide the rest. */
-    cJSON *root = strstr(text, "\\u0000") ? NULL : cJSON_ParseWithOpts(text, NULL, true);
-    bool is_read = root && cJSON_IsObject(root) && read_json(reader, root, "", "");
-    cJSON_Delete(root);
+    struct document document = {.file = "", .text = text};
+    /* Parsers differ in which of two equal keys they keep. */
+    bool is_read = jsonc_parse(&document, reader->arena, &(struct error){""}) == 0 && !document.repeat_count;
+    if (is_read) {
+        read_json(reader, document.root, "", "");
+    }
+    cJSON_Delete(document.root);
     return is_read;
 }
 
@@ -154,6 +150,14 @@ static bool read_toml(struct reader *reader, const char *text) {
     return true;
 }
 
+/* For some parsers it ends a line, and so a comment. */
+static bool has_lone_return(const char *text) {
+    while ((text = strchr(text, '\r')) && text[1] == '\n') {
+        text++;
+    }
+    return text != NULL;
+}
+
 bool settings_change_is_harmless(const struct agent_rights *rights, struct arena *arena,
                                  const struct settings_change *change) {
     struct reader before = {rights, rights_settings_at(rights, change->real), arena, {0}};
@@ -161,7 +165,8 @@ bool settings_change_is_harmless(const struct agent_rights *rights, struct arena
     bool (*read)(struct reader *, const char *) =
         ends_with(change->real, ".toml") ? read_toml : read_json_text;
     bool is_same = before.keys && (same_text(change->before, change->after) ||
-                                   (read(&before, change->before) && read(&after, change->after) &&
+                                   (!has_lone_return(change->after) && read(&before, change->before) &&
+                                    read(&after, change->after) &&
                                     same_text(text_string(&before.rest), text_string(&after.rest))));
     text_free(&before.rest);
     text_free(&after.rest);
