@@ -6,6 +6,3 @@ endforeach()
 file(MAKE_DIRECTORY ${PERMWRAP_LIB}/claude)
 file(CREATE_LINK ../../../bin/permwrap ${PERMWRAP_LIB}/claude/permwrap-bash SYMBOLIC)
 install(FILES ${PERMWRAP_LIB}/claude/permwrap-bash DESTINATION lib/permwrap/claude)
-# The hooks that `permwrap gemini` passes. Gemini takes them only from a file of root's.
-configure_file(${PROJECT_SOURCE_DIR}/scripts/gemini/system-defaults.json ${PERMWRAP_LIB}/gemini/system-defaults.json COPYONLY)
-install(FILES ${PERMWRAP_LIB}/gemini/system-defaults.json DESTINATION lib/permwrap/gemini)

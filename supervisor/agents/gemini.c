@@ -2,14 +2,12 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
+#include "policy/base/path.h"
 #include "policy/base/text.h"
 #include "policy/shell/literal.h"
 #include "supervisor/agents/edit.h"
 
-static const char USUAL_DEFAULTS[] = "/etc/gemini-cli/system-defaults.json";
 static const char OPTIONS[] = "shopt -u promptvars nullglob extglob nocaseglob dotglob; ";
 static const char FILE_VARIABLE[] = "_bgpids_file=";
 static const char OPENING[] = "\n(\n  trap 'jobs -p > \"$_bgpids_file\"' EXIT\n";
@@ -28,19 +26,6 @@ struct gemini_text gemini_unwrap(struct arena *arena, const char *text) {
         return (struct gemini_text){text, NULL};
     }
     return (struct gemini_text){arena_strndup(arena, command, strlen(command) - strlen(CLOSING)), words[0]};
-}
-
-static bool is_roots_alone(struct arena *arena, const char *path) {
-    struct stat info;
-    return stat(path, &info) == 0 && info.st_uid == 0 && !(info.st_mode & (S_IWGRP | S_IWOTH)) &&
-           (!path[1] || is_roots_alone(arena, path_parent(arena, path)));
-}
-
-const char *gemini_launch_settings(struct arena *arena, const struct places *places) {
-    const char *file = path_join(arena, places->lib_dir, "gemini/system-defaults.json");
-    bool has_others = getenv(GEMINI_DEFAULTS_VARIABLE) || getenv("GEMINI_CLI_SYSTEM_SETTINGS_PATH") ||
-                      access(USUAL_DEFAULTS, F_OK) == 0;
-    return !has_others && is_roots_alone(arena, file) ? file : NULL;
 }
 
 /* The value at `keys`, or all of the file without any. NULL if it is missing or has comments in it. */

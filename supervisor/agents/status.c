@@ -177,14 +177,12 @@ void agents_report_confined(const struct places *places, struct text *lines) {
     struct arena arena = {0};
     for (const struct agent *agent = AGENTS; agent < AGENTS + AGENT_COUNT; agent++) {
         bool is_found = DISK_LOOKUPS.find_program(&arena, agent->name, places->project);
-        bool lacks_hook = agent->id == AGENT_GEMINI && !gemini_launch_settings(&arena, places) &&
-                          access(plan_for(&arena, places, agent).settings, F_OK) < 0;
-        text_addf(
-            lines, "  permwrap %s: %s\n", agent->name,
-            !is_found ? "not on PATH"
-            : lacks_hook
-                ? "confined; rules on tools' names, and masks on their results, need `permwrap setup gemini`"
-                : "confined");
+        bool lacks_hook =
+            agent->id == AGENT_GEMINI && access(plan_for(&arena, places, agent).settings, F_OK) < 0;
+        text_addf(lines, "  permwrap %s: %s\n", agent->name,
+                  !is_found    ? "not on PATH"
+                  : lacks_hook ? "confined, but without its hook until Gemini has saved a settings.json"
+                               : "confined");
     }
     arena_free(&arena);
 }

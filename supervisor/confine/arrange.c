@@ -12,7 +12,6 @@
 #include "policy/base/text.h"
 #include "policy/knowledge/profiles/rights.h"
 #include "supervisor/agents/claude.h"
-#include "supervisor/agents/gemini.h"
 #include "supervisor/agents/plan.h"
 #include "supervisor/agents/status.h"
 #include "supervisor/launch/scratch.h"
@@ -87,8 +86,18 @@ static bool is_plugin_stale(const struct arrangement *launch) {
            !holds_text(launch->arena, launch->plan.plugin, text);
 }
 
+static bool lend_hooks(struct arrangement *launch) {
+    launch->confinement->lends_hooks = true;
+    return true;
+}
+
 /* It gets what `setup` would put into its settings. */
 static bool hook_claude(struct arrangement *launch) {
+    for (const char *const *word = launch->confinement->argv; *word; word++) {
+        if (starts_with(*word, "--settings")) { /* only the last would count */
+            return lend_hooks(launch);
+        }
+    }
     struct settings_file settings = {.arena = launch->arena, .path = "", .text = "{}"};
     for (size_t i = 0; i < launch->plan.wanted_count; i++) {
         plan_change(&launch->plan, &settings, &launch->plan.wanted[i], launch->plan.wanted[i].value);
@@ -96,15 +105,6 @@ static bool hook_claude(struct arrangement *launch) {
     const char *file = publish(launch, "settings.json", settings.text);
     add_argument(launch, arena_printf(launch->arena, "--settings=%s", file ? file : ""));
     return file != NULL;
-}
-
-static bool hook_gemini(struct arrangement *launch) {
-    const char *file = gemini_launch_settings(launch->arena, launch->confinement->places);
-    if (file) {
-        add_variable(launch, GEMINI_DEFAULTS_VARIABLE, file);
-    }
-    launch->confinement->lends_hooks = !file;
-    return true;
 }
 
 static bool hook_opencode(struct arrangement *launch) {
@@ -140,7 +140,7 @@ static bool hook_codex(struct arrangement *launch) {
 }
 
 static bool (*const ADD_HOOK[AGENT_COUNT])(struct arrangement *launch) = {
-    [AGENT_CLAUDE] = hook_claude,     [AGENT_CODEX] = hook_codex, [AGENT_GEMINI] = hook_gemini,
+    [AGENT_CLAUDE] = hook_claude,     [AGENT_CODEX] = hook_codex, [AGENT_GEMINI] = lend_hooks,
     [AGENT_OPENCODE] = hook_opencode, [AGENT_PI] = hook_pi,
 };
 

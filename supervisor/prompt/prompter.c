@@ -29,6 +29,7 @@ struct prompter {
     enum prompter_role role;
     struct prompt_queue queue;
     struct terminal terminal;
+    atomic_bool has_allowed_once;
     atomic_uint shown; /* prompts that a human has seen */
 
     pthread_mutex_t lock; /* guards the members below */
@@ -139,11 +140,15 @@ static bool answer_by_option(enum ask_mode mode, struct pending_prompt *pending)
     return true;
 }
 
-/* The session still knows the answers that were meant to last. */
+/*
+ * A one-time approval must not last as long as the agent does, nor must a refusal if a tool now names a URL.
+ * Other refusals stay, or a habit of the agent's would ask again and again. The session knows the rest.
+ */
 static void forget_old_answers(struct prompter *prompter) {
     pthread_mutex_lock(&prompter->lock);
     if (prompter->role == PROMPTER_FOR_AGENT && !prompter->open_count &&
-        now_ms() - prompter->open_since_ms > AGENT_ANSWER_MS) {
+        now_ms() - prompter->open_since_ms > AGENT_ANSWER_MS &&
+        (atomic_exchange(&prompter->has_allowed_once, false) || tool_grants_mention("://"))) {
         prompt_queue_forget(&prompter->queue);
         prompter->shown = 0;
     }
@@ -263,6 +268,9 @@ void prompter_ask(struct prompter *prompter, const struct question *question, st
     enum reply_kind kind = pending.reply.kind;
     if (pending.asked && (kind == REPLY_ALWAYS || kind == REPLY_EVERYWHERE)) {
         save_grants(prompter, &prompt, kind == REPLY_EVERYWHERE, &arena);
+    }
+    if (kind == REPLY_ALLOW || kind == REPLY_ALLOW_REST) {
+        prompter->has_allowed_once = true;
     }
     for (size_t i = 0; prompter->role == PROMPTER_FOR_AGENT && reply_allows(kind) && i < question->count;
          i++) {

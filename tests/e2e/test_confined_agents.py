@@ -113,6 +113,13 @@ def test_claude_is_confined_with_its_hooks_switched_off(world):
     assert not [run for run in runs(world) if run.startswith("tool ")]
 
 
+def test_claude_has_the_hook_beside_settings_that_the_user_passes(world):
+    world.write("home/.claude/settings.json", {})
+    world.write(USER, {"permission": {"read": "deny"}})
+    model = drive(world, "claude", [file_call("claude", world.project / "a.txt")], confined=True, arguments=["--settings", "{}"])
+    assert "permwrap: denied" in model.told[0] and (world.root / "home/.claude/settings.json").read_text() == "{}"
+
+
 def test_claudes_shell_work_tree_background_job_hook_and_server(world):
     world.run(["sh", "-c", "git rm -q --cached .env && git commit -qm second"])
     world.write("home/.bashrc", "greet() { echo hello; }\n")
