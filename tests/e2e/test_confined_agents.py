@@ -209,6 +209,7 @@ def test_prompts_on_the_screen_are_answered_once_and_leave_it_whole(world, agent
             screen.keys("Enter")
         eventually(lambda: len(screen.model.told) == 2 and "done" in screen.visible(), 60)
         assert SECRET in screen.model.told[0] and ("image" if agent == "codex" else SECRET) in screen.model.told[1]
+        time.sleep(2)  # Some start more work once they have an answer to draw.
         assert len([record for record in world.audit() if record["event"] == "prompt"]) == 2
         shown = screen.visible()
         assert READY[agent] in shown and "Type a letter" not in shown and "Deny with a reason" not in shown

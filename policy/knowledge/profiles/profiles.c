@@ -125,6 +125,7 @@ static const struct profile_folder OPENCODE_FOLDERS[] = {
     {".local/state/opencode", "XDG_STATE_HOME", "opencode", .writes = "*"},
     {".cache/opencode", "XDG_CACHE_HOME", "opencode", .reads = "*", .writes = "models*.json* version",
      .shared = "bin packages"},
+    {".local/share", "XDG_DATA_HOME", "", .writes = "opentui"},
     {"%p", .settings = "opencode.json opencode.jsonc"}, /* it adds "$schema" to each that it reads */
     {".", .probes = ".bun", .reads = ".opencode .agents .claude/CLAUDE.md .claude/skills"},
     {0},
@@ -223,7 +224,7 @@ static const struct profile PROFILES[AGENT_COUNT] = {
             .probes = COMMON_PROBES,
             .indexes_project = true,
             .hosts = PROVIDER_HOSTS " api.opencode.ai models.opencode.ai models.dev",
-            .quiet_hosts = "registry.npmjs.org",
+            .quiet_hosts = "registry.npmjs.org github.com *.githubusercontent.com",
             .login_hosts = PROVIDER_LOGINS " opencode.ai",
             .variables = "OPENCODE_DISABLE_AUTOUPDATE=1",
         },
