@@ -9,7 +9,9 @@ _permwrap_words() {
     policy) echo "show lint init trust allow import $policy --json --exact --everywhere --remove" ;;
     setup) echo pi opencode claude codex gemini --undo ;;
     hook) echo claude codex gemini opencode --timeout ;;
-    session | serve) echo "$run" ;;
+    session) echo "$run --unconfined" ;;
+    serve) echo "$run" ;;
+    claude | codex | gemini | opencode | pi) ;;
     outside) echo -- ;;
     watch) echo --asker ;;
     doctor) echo --engine ;;
@@ -42,7 +44,7 @@ _permwrap() {
     *)
         choices="$(_permwrap_words "${COMP_WORDS[1]}") --help"
         if ((COMP_CWORD == 1)); then
-            choices="$(_permwrap_words run) --help check policy setup session watch outside changes undo audit doctor serve hook"
+            choices="$(_permwrap_words run) --help claude codex gemini opencode pi check policy setup session watch outside changes undo audit doctor serve hook"
         elif [[ ${COMP_WORDS[*]:1:2} == 'policy allow' ]] && ((COMP_CWORD > 2)); then
             choices=$(echo --exact --everywhere --remove bash network {path,external_directory}{,_read,_write})
         fi

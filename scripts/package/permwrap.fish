@@ -24,7 +24,7 @@ end
 
 complete -c permwrap -f
 complete -c permwrap -n 'contains -- -- (commandline -opc)' -a '(__permwrap_program)'
-complete -c permwrap -n __permwrap_after -a 'check policy setup session watch outside changes undo audit doctor serve hook'
+complete -c permwrap -n __permwrap_after -a 'claude codex gemini opencode pi check policy setup session watch outside changes undo audit doctor serve hook'
 complete -c permwrap -n '__permwrap_after policy' -a 'show lint init trust allow import'
 complete -c permwrap -n '__permwrap_after policy allow' -a 'bash network {path,external_directory}{,_read,_write}'
 complete -c permwrap -n '__permwrap_after policy import' -F -a 'claude opencode'
@@ -43,6 +43,7 @@ __permwrap_for "$runs doctor" -l engine -xa 'kernel preload' -d 'How calls are t
 __permwrap_for $runs -l no-shortcuts -d 'Send every file call through the supervisor'
 __permwrap_for 'run check' -s c -x -d 'Shell text'
 __permwrap_for run -l version
+__permwrap_for session -l unconfined -d 'Leave the agent itself outside'
 __permwrap_for 'check policy changes audit' -l json -d 'Print JSON'
 __permwrap_for check -l read -l write -rF -d 'A path'
 __permwrap_for check -l connect -x -d 'A host, with or without a port'

@@ -17,6 +17,7 @@ run=(
   '--no-shortcuts[send every file call through the supervisor]'
 )
 subcommands=(
+  {claude,codex,gemini,opencode,pi}':confine this agent'
   'check:tell what the policy decides' 'policy:inspect or change the policy' 'setup:make an agent use permwrap'
   'session:run an agent with shared approvals' 'watch:answer prompts here' 'audit:show what ran and what was refused'
   'changes:show which files commands have changed' 'undo:take changes back'
@@ -56,7 +57,8 @@ case $words[1] in
       '1:verb:(show lint init trust allow import)' $operand ;;
   setup) _arguments '--undo[take the changes back]' '1:agent:(pi opencode claude codex gemini)' ;;
   hook) _arguments '--timeout[how long the agent waits]:seconds: ' '1:agent:(claude codex gemini opencode)' ;;
-  session | serve) _arguments $run ;;
+  session) _arguments $run '--unconfined[leave the agent itself outside]' ;;
+  serve) _arguments $run ;;
   outside) compadd -- -- ;;
   watch) _arguments ${(M)run:#--asker*} ;;
   doctor) _arguments ${(M)run:#--engine*} ;;
