@@ -40,6 +40,10 @@ enum {
 
 static const char *const TO_DO[NET_KINDS] = {
     [NET_ADDED] = "remove", [NET_MODIFIED] = "revert", [NET_REMOVED] = "restore", [NET_MOVED] = "move back"};
+static const char *const COUNTS_TO_DO[NET_KINDS] = {[NET_ADDED] = "to remove",
+                                                    [NET_MODIFIED] = "to revert",
+                                                    [NET_REMOVED] = "to restore",
+                                                    [NET_MOVED] = "to move back"};
 static const char *const DONE[NET_KINDS] = {[NET_ADDED] = "removed",
                                             [NET_MODIFIED] = "reverted",
                                             [NET_REMOVED] = "restored",
@@ -87,8 +91,11 @@ static void rehearse(struct history *history, const struct undo_request *undo) {
     struct change *changes = NULL;
     undo_rehearse(history, undo);
     size_t count = changes_list(history, &(struct path_filter){0}, &changes);
-    struct listing listing = {
-        .history = history, .filter = &undo->filter, .changes = changes, .words = TO_DO};
+    struct listing listing = {.history = history,
+                              .filter = &undo->filter,
+                              .changes = changes,
+                              .words = TO_DO,
+                              .count_words = COUNTS_TO_DO};
     for (size_t i = 0; i < count; i++) {
         if (changes[i].node->acts) {
             changes[listing.count++] = changes[i];

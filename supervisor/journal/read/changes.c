@@ -5,6 +5,7 @@
 #include "supervisor/journal/read/kept.h"
 #include "supervisor/journal/read/replay.h"
 #include "supervisor/journal/read/survey.h"
+#include "supervisor/journal/store/digest.h"
 
 static const char *const WORDS[NET_KINDS] = {
     [NET_ADDED] = "added", [NET_MODIFIED] = "modified", [NET_REMOVED] = "removed", [NET_MOVED] = "moved"};
@@ -30,9 +31,14 @@ bool filter_covers(const struct path_filter *filter, const struct file_node *nod
     return covers;
 }
 
+static bool is_only_refreshed(const struct file_node *node) {
+    return node_change(node) == NET_MODIFIED &&
+           digest_stages_the_same(node->old->before.digest, node->now->digest);
+}
+
 bool history_has_changes(const struct history *history, const struct path_filter *filter) {
     const struct file_node *node = history->nodes;
-    while (node && !(node_change(node) && filter_covers(filter, node))) {
+    while (node && !(node_change(node) && !is_only_refreshed(node) && filter_covers(filter, node))) {
         node = node->next;
     }
     return node;

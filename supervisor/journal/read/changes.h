@@ -25,6 +25,7 @@ struct change_counts {
 void history_load(struct history *history, const struct selection *selection);
 /* Whether the node was or is at or below one of the paths. */
 bool filter_covers(const struct path_filter *filter, const struct file_node *node);
+/* Refreshing git's index does not count, or `undo` would mostly take back a `git status`. */
 bool history_has_changes(const struct history *history, const struct path_filter *filter);
 struct change change_of(struct arena *arena, const struct file_node *node);
 /* In the order of their runs, and then of their paths, with a folder just before what it holds. */

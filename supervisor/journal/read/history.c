@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "policy/base/file.h"
+#include "supervisor/journal/store/digest.h"
 #include "supervisor/kernel/handle.h"
 
 void history_init(struct history *history, const struct selection *selection) {
@@ -163,6 +164,9 @@ bool node_is_folder(const struct file_node *node) {
  * that too. Then the modification time has to be one that the run can have left.
  */
 bool inode_is_as_left(const struct inode *inode, const struct file_state *state) {
+    if (digest_stages_the_same(inode->digest, state->digest)) {
+        return true;
+    }
     if (inode->has_result || S_ISDIR(state->mode) || state->changed <= inode->deadline) {
         return !inode->has_result || state_is_same(&inode->after, state);
     }

@@ -137,7 +137,8 @@ void selection_ask_since(struct selection *selection, struct arena *arena, size_
 bool selection_ask_session(struct selection *selection, struct arena *arena, const char *session) {
     clear(selection);
     const struct stored_run *latest = NULL;
-    for (const struct stored_run *run = selection->runs; run < selection->runs + selection->count; run++) {
+    for (size_t i = 0; i < selection->count; i++) {
+        const struct stored_run *run = &selection->runs[i];
         if (run->session[0] && (!session || same_text(run->session, session)) &&
             (!latest || run->progress.changed > latest->progress.changed)) {
             latest = run;

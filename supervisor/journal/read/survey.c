@@ -7,6 +7,7 @@
 
 #include "policy/base/file.h"
 #include "supervisor/journal/read/kept.h"
+#include "supervisor/journal/store/digest.h"
 
 /* A program can write a file and set its time back, but not the time of its inode. */
 static bool was_written_unseen(struct history *history, const struct file_node *node,
@@ -16,7 +17,7 @@ static bool was_written_unseen(struct history *history, const struct file_node *
     }
     AUTO_FD int fd = openat(history_open_folder(history, node->place->folder), node->place->name,
                             O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    return fd >= 0 && state_digest(fd, now->size) != node->now->digest;
+    return fd >= 0 && digest_read(fd, node->place->name, now->size) != node->now->digest;
 }
 
 static void add_stranger(struct history *history, struct slot *slot, const struct file_state *state) {
@@ -31,6 +32,7 @@ static void take_state(struct history *history, struct file_node *node, struct f
     if (node->is_opened_up) {
         now.mode = inode->after.mode;
     }
+    now.digest = digest_of_index(history_open_folder(history, node->place->folder), node->place->name, &now);
     bool is_in_use = !inode->has_result && inode->deadline == INT64_MAX && !S_ISDIR(now.mode);
     if (!inode->is_known) {
         inode->before = now;

@@ -111,7 +111,7 @@ static void print_folded(const struct listing *listing, struct group group, enum
         counts_add(&counts, group.first[i].node);
         unkept += node_is_unkept(listing->history, group.first[i].node);
     }
-    counts_describe(&text, &counts, listing->words);
+    counts_describe(&text, &counts, listing->count_words);
     if (unkept >= FOLD_WHOLE) {
         text_addf(&text, "; %zu not kept, which cannot be undone", unkept);
     }

@@ -11,6 +11,7 @@ struct listing {
     const struct change *changes;
     size_t count;
     const char *const *words; /* for the kinds of change, if not the usual ones */
+    const char *const *count_words;
     /* Is called after the line of each change that has one. With it, only git's own folder is folded. */
     void (*print_details)(const struct listing *listing, const struct change *change);
 };

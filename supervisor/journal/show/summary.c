@@ -9,7 +9,10 @@ static const char *describe(struct arena *arena, const struct selection *selecti
     struct history history;
     struct text text = {0};
     history_load(&history, selection);
-    const char *line = history_describe(&text, &history) ? arena_strdup(arena, text.data) : NULL;
+    const char *line =
+        history_has_changes(&history, &(struct path_filter){0}) && history_describe(&text, &history)
+            ? arena_strdup(arena, text.data)
+            : NULL;
     text_free(&text);
     history_free(&history);
     return line;
@@ -21,7 +24,8 @@ const char *summary_of_run(struct run_finder *finder, struct arena *arena, const
         finder->has_listed = true;
         store_list_all(&finder->runs, arena, journal_dir, NULL);
     }
-    for (struct stored_run *run = finder->runs.items + finder->runs.count; run-- > finder->runs.items;) {
+    for (size_t i = finder->runs.count; i-- > 0;) {
+        struct stored_run *run = &finder->runs.items[i];
         if (strcmp(run->id, id) == 0) {
             return describe(arena, &(struct selection){.project = run->project,
                                                        .runs = run,

@@ -5,7 +5,6 @@
 #include <string.h>
 #include <sys/sysmacros.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "supervisor/kernel/handle.h"
 
@@ -72,12 +71,6 @@ int state_read(int folder, const char *name, struct file_state *ret_state) {
         *ret_state = state_of(&info);
     }
     return result;
-}
-
-uint32_t state_digest(int fd, uint64_t size) {
-    static char bytes[JOURNAL_DIGEST_BYTES];
-    bool is_read = size > 0 && size <= sizeof bytes && pread(fd, bytes, size, 0) == (ssize_t)size;
-    return is_read ? journal_checksum(bytes, size, 0) | 1U : 0;
 }
 
 bool state_has_same_time(const struct file_state *one, const struct file_state *other) {

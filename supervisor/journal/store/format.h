@@ -14,12 +14,7 @@
 /* In a run's folder, beside the files that it has kept. */
 #define JOURNAL_FILE "log"
 
-enum {
-    JOURNAL_VERSION = 1,
-    JOURNAL_MAX_PATH = 64 << 10,
-    JOURNAL_MAX_TEXTS = 64 << 20,
-    JOURNAL_DIGEST_BYTES = 64 << 10
-};
+enum { JOURNAL_VERSION = 1, JOURNAL_MAX_PATH = 64 << 10, JOURNAL_MAX_TEXTS = 64 << 20 };
 
 /* The longest tick of the clock from which files get their times. */
 enum { JOURNAL_TICK_NS = 20 * 1000 * 1000 };
@@ -61,7 +56,7 @@ struct file_state {
     uint32_t links;
     uint32_t uid;
     uint32_t gid;
-    uint32_t digest; /* in a result: of a small file that was written; else 0 */
+    uint32_t digest; /* see digest.h; 0 if there is none */
 };
 
 /* Except for RECORD_RESULT, `state` is that of the file at `path` before the change. */
@@ -120,11 +115,6 @@ bool record_needs_outcome(enum record_kind kind);
 struct file_state state_of(const struct statx *info);
 /* Does not follow a symlink. Returns 0 or -errno. */
 int state_read(int folder, const char *name, struct file_state *ret_state);
-/*
- * Tells one content from another where size and time do not, as after `touch -r`. `fd` is open for reading. 0
- * if the file is larger than JOURNAL_DIGEST_BYTES or cannot be read. Not thread-safe.
- */
-uint32_t state_digest(int fd, uint64_t size);
 bool state_has_same_time(const struct file_state *one, const struct file_state *other);
 /* Whether it was modified after a time. */
 bool state_is_newer(const struct file_state *state, int64_t time);

@@ -41,12 +41,14 @@ struct store_usage retention_apply(const char *journal_dir, const struct undo_se
     store_list_all(&runs, &arena, journal_dir, NULL);
     const int64_t now = journal_now();
     uint64_t counted = 0;
-    for (const struct stored_run *run = runs.items; run < runs.items + runs.count; run++) {
+    for (size_t i = 0; i < runs.count; i++) {
+        const struct stored_run *run = &runs.items[i];
         counted += is_let_off(run, settings, (now - run->progress.until) / HOUR) ? 0 : bytes_of(run);
     }
     AUTO_FD int disk = open(journal_dir, O_PATH | O_CLOEXEC);
     struct store_usage left = {0};
-    for (const struct stored_run *run = runs.items; run < runs.items + runs.count; run++) {
+    for (size_t i = 0; i < runs.count; i++) {
+        const struct stored_run *run = &runs.items[i];
         int64_t hours = (now - run->progress.until) / HOUR;
         bool is_due = hours / HOURS_PER_DAY >= settings->max_days ||
                       (counted > (uint64_t)settings->max_bytes && !is_let_off(run, settings, hours)) ||

@@ -12,7 +12,7 @@
 
 #include "policy/base/file.h"
 
-enum { TIME_DIGITS = 16, SPARE_BYTES = 256 << 20, SPARE_SHARE = 20 };
+enum { TIME_DIGITS = 16, BLOCK_BYTES = 4096, SPARE_BYTES = 256 << 20, SPARE_SHARE = 20 };
 
 const char *store_project_folder(struct arena *arena, const struct places *places) {
     return path_join(arena, places->journal_dir, places->project_key);
@@ -124,6 +124,28 @@ int store_list(struct stored_runs *runs, struct arena *arena, const char *projec
 
 int store_list_all(struct stored_runs *runs, struct arena *arena, const char *journal_dir, const char *id) {
     return sorted(runs, list(runs, arena, journal_dir, id, true));
+}
+
+uint64_t store_room_for(uint64_t size) {
+    return (size + BLOCK_BYTES - 1) / BLOCK_BYTES * BLOCK_BYTES;
+}
+
+void store_recount(const struct stored_run *run) {
+    DIR *entries = run->is_live || run->damage || run->progress.kept_bytes == 0 ? NULL : opendir(run->folder);
+    if (!entries) {
+        return;
+    }
+    uint64_t bytes = 0;
+    for (const struct dirent *entry; (entry = readdir(entries));) {
+        struct file_state state;
+        if (!word_in(entry->d_name, ". .. " JOURNAL_FILE) &&
+            state_read(dirfd(entries), entry->d_name, &state) == 0) {
+            bytes += store_room_for(state.size);
+        }
+    }
+    AUTO_FD int fd = openat(dirfd(entries), JOURNAL_FILE, O_WRONLY | O_CLOEXEC);
+    (void)!pwrite(fd, &bytes, sizeof bytes, offsetof(struct journal_header, progress.kept_bytes));
+    closedir(entries);
 }
 
 int store_lock(const char *project_folder, bool waits) {

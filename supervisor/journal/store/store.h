@@ -41,6 +41,10 @@ int store_list(struct stored_runs *runs, struct arena *arena, const char *projec
 int store_list_all(struct stored_runs *runs, struct arena *arena, const char *journal_dir, const char *id);
 /* Reads the header again, for a run that may have gone on. */
 void store_refresh(struct stored_run *run, struct arena *arena);
+/* Corrects `kept_bytes` in the header of a run that has ended, after files have left its folder. */
+void store_recount(const struct stored_run *run);
+/* What a file of this size is counted as. */
+uint64_t store_room_for(uint64_t size);
 /* Keeps other undos and the removal of old runs out. Returns a descriptor that holds the lock, or -errno. */
 int store_lock(const char *project_folder, bool waits);
 /* Whether the disk under a descriptor has too little room to take so many more bytes. */

@@ -237,6 +237,12 @@ struct undo_result undo_perform(struct history *history, const struct undo_reque
     remove_added(&undo, history->root);
     finish_folders(&undo, history->root);
     drop_spare_links(&undo);
+    for (size_t i = 0; i < history->selection->count; i++) {
+        const struct stored_run *run = &history->selection->runs[i];
+        if (history->selection->roles[i] || (run->kind != RUN_COMMAND && run->started > history->started)) {
+            store_recount(run);
+        }
+    }
     arena_free(&undo.actor.scratch);
     undo.result.has_history = history->root->slots.count > 0;
     undo.result.has_lost = undo.actor.has_lost;

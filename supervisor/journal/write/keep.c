@@ -9,24 +9,20 @@
 #include "policy/base/file.h"
 #include "supervisor/kernel/handle.h"
 
-enum { SMALL_BYTES = 1 << 20, BLOCK_BYTES = 4096 };
-
-static uint64_t room_for(uint64_t size) {
-    return (size + BLOCK_BYTES - 1) / BLOCK_BYTES * BLOCK_BYTES;
-}
+enum { SMALL_BYTES = 1 << 20 };
 
 int keep_link(struct run_log *log, const struct journal_file *file) {
     const struct kept_name name = kept_link_name(state_of(file->info).id);
     if (linkat(file->folder, file->name, log->folder, name.text, 0) < 0) {
         return -errno;
     }
-    log->progress.kept_bytes += room_for(file->info->stx_size);
+    log->progress.kept_bytes += store_room_for(file->info->stx_size);
     return 0;
 }
 
 static void drop(struct run_log *log, struct kept_name name, uint64_t size) {
     if (unlinkat(log->folder, name.text, 0) == 0) {
-        log->progress.kept_bytes -= room_for(size);
+        log->progress.kept_bytes -= store_room_for(size);
     }
 }
 
@@ -74,7 +70,7 @@ int keep_copy(struct run_log *log, const struct undo_settings *settings, const s
     const struct file_state state = state_of(file->info);
     int result = copy_as(log, settings, file, kept_copy_name(state_version(&state)).text);
     if (result == 0) {
-        log->progress.kept_bytes += room_for(state.size);
+        log->progress.kept_bytes += store_room_for(state.size);
         log->copied_bytes += state.size;
     }
     return result;

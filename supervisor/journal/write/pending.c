@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "policy/base/file.h"
+#include "supervisor/journal/store/digest.h"
 #include "supervisor/journal/write/keep.h"
 #include "supervisor/kernel/handle.h"
 
@@ -123,7 +124,7 @@ static bool find_result(const struct pending_file *file, bool has_ended, struct 
     if (!has_ended && (fd < 0 || handle_has_writers(fd) != 0 || state_read(fd, "", ret_state) < 0)) {
         return false;
     }
-    ret_state->digest = state_digest(fd, ret_state->size);
+    ret_state->digest = digest_read(fd, name, ret_state->size);
     return true;
 }
 

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "policy/base/file.h"
+#include "supervisor/journal/store/digest.h"
 #include "supervisor/journal/write/state.h"
 #include "supervisor/kernel/handle.h"
 #include "supervisor/kernel/tree.h"
@@ -128,6 +129,7 @@ static int add_with_content(struct journal_step *step, struct step_record record
     int result = keep_content(step, &record, file, fate);
     record.head.flags |= RECORD_CONTENT | (fate == FATE_WRITTEN ? RECORD_WRITES : 0);
     record.other = S_ISLNK(mode) ? link_text(step->arena, file) : NULL;
+    record.head.state.digest = digest_of_index(file->folder, file->name, &record.head.state);
     record.is_tree = fate == FATE_MOVED_OUTSIDE && S_ISDIR(mode);
     add_record(step, record);
     step->loss = step->loss ? step->loss : result;
@@ -147,7 +149,8 @@ static void unlock(struct journal_step *step) {
 }
 
 static void drop_links(struct journal_step *step) {
-    for (const struct step_record *record = step->records; record < step->records + step->count; record++) {
+    for (size_t i = 0; i < step->count; i++) {
+        const struct step_record *record = &step->records[i];
         if (record->made_link) {
             keep_unlink(&step->journal->log, record->head.state.id, record->head.state.size);
         }
@@ -198,7 +201,8 @@ static int commit(struct journal_step *step, int result, bool keeps_lock) {
         *step = (struct journal_step){.arena = step->arena, .how = step->how, .loss = goes_on ? result : 0};
         return goes_on ? 0 : result;
     }
-    for (const struct step_record *record = step->records; record < step->records + step->count; record++) {
+    for (size_t i = 0; i < step->count; i++) {
+        const struct step_record *record = &step->records[i];
         if (record->head.kind == RECORD_NOTE || record->head.kind == RECORD_CHANGE) {
             follow(step, record, record->real);
         }
@@ -441,7 +445,8 @@ void journal_end(struct journal_step *step, bool is_done, int created) {
     if (!step->holds_lock) {
         pthread_mutex_lock(&journal->lock);
     }
-    for (struct step_record *record = step->records; record < step->records + step->count; record++) {
+    for (size_t i = 0; i < step->count; i++) {
+        struct step_record *record = &step->records[i];
         bool is_about_name = record->head.kind != RECORD_NOTE && record->head.kind != RECORD_CHANGE;
         if (is_done ? record_needs_outcome(record->head.kind) : is_about_name) {
             run_log_set_outcome(&journal->log, record->offset, is_done ? OUTCOME_DONE : OUTCOME_FAILED);

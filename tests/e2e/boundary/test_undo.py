@@ -118,6 +118,7 @@ def test_a_removed_file_is_kept_without_a_copy(world):
     wrapped(world, "rm big")
     succeeds(world.pw("undo"))
     assert (world.project / "big").stat().st_ino == inode
+    assert "0.0 MiB of" in world.pw("doctor").stdout
 
 
 def test_a_run_that_changes_nothing_leaves_nothing(world):
@@ -346,6 +347,29 @@ def test_many_runs_at_once_are_undone(world):
         assert process.communicate()[1] == ""
     succeeds(world.pw("undo", "--since", logs(world)[0].parent.name[-12:]))
     assert_same(tree(world.project), first)
+
+
+@pytest.mark.parametrize("version", [2, 4])
+def test_a_refresh_of_the_index_is_neither_undone_nor_in_the_way(world, version):
+    bare(world, REPOSITORY + f"; git update-index --index-version {version}")
+    first = tree(world.project)
+    wrapped(world, "git reset -q --hard")
+    index = world.project / ".git/index"
+    for run in (wrapped, bare):
+        old = index.read_bytes()
+        bare(world, "touch -r src/deep/n.c -d '-1 hour' src/deep/n.c")
+        run(world, "git status -s")
+        assert index.read_bytes() != old
+    succeeds(world.pw("undo"))
+    assert tree(world.project)[".git/index"] == first[".git/index"] and read(world, "a.txt") == "unsaved\n"
+
+
+def test_staging_is_a_change_and_later_work(world):
+    bare(world, REPOSITORY)
+    wrapped(world, "git update-index --chmod=+x src/deep/n.c")
+    assert listed(world) == {".git/index": "modified"}
+    bare(world, "git add a.txt")
+    assert "left .git/index" in world.pw("undo").stderr
 
 
 def test_later_commits_keep_the_objects_that_they_need(world):
