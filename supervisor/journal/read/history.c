@@ -12,6 +12,7 @@
 void history_init(struct history *history, const struct selection *selection) {
     *history = (struct history){
         .selection = selection, .started = INT64_MAX, .open_folders = {{.fd = -1}, {.fd = -1}}};
+    state_examine_disk(selection->project);
     struct slot *top = arena_alloc(&history->arena, sizeof *top);
     *top = (struct slot){.name = ""};
     history->root = top->original = history_new_node(history, top);
@@ -140,7 +141,9 @@ void history_close_folders(struct history *history) {
 
 bool node_has_new_content(const struct file_node *node) {
     const struct inode *old = node->old;
-    return old->was_written || (node->now != old && node->now->after.id != old->before.id);
+    /* An id can have passed to a new file, unless a link has kept the old one alive. */
+    return old->was_written ||
+           (node->now != old && !(node->now->after.id == old->before.id && (old->linker || old->is_shared)));
 }
 
 struct file_node *node_other_name(const struct file_node *node) {

@@ -1,14 +1,19 @@
 #include "supervisor/journal/store/format.h"
 
 #include <inttypes.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/sysmacros.h>
+#include <sys/vfs.h>
 #include <time.h>
 
+#include "policy/base/path.h"
 #include "supervisor/kernel/handle.h"
 
 static const int64_t NS_PER_SECOND = 1000000000;
+/* overlayfs copies a file to its upper layer at the first change, which gives it a new time of birth. */
+static bool has_steady_births = true;
 
 int64_t journal_now(void) {
     struct timespec now;
@@ -48,11 +53,23 @@ bool record_needs_outcome(enum record_kind kind) {
     return kind == RECORD_REMOVE || kind == RECORD_MOVE || kind == RECORD_EXCHANGE;
 }
 
+void state_examine_disk(const char *project) {
+    struct arena arena = {0};
+    struct statfs disk = {0};
+    while (statfs(project, &disk) < 0 && project[0] && project[1]) {
+        project = path_parent(&arena, project);
+    }
+    arena_free(&arena);
+    has_steady_births = disk.f_type != OVERLAYFS_SUPER_MAGIC;
+}
+
 struct file_state state_of(const struct statx *info) {
     bool is_device = S_ISCHR(info->stx_mode) || S_ISBLK(info->stx_mode);
-    /* Inode numbers are used again, so the time of birth is part of the id. */
-    uint64_t id = mix(mix(0, info->stx_ino), device_of(info));
-    return (struct file_state){.id = mix(mix(id, (uint64_t)info->stx_btime.tv_sec), info->stx_btime.tv_nsec),
+    /* Inode numbers are used again, and a disk may get another number when it is mounted again. */
+    bool has_birth = has_steady_births && (info->stx_mask & STATX_BTIME);
+    uint64_t origin =
+        has_birth ? mix(mix(0, (uint64_t)info->stx_btime.tv_sec), info->stx_btime.tv_nsec) : device_of(info);
+    return (struct file_state){.id = mix(mix(0, info->stx_ino), origin),
                                .size = is_device ? makedev(info->stx_rdev_major, info->stx_rdev_minor)
                                                  : info->stx_size,
                                .changed = info->stx_ctime.tv_sec * NS_PER_SECOND + info->stx_ctime.tv_nsec,

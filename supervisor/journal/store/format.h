@@ -112,6 +112,8 @@ uint32_t record_checksum(const struct record_head *head, const char *path, const
 /* Whether a reader cannot assume that such a record was carried out. */
 bool record_needs_outcome(enum record_kind kind);
 
+/* Call it before state_of, which makes ids according to the project's file system. Not thread-safe. */
+void state_examine_disk(const char *project);
 struct file_state state_of(const struct statx *info);
 /* Does not follow a symlink. Returns 0 or -errno. */
 int state_read(int folder, const char *name, struct file_state *ret_state);

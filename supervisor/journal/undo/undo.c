@@ -1,12 +1,15 @@
 #include "supervisor/journal/undo/undo.h"
 
 #include <errno.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "supervisor/journal/read/kept.h"
 #include "supervisor/journal/read/survey.h"
 #include "supervisor/journal/undo/actions.h"
 #include "supervisor/journal/undo/plan.h"
+
+enum { KEPT_NAME_BYTES = 200 };
 
 struct undo {
     struct actor actor;
@@ -100,8 +103,11 @@ static int clear_slot(struct undo *undo, struct slot *slot) {
     if (node && node->acts && !node->home && !node_is_folder(node) && !node->now->is_shared) {
         remove_added(undo, node);
     } else if (node && node->acts) {
+        /* It keeps the end of its name, so that a rule such as `*.env` covers it meanwhile. */
+        size_t length = strlen(slot->name);
         const char *name =
-            arena_printf(&undo->actor.scratch, ".permwrap-undo-%d-%u", getpid(), undo->asides++);
+            arena_printf(&undo->actor.scratch, ".permwrap-undo-%d-%u-%s", getpid(), undo->asides++,
+                         slot->name + (length > KEPT_NAME_BYTES ? length - KEPT_NAME_BYTES : 0));
         int result = action_move(&undo->actor, node, history_slot(undo->actor.history, slot->folder, name));
         if (result < 0) {
             fail(undo, node, result);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/fs.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -11,10 +12,20 @@
 
 enum { SMALL_BYTES = 1 << 20 };
 
+static bool is_that_file(int folder, const char *name, const struct journal_file *file) {
+    struct statx info;
+    return handle_stat(folder, name, &info) == 0 && same_file(&info, file->info);
+}
+
 int keep_link(struct run_log *log, const struct journal_file *file) {
     const struct kept_name name = kept_link_name(state_of(file->info).id);
     if (linkat(file->folder, file->name, log->folder, name.text, 0) < 0) {
         return -errno;
+    }
+    /* Another run may have made a folder on the way a symlink to one that it cannot read. */
+    if (strchr(file->name, '/') && !is_that_file(log->folder, name.text, file)) {
+        unlinkat(log->folder, name.text, 0);
+        return -ESTALE;
     }
     log->progress.kept_bytes += store_room_for(file->info->stx_size);
     return 0;
@@ -52,8 +63,8 @@ static int copy_as(struct run_log *log, const struct undo_settings *settings, co
                    const char *name) {
     AUTO_FD int from = file->name[0] ? open_limited(file->folder, file->name, O_NOFOLLOW | O_NONBLOCK, 0)
                                      : handle_reopen(file->folder, O_RDONLY | O_NONBLOCK, 0);
-    if (from < 0) {
-        return from;
+    if (from < 0 || (file->name[0] && !is_that_file(from, "", file))) {
+        return from < 0 ? from : -ESTALE;
     }
     AUTO_FD int to = openat(log->folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (to < 0) {

@@ -53,6 +53,7 @@ static int create_in(struct run_log *log, const char *folder, const struct run_l
 }
 
 int run_log_create(struct run_log *log, const struct places *places, const struct run_label *label) {
+    state_examine_disk(places->project);
     const int64_t now = journal_now();
     *log = (struct run_log){
         .project = places->project, .folder = -1, .fd = -1, .progress = {.until = now, .changed = now}};

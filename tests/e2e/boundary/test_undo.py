@@ -153,6 +153,18 @@ def test_the_repository_above_the_project_is_covered(world):
     assert_same(tree(world.project), first)
 
 
+def test_files_of_an_overlay_s_lower_layer_are_undone(world):
+    """As in a container whose image has the project. The mount is in a namespace of the test's own."""
+    if world.user or world.run(["unshare", "-m", "true"]).returncode != 0:
+        pytest.skip("it takes root to mount")
+    bare(world, FILES + "; echo m > moved; echo t > both; mkdir $OUT/{upper,work,merged}; cp -a ~ $OUT/lower")
+    script = f"""mount -t overlay -o lowerdir=$OUT/lower,upperdir=$OUT/upper,workdir=$OUT/work overlay $OUT/merged
+        export HOME=$OUT/merged; cd ~/project
+        {world.permwrap} -c 'echo new > a.txt; rm data/db; mv moved m; chmod 600 both src/deep/n.c; rm both; echo x > new'
+        {world.permwrap} undo; {world.permwrap} undo --redo; {world.permwrap} undo; diff -r . $OUT/lower/project"""
+    succeeds(world.run(["unshare", "-m", "bash", "-ec", script]))
+
+
 def test_a_process_with_other_ids_is_recorded(world):
     if world.user or os.geteuid():
         pytest.skip("only root can change its ids")
