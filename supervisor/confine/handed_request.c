@@ -170,6 +170,32 @@ static void add_variable(struct handed_request *request, const char *entry) {
     request->confined->environment = entries;
 }
 
+/* `rest` is what follows the editor's name in a shell's text, or NULL. */
+static void equip_editor(struct handed_request *request, const char *rest) {
+    struct arena *arena = request->arena;
+    struct agent_rights *rights = rights_of(request);
+    rights->asks_nothing = true;
+    for (const struct profile_folder *row = EDITOR_FOLDERS; row->usual; row++) {
+        rights_add_folder(rights, arena, row);
+    }
+    const struct profile *profile = request->confinement->installation.profile;
+    const char *const *words = rest ? literal_words(arena, rest) : request->run.argv;
+    const char *file = NULL;
+    for (; words && *words; words++) {
+        file = *words;
+    }
+    if (!profile || !file) {
+        return;
+    }
+    /* Editors save by a rename, and keep files of their own beside the one that they edit. */
+    const char *folder = path_parent(arena, path_resolve(arena, file));
+    const struct agent_rights agents = rights_of_agent(arena, rights->places, profile);
+    if (path_below(folder, temp_folder(request)) ||
+        rights_cover(&agents, arena, folder, ACCESS_WRITE, CHANGE_ANY)) {
+        rights_add_folder(rights, arena, &(struct profile_folder){folder, .writes = "*"});
+    }
+}
+
 static void recognise_helper(struct handed_request *request) {
     const struct handed_program *program = request->program;
     const struct profile *profile = request->confinement->installation.profile;
@@ -179,15 +205,10 @@ static void recognise_helper(struct handed_request *request) {
     const char *name = path_basename(first ? first : "");
     /* A command's terminal, if it has one, is not the user's. */
     if (getsid(0) != getpid() && isatty(STDIN_FILENO) && is_users_editor(request, name)) {
-        for (const struct profile_folder *row = EDITOR_FOLDERS; row->usual; row++) {
-            rights_add_folder(rights_of(request), request->arena, row);
-        }
-        /* Editors save by a rename, and keep files of their own beside the one that they edit. */
-        rights_add_folder(rights_of(request), request->arena, &(struct profile_folder){"%t", .writes = "*"});
-        rights_of(request)->asks_nothing = true;
+        equip_editor(request, text);
     }
     /* Agents give a command a session of its own. */
-    if (profile && getsid(0) != getpid() && word_in(name, SURVEY_PROGRAMS)) {
+    if (profile && (!is_shell || getsid(0) != getpid()) && word_in(name, SURVEY_PROGRAMS)) {
         rights_of(request)->asks_nothing = true;
     }
     if (!profile || request->run.text) {

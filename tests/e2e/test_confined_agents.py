@@ -1,8 +1,10 @@
 """`permwrap AGENT` with the five real agents and a scripted model: without a screen, and in tmux."""
 
 import json
+import socket
 import time
 from contextlib import contextmanager
+from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
@@ -153,6 +155,20 @@ def test_opencodes_formatter_is_confined(world):
     assert asked(world) == ["home/ran"]
 
 
+@pytest.mark.parametrize("command, host", [("codex login", "auth.openai.com"), ("claude auth login", "claude.")])
+def test_a_login_opens_its_page_outside_and_the_browser_can_call_back(world, command, host):
+    world.write("bin/xdg-open", '#!/bin/sh\necho "$1" > ~/new; mv ~/new ~/opened\n', 0o755)
+    put_on_path(world)
+    world.env["DISPLAY"] = ":none"
+    world.start([world.permwrap, *world.asker("deny"), *command.split()])
+    opened = world.root / "home/opened"
+    eventually(opened.exists, 60)
+    page = urlsplit(opened.read_text().strip())
+    back = urlsplit(parse_qs(page.query)["redirect_uri"][0])
+    assert page.hostname.startswith(host) and back.hostname in ("localhost", "127.0.0.1") and asked(world) == []
+    socket.create_connection((back.hostname, back.port)).close()
+
+
 # What each shows once it is ready for a message, and what then starts one.
 READY = {"claude": "for shortcuts", "codex": "Ask Codex", "gemini": "Type your message", "opencode": "ctrl+p", "pi": "mock"}
 
@@ -238,3 +254,14 @@ def test_resizing_suspending_and_interrupting(world, agent):
         eventually(has_left, 60)
         eventually(lambda: has_ended(pid))
         assert not [record for record in world.audit() if record["event"] == "prompt"]
+
+
+@pytest.mark.parametrize("agent", ["claude", "codex", "gemini", "pi"])
+def test_the_users_editor_writes_the_message(world, agent):
+    world.write("bin/own-editor", '#!/bin/sh\nmode=$(stty -g); stty sane; touch editing; read line; stty $mode\n'
+                'for file; do :; done; echo "$line!" > "$file"\n', 0o755)
+    world.env["VISUAL"] = "own-editor"
+    with on_screen(world, agent, []) as screen:
+        eventually(lambda: screen.keys("C-g") or time.sleep(2) or (world.project / "editing").exists(), 60)
+        screen.keys("C-u", "written", "Enter")
+        eventually(lambda: "written!" in screen.visible())

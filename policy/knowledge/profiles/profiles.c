@@ -23,7 +23,8 @@
 
 static const struct profile_folder CLAUDE_FOLDERS[] = {
     {".claude", "CLAUDE_CONFIG_DIR", "", .reads = "*",
-     .writes = ".credentials.json* *.lock projects sessions history.jsonl* todos tasks teams plans debug "
+     .writes = ".credentials.json* settings.json.tmp.* *.lock projects sessions history.jsonl* todos tasks "
+               "teams plans debug "
                "statsig telemetry cache *-cache *-cache.json* file-history backups ide logs state "
                "usage-data plugins/store .last-* .update.lock .deep-link-*",
      .makes = "shell-snapshots", .tidies = "shell-snapshots session-env",
@@ -40,9 +41,12 @@ static const struct profile_folder CLAUDE_FOLDERS[] = {
 
 static const struct profile_keys CLAUDE_KEYS[] = {
     {".claude.json", .harmless = "*",
-     .except = "*mcpServers.* *McpServers* *McpjsonServers* *enableAll* *allowedTools* *Trust* *Approved "
-               "env.* hooks.* *Helper "
-               "*Command* *ommand *Refresh *Export *bypassPermissions* permissions.*",
+     /* By exact names, since it also caches whatever keys its server sends. */
+     .except =
+         "mcpServers.* projects.*.mcpServers.* *.*abledMcpjsonServers *.*abledMcpServers "
+         "*enableAllProjectMcpServers *.allowedTools *.hasTrustDialogAccepted *.hasTrustDialogHooksAccepted "
+         "*.hasClaudeMdExternalIncludesApproved bypassPermissionsModeAccepted env.* hooks.* permissions.* "
+         "apiKeyHelper",
      .trust = "projects.*.hasTrustDialogAccepted"},
     {"settings.json",
      .harmless = "$schema model theme effortLevel alwaysThinkingEnabled fastMode outputStyle language "
@@ -57,7 +61,7 @@ static const struct profile_folder CODEX_FOLDERS[] = {
      .writes =
          "auth.json* .credentials.json* secrets sessions archived_sessions log history.jsonl "
          "session_index.jsonl *.sqlite* version.json models_cache.json installation_id cache tmp .tmp?* "
-         "skills/.system tui-* memories *.lock *-locks .*_migration",
+         "skills/.system tui-* *_usage.json editor memories *.lock *-locks .*_migration",
      .probes = ".tmp", .shared = "tmp/arg0 skills", .settings = "config.toml"},
     {".agents", .reads = "*", .shared = "skills"},
     {0},
@@ -178,12 +182,13 @@ static const struct profile PROFILES[AGENT_COUNT] = {
             .own_shells = "sh",
             .project_settings = ".claude/settings.json .claude/settings.local.json .claude/skills "
                                 ".claude/agents .claude/commands .mcp.json",
-            .probes = COMMON_PROBES " ~/.local/share/applications* ~/.claude/plugins/*.lock",
+            .probes = COMMON_PROBES
+            " ~/.local/share/applications* ~/.claude/plugins/*.lock ~/.bashrc ~/.zshrc %c/fish/config.fish",
             .hosts = ANTHROPIC_HOSTS " mcp-proxy.anthropic.com",
             .host_variables = "ANTHROPIC_BASE_URL ANTHROPIC_BEDROCK_BASE_URL ANTHROPIC_VERTEX_BASE_URL "
                               "ANTHROPIC_FOUNDRY_BASE_URL",
             .quiet_hosts = "*.datadoghq.com *-datadoghq.com *.sentry.io statsig.anthropic.com "
-                           "downloads.claude.ai raw.githubusercontent.com",
+                           "downloads.claude.ai storage.googleapis.com raw.githubusercontent.com",
             .login_hosts = "claude.ai claude.com platform.claude.com console.anthropic.com",
             .variables = "DISABLE_AUTOUPDATER=1 CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL=1",
         },
@@ -198,6 +203,7 @@ static const struct profile PROFILES[AGENT_COUNT] = {
             .host_variables = "OPENAI_BASE_URL",
             .quiet_hosts = "ab.chatgpt.com *.sentry.io api.github.com raw.githubusercontent.com",
             .login_hosts = "auth.openai.com",
+            .variables = "BROWSER=xdg-open", /* else it starts the browser itself */
             .helpers = CODEX_HELPERS,
             .arguments = CODEX_ARGUMENTS,
             .hook_arguments = CODEX_HOOK_ARGUMENTS,
@@ -260,6 +266,7 @@ const char LINKED_BY_USERS[] = "CLAUDE.md AGENTS.md GEMINI.md agents commands ru
 const char USUAL_EDITORS[] = "vi vim nvim nano editor sensible-editor";
 const char EMBEDDED_TOOLS[] = "rg grep ugrep bfs find apply_patch applypatch codex-linux-sandbox";
 const char SEARCH_PROGRAMS[] = "rg fd fdfind grep ugrep";
-const char SURVEY_PROGRAMS[] = "lspci clinfo xdpyinfo xrandr nvidia-smi lsb_release gsettings tmux xdg-mime";
+const char SURVEY_PROGRAMS[] =
+    "lspci clinfo xdpyinfo xrandr nvidia-smi lsb_release gsettings gh tmux xdg-mime xdg-settings";
 const char GIT_SURVEYS[] = "status diff ls-files log show rev-parse";
 const char BROWSER_OPENERS[] = "xdg-open sensible-browser x-www-browser wslview";

@@ -73,7 +73,7 @@ extern const char LINKED_BY_USERS[];
 extern const char EMBEDDED_TOOLS[];
 /* Programs that search folders for an agent's file tools. They skip what would need a prompt. */
 extern const char SEARCH_PROGRAMS[];
-/* Programs by which an agent looks at the machine, mostly for telemetry. They ask nothing either. */
+/* Programs by which an agent looks at the machine or at GitHub of its own accord. They ask nothing either. */
 extern const char SURVEY_PROGRAMS[];
 /* The same for subcommands of git, which reads each file that may have changed. */
 extern const char GIT_SURVEYS[];
