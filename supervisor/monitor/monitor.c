@@ -54,6 +54,8 @@ static void *work(void *unused) {
 int monitor_init(const struct run_plan *plan) {
     struct shared *shared = &monitor.shared;
     monitor.plan = plan;
+    shared->umask = umask(0);
+    umask(shared->umask);
     locks_init(&shared->locks);
     pool_init(&shared->pool, work, NULL);
     /* The preload engine has no listener, so it sees neither the first exec nor a change of ids. */

@@ -138,11 +138,14 @@ int call_enter_umask(struct call *call) {
         pthread_mutex_lock(&call->shared->locks.umask);
     }
     /* The kernel must apply it: masking by hand would be wrong under a default ACL. */
-    return (int)umask(creator->umask);
+    call->attempt.has_callers_umask = creator->umask != call->shared->umask;
+    return (int)(call->attempt.has_callers_umask ? umask(creator->umask) : creator->umask);
 }
 
 void call_leave_umask(struct call *call, int old) {
-    umask((mode_t)old);
+    if (call->attempt.has_callers_umask) {
+        umask((mode_t)old);
+    }
     if (!call->worker->own_umask) {
         pthread_mutex_unlock(&call->shared->locks.umask);
     }

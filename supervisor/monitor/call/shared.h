@@ -9,6 +9,7 @@
 struct shared {
     struct channel channel;
     struct pool pool;
+    mode_t umask; /* the supervisor's own */
     struct locks locks;
     struct ancestry ancestry;
     atomic_bool ids_differ; /* a process of the run may have other ids than the supervisor */

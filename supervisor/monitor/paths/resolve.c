@@ -130,6 +130,13 @@ static int look_up(const struct lookup *lookup, struct target *target) {
     return deep ? describe(lookup->call, fd, deep, target) : result;
 }
 
+/* For a name without a slash, the handle on the caller's directory is one on its folder. */
+static int describe_base(const struct lookup *lookup, struct target *target) {
+    *target = (struct target){.fd = -1, .parent = -1};
+    int result = describe(lookup->call, lookup->base, NULL, target);
+    return result == 0 && S_ISDIR(target->info.stx_mode) ? 0 : look_up(lookup, target);
+}
+
 static int prepare(struct call *call, struct operand *operand, uint64_t limits, struct lookup *ret_lookup) {
     bool from_root = operand->path && operand->path[0] == '/' && !(limits & RESOLVE_IN_ROOT);
     int base = from_root ? AT_FDCWD : call_base(call, operand);
@@ -152,7 +159,7 @@ int resolve_entry(struct call *call, struct operand *operand, uint64_t limits, s
     const char *name = slash ? slash + 1 : path;
     lookup.how = RESOLVE_FOLLOW;
     lookup.path = split == 0 ? "/" : slash ? arena_strndup(call->arena, path, (size_t)(name - path)) : ".";
-    result = look_up(&lookup, ret_target);
+    result = split == 0 || slash ? look_up(&lookup, ret_target) : describe_base(&lookup, ret_target);
     if (result < 0) {
         return result;
     }
