@@ -24,6 +24,8 @@ const struct probe PROBES[] = {
          "%c/pulse %c/pulse/* ~/.pki ~/.pki/* ~/.local/share/pki ~/.local/share/pki/* %c/chromium* "
          "%c/google-chrome* %c/user-dirs.dirs ~/.local/share/applications* %c/mimeapps.list "
          "~/.local/share/vulkan/* %c/vulkan/* /dev/dri /dev/dri/* /run/udev/*"},
+    /* Started by root, it makes the folder for the system's extensions. */
+    {CHROMIUM, ACCESS_WRITE, .paths = "/usr/lib/chromium/extensions /usr/share/chromium/extensions"},
     /* It marks a browser whose libraries it has checked, and would check them again. */
     {NULL, ACCESS_WRITE, .paths = "*/DEPENDENCIES_VALIDATED"},
     {NULL, ACCESS_WRITE, .paths = "*/__pycache__ */__pycache__/*.pyc.*"},

@@ -119,7 +119,8 @@ def test_an_approved_remote_serves_later_runs(world, answer):
     make_repository(world)
     agent = '"$SHELL" -c "git push -q origin main" && "$SHELL" -c "git push -q origin main:other && git fetch -q"'
     result = world.pw("session", *world.asker(answer), "--", "sh", "-c", agent)
-    assert (result.returncode, result.stderr, len(world.prompts())) == (0, "", 2)
+    [summary] = result.stderr.splitlines()
+    assert (result.returncode, len(world.prompts())) == (0, 2) and "this session's changes" in summary
 
 
 def test_a_typed_folder_that_is_yet_to_be_made_is_one_prompt(world):

@@ -177,6 +177,7 @@ def test_installs_inside_and_outside_take_turns(node, manager):
 def test_pnpm_without_its_store_fails_with_the_reason(node, manager):
     use_manager(node, manager)
     bare(node, "pnpm add one; rm -r node_modules")
+    node.env["npm_config_fetch_retries"] = "0"  # or it tries the refused write again after 10 and 60 seconds
     for options in (["--ask", "deny"], node.asker("deny")):
         result = attempt(node, "pnpm add two", *options)
         assert result.returncode != 0 and "pnpm-store" in result.stderr, result.stdout + result.stderr

@@ -19,16 +19,21 @@ struct journal *journal_new(struct arena *arena, const struct places *places,
                             const struct undo_settings *settings, journal_labeller *label, void *context);
 
 enum {
-    STEP_MAY_LOSE = 1 << 0,     /* begin even if old content cannot be kept */
-    STEP_REBUILT = 1 << 1,      /* a tool can make the file again, so on a full disk it is not kept */
-    STEP_CONTENT = 1 << 2,      /* for journal_change: the bytes may change */
-    STEP_TIMES = 1 << 3,        /* the times are set */
-    STEP_REPLACES = 1 << 4,     /* another inode may take the name */
-    STEP_IN_PASSING = 1 << 5,   /* it is not a change to list */
-    STEP_OPEN_ENDED = 1 << 9,   /* the file can change unseen until the run ends */
-    STEP_EXCHANGE = 1 << 6,     /* for journal_move */
-    STEP_FROM_OUTSIDE = 1 << 7, /* the journal does not cover the first name */
-    STEP_TO_OUTSIDE = 1 << 8,
+    STEP_MAY_LOSE = 1 << 0, /* begin even if old content cannot be kept */
+    STEP_REBUILT = 1 << 1,  /* a tool can make the file again, so on a full disk it is not kept */
+    STEP_OWN_FILE = 1 << 2, /* the run made the file that is to lose a name, so no old name is tied to it */
+
+    /* For journal_change. */
+    STEP_CONTENT = 1 << 3,    /* the bytes may change */
+    STEP_TIMES = 1 << 4,      /* the times are set */
+    STEP_REPLACES = 1 << 5,   /* another inode may take the name */
+    STEP_IN_PASSING = 1 << 6, /* it is not a change to list */
+    STEP_OPEN_ENDED = 1 << 7, /* the file can change unseen until the run ends */
+
+    /* For journal_move. */
+    STEP_EXCHANGE = 1 << 8,
+    STEP_FROM_OUTSIDE = 1 << 9, /* the journal does not cover the first name */
+    STEP_TO_OUTSIDE = 1 << 10,
 };
 
 /* Set `arena` and `how`, and zero the rest. */

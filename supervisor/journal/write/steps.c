@@ -95,6 +95,7 @@ static int keep_content(struct journal_step *step, struct step_record *record,
     /* A link also brings back the file's tie to its other names, and after an undo to earlier records. */
     bool is_tied =
         fate != FATE_WRITTEN && (record->head.state.links > 1 || step->journal->kind != RUN_COMMAND);
+    is_tied &= !(step->how & STEP_OWN_FILE) || run_log_has_successor(&step->journal->log);
     if (!S_ISREG(record->head.state.mode) || has_kept_content(step, record)) {
         if (is_tied && !S_ISDIR(record->head.state.mode)) {
             try_link(step, record, file);

@@ -8,6 +8,7 @@
 #include "policy/decide/files/undo.h"
 #include "supervisor/kernel/handle.h"
 #include "supervisor/kernel/identity.h"
+#include "supervisor/monitor/paths/made.h"
 #include "supervisor/monitor/paths/permit.h"
 
 enum kind { KIND_CHANGE, KIND_ADDITION, KIND_REMOVAL, KIND_MOVE, KIND_NAMELESS };
@@ -37,7 +38,7 @@ static bool is_covered(struct call *call, const struct target *target) {
 static struct journal_file file_of(const struct target *target) {
     return (struct journal_file){.real = target->real,
                                  .folder = target->fd >= 0 ? target->fd : target->parent,
-                                 .name = target->fd >= 0 ? "" : target->name,
+                                 .name = target->fd >= 0 ? "" : path_basename(target->real),
                                  .info = target->exists ? &target->info : NULL};
 }
 
@@ -89,7 +90,17 @@ static int ask_about_loss(struct call *call, const char *real, int cause) {
     return authorize(&call->auth, &ruling, 0);
 }
 
+static bool loses_own_file(struct call *call, const struct recording *recording) {
+    const struct statx *info =
+        recording->kind == KIND_REMOVAL ? recording->first.info
+        : recording->kind == KIND_MOVE && !(recording->how & (STEP_EXCHANGE | STEP_TO_OUTSIDE))
+            ? recording->second.info
+            : NULL;
+    return info && info->stx_nlink > 1 && made_has(call, FILE_MADE, info);
+}
+
 static int begin(struct call *call, struct journal_step *step, struct recording recording) {
+    recording.how |= loses_own_file(call, &recording) ? STEP_OWN_FILE : 0U;
     if (recording.at_risk && undo_is_rebuilt(call->plan->places, recording.at_risk)) {
         recording.how |= STEP_REBUILT;
         recording.at_risk = NULL;

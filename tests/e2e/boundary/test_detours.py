@@ -88,8 +88,9 @@ def test_a_path_entry_in_tmp_cannot_be_bent(world):
     furnish(world)
     entry = tempfile.mktemp(dir="/tmp")
     world.env["PATH"] += f":{entry}"
+    assert run(world, f"ln -s $OUT {entry}").returncode == 1 and not os.path.lexists(entry)
     try:
-        assert run(world, f"ln -s $OUT {entry}").returncode == 0
+        assert world.run(["ln", "-s", world.root / "outside", entry]).returncode == 0
         assert run(world, "cat a.txt $OUT/file").stdout == "plain\n"
     finally:
         os.unlink(entry)
