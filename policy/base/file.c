@@ -32,19 +32,23 @@ int file_read(struct arena *arena, const char *path, size_t limit, char **ret_te
     return file_read_fd(arena, fd, limit, ret_text, ret_length);
 }
 
+ssize_t file_read_more(int fd, struct text *text, size_t most) {
+    char *end = text_reserve(text, most);
+    ssize_t size = TEMP_FAILURE_RETRY(read(fd, end, most));
+    text->length += size > 0 ? (size_t)size : 0;
+    text->data[text->length] = '\0';
+    return size < 0 ? -errno : size;
+}
+
 int file_read_fd(struct arena *arena, int fd, size_t limit, char **ret_text, size_t *ret_length) {
+    enum { FIRST_READ = 4096 };
     struct text text = {0};
-    int result = 0;
-    while (result == 0) {
-        char chunk[8192];
-        ssize_t size = TEMP_FAILURE_RETRY(read(fd, chunk, sizeof chunk));
-        if (size <= 0) {
-            result = size < 0 ? -errno : 0;
-            break;
-        }
-        text_add_bytes(&text, chunk, (size_t)size);
-        result = text.length > limit ? -EFBIG : 0;
-    }
+    ssize_t size = 0;
+    do {
+        size_t room = text.capacity - text.length;
+        size = file_read_more(fd, &text, room > 1 ? room - 1 : FIRST_READ);
+    } while (size > 0 && text.length <= limit);
+    int result = size > 0 ? -EFBIG : (int)size;
     if (result == 0) {
         *ret_text = arena_strndup(arena, text_string(&text), text.length);
         if (ret_length) {

@@ -23,6 +23,8 @@ static inline int take_fd(int *fd) {
 int file_read(struct arena *arena, const char *path, size_t limit, char **ret_text, size_t *ret_length);
 /* The same, for what is left of an open file. */
 int file_read_fd(struct arena *arena, int fd, size_t limit, char **ret_text, size_t *ret_length);
+/* Adds what one read of up to `most` bytes brings. Returns how many that is. */
+ssize_t file_read_more(int fd, struct text *text, size_t most);
 /* The longest line that is taken from another program. */
 enum { LINE_LIMIT = 64 << 20 };
 

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static char *reserve(struct text *text, size_t more) {
+char *text_reserve(struct text *text, size_t more) {
     if (!text->data || text->length + more >= text->capacity) {
         text->capacity = 2 * (text->length + more) + 64;
         text->data = must_realloc(text->data, text->capacity);
@@ -15,7 +15,7 @@ static char *reserve(struct text *text, size_t more) {
 }
 
 void text_add_bytes(struct text *text, const char *bytes, size_t length) {
-    *(char *)mempcpy(reserve(text, length), bytes, length) = '\0';
+    *(char *)mempcpy(text_reserve(text, length), bytes, length) = '\0';
     text->length += length;
 }
 
@@ -26,11 +26,11 @@ void text_add(struct text *text, const char *string) {
 void text_vaddf(struct text *text, const char *format, va_list arguments) {
     va_list again;
     va_copy(again, arguments);
-    char *end = reserve(text, 0);
+    char *end = text_reserve(text, 0);
     size_t room = text->capacity - text->length;
     size_t length = (size_t)vsnprintf(end, room, format, arguments);
     if (length >= room) {
-        vsnprintf(reserve(text, length), length + 1, format, again);
+        vsnprintf(text_reserve(text, length), length + 1, format, again);
     }
     va_end(again);
     text->length += length;

@@ -15,6 +15,9 @@ struct text {
     size_t capacity;
 };
 
+/* Returns its end, where there is then room for `more` bytes and a NUL. The caller sets the length and the
+ * NUL. */
+char *text_reserve(struct text *text, size_t more);
 void text_add_bytes(struct text *text, const char *bytes, size_t length);
 void text_add(struct text *text, const char *string);
 __attribute__((format(printf, 2, 3))) void text_addf(struct text *text, const char *format, ...);

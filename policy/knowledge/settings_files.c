@@ -68,6 +68,7 @@ const char SETTINGS_TOKEN_KEYS[] =
     "*_authToken *_auth *_password token password oauth_token npmAuthToken npmAuthIdent";
 const char SETTINGS_USER_KEYS[] = "user username login //*:username";
 const char SETTINGS_ADDRESS_KEYS[] = "url repository registry npmRegistryServer";
+const char SETTINGS_REGISTRY_KEYS[] = "registry @*:registry npmRegistryServer";
 const char SETTINGS_PROXY_KEYS[] = "proxy https-proxy https_proxy httpsProxy httpProxy --proxy -x";
 
 const char *settings_usual_host(const char *section, const char *key) {

@@ -34,6 +34,8 @@ extern const char SETTINGS_TOKEN_KEYS[];
 extern const char SETTINGS_USER_KEYS[];
 /* The keys that say which server the credentials beside them are for. */
 extern const char SETTINGS_ADDRESS_KEYS[];
+/* Those that name the registry of npm and its like. */
+extern const char SETTINGS_REGISTRY_KEYS[];
 extern const char SETTINGS_PROXY_KEYS[];
 
 /* The host of a credential that has no address beside it, or NULL. `section` may be NULL. */

@@ -7,6 +7,8 @@
 static const char GITHUB_PREFIXES[] = "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_";
 
 /* A host is listed only if the service alone decides what it answers: GitHub Pages and Spaces are not. */
+#define NPM_VARIABLES "NPM_TOKEN NODE_AUTH_TOKEN NPM_AUTH_TOKEN YARN_NPM_AUTH_TOKEN"
+
 const struct token_service TOKEN_SERVICES[] = {
     {"GITHUB_TOKEN GH_TOKEN GITHUB_PAT GITHUB_API_TOKEN GITHUB_PERSONAL_ACCESS_TOKEN "
      "HOMEBREW_GITHUB_API_TOKEN",
@@ -18,8 +20,7 @@ const struct token_service TOKEN_SERVICES[] = {
     {"GITLAB_TOKEN GITLAB_ACCESS_TOKEN GITLAB_PRIVATE_TOKEN GL_TOKEN", "glpat- gldt-",
      "NPM_TOKEN NODE_AUTH_TOKEN", "gitlab.com registry.gitlab.com",
      "GITLAB_HOST GITLAB_URI GITLAB_URL GITLAB_API_HOST GL_HOST CI_SERVER_URL", "gitlab.* git.*"},
-    {"NPM_TOKEN NODE_AUTH_TOKEN NPM_AUTH_TOKEN YARN_NPM_AUTH_TOKEN", "npm_", "",
-     "registry.npmjs.org registry.yarnpkg.com",
+    {NPM_VARIABLES, "npm_", "", "registry.npmjs.org registry.yarnpkg.com",
      "npm_config_registry NPM_CONFIG_REGISTRY YARN_NPM_REGISTRY_SERVER", ""},
     {"PYPI_TOKEN PYPI_API_TOKEN POETRY_PYPI_TOKEN_PYPI MATURIN_PYPI_TOKEN", "pypi-",
      "TWINE_PASSWORD UV_PUBLISH_TOKEN UV_PUBLISH_PASSWORD FLIT_PASSWORD HATCH_INDEX_AUTH",
@@ -55,6 +56,10 @@ bool token_variable_fits(const char *variable) {
 bool token_service_owns(const struct token_service *service, const char *variable, const char *value) {
     return word_in(variable, service->variables) ||
            (word_in(variable, service->shared_variables) && prefix_length(service->prefixes, value));
+}
+
+bool token_variable_is_for_npm(const char *variable) {
+    return word_in(variable, NPM_VARIABLES);
 }
 
 size_t token_prefix_length(const char *value) {

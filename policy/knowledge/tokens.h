@@ -20,5 +20,7 @@ extern const struct token_service TOKEN_SERVICES[];
 /* A quick test that the name of every variable in the table passes, and few others do. */
 bool token_variable_fits(const char *variable);
 bool token_service_owns(const struct token_service *service, const char *variable, const char *value);
+/* Whether the variable is one in which people keep the token of whichever npm registry they use. */
+bool token_variable_is_for_npm(const char *variable);
 /* The length of the prefix by which a token shows its kind, or 0. */
 size_t token_prefix_length(const char *value);

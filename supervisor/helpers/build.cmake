@@ -17,7 +17,7 @@ endif()
 file(GLOB helper_sources CONFIGURE_DEPENDS helpers/network/*.c)
 list(FILTER helper_sources EXCLUDE REGEX "/main\\.c$")
 add_library(network_helper STATIC ${helper_sources})
-target_link_libraries(network_helper PUBLIC supervisor llhttp resolv PkgConfig::SECCOMP)
+target_link_libraries(network_helper PUBLIC supervisor llhttp resolv)
 
 # So is the TLS helper: no other process of permwrap's loads OpenSSL.
 pkg_check_modules(OPENSSL REQUIRED IMPORTED_TARGET openssl>=3)

@@ -10,12 +10,12 @@
 
 enum { WAIT_KILLABLE_RECV = 1 << 5 }; /* Linux 5.19 */
 
-static int install(unsigned variant, unsigned long flags) {
+static int install(const struct compiled_filter *filter, unsigned long flags) {
     /* Laid out as struct sock_fprog, whose pointer is not const. */
     const struct {
         unsigned short length;
         const struct sock_filter *code;
-    } program = {COMPILED_FILTERS[variant].length, COMPILED_FILTERS[variant].code};
+    } program = {filter->length, filter->code};
     /* SPEC_ALLOW: before Linux 5.16 a filter would otherwise slow the command with extra mitigations. */
     long result =
         syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags | SECCOMP_FILTER_FLAG_SPEC_ALLOW, &program);
@@ -23,13 +23,18 @@ static int install(unsigned variant, unsigned long flags) {
 }
 
 int filter_install(unsigned variant, bool *ret_killable) {
+    const struct compiled_filter *filter = &COMPILED_FILTERS[variant];
     if (variant & RUN_PRELOAD) {
         *ret_killable = true;
-        return install(variant, 0);
+        return install(filter, 0);
     }
-    int listener = install(variant, SECCOMP_FILTER_FLAG_NEW_LISTENER | WAIT_KILLABLE_RECV);
+    int listener = install(filter, SECCOMP_FILTER_FLAG_NEW_LISTENER | WAIT_KILLABLE_RECV);
     *ret_killable = listener != -EINVAL;
-    return *ret_killable ? listener : install(variant, SECCOMP_FILTER_FLAG_NEW_LISTENER);
+    return *ret_killable ? listener : install(filter, SECCOMP_FILTER_FLAG_NEW_LISTENER);
+}
+
+int filter_install_for(enum parser parser) {
+    return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ? -errno : install(&PARSER_FILTERS[parser], 0);
 }
 
 static bool passes_tests(const struct syscall_row *row, const uint64_t args[6]) {

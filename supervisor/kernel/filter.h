@@ -1,4 +1,4 @@
-/* The seccomp filter of a run. */
+/* The seccomp filters of a run, and of the processes that parse its traffic and its output. */
 #pragma once
 
 #include <linux/filter.h>
@@ -12,6 +12,8 @@ struct compiled_filter {
     unsigned short length;
 };
 extern const struct compiled_filter COMPILED_FILTERS[];
+enum parser { PARSER_HELPER, PARSER_RELAY, PARSERS };
+extern const struct compiled_filter PARSER_FILTERS[PARSERS];
 extern const short SYSCALL_ROW_NUMBERS[];
 
 /*
@@ -19,6 +21,8 @@ extern const short SYSCALL_ROW_NUMBERS[];
  * whether only a fatal signal can end a call that the supervisor has received.
  */
 int filter_install(unsigned variant, bool *ret_killable);
+/* Leaves the calling process only the calls that its kind needs. Returns 0 or -errno. */
+int filter_install_for(enum parser parser);
 /* The row for a trapped call, or NULL. */
 const struct syscall_row *filter_row(int number, const uint64_t args[6]);
 /* Whether this process is already part of a run. */

@@ -6,12 +6,14 @@
 #include "policy/base/text.h"
 #include "supervisor/audit/write/secrets.h"
 
-enum { HASHED_BYTES = 4, LONGEST_VALUE = 8192 };
+/* A search looks at every third place, so a value is filed under the bytes at each of its first three. */
+enum { HASHED_BYTES = 4, STRIDE = 3, SHORTEST_VALUE = HASHED_BYTES + STRIDE - 1, LONGEST_VALUE = 8192 };
 
 struct known_value {
     const struct known_value *next;
     struct piece text;
-    size_t shown; /* how many bytes at its start only tell where a weak secret is */
+    size_t offset; /* of the bytes that it is filed under */
+    size_t shown;  /* how many bytes at its start only tell where a weak secret is */
 };
 
 static uint32_t hash_at(const char *at) {
@@ -21,35 +23,40 @@ static uint32_t hash_at(const char *at) {
 }
 
 static void add(struct known_values *known, struct piece text, size_t shown) {
-    if (text.length < HASHED_BYTES || text.length > LONGEST_VALUE || known->count == MOST_KNOWN_VALUES) {
+    if (text.length < SHORTEST_VALUE || text.length > LONGEST_VALUE || known->count == MOST_KNOWN_VALUES) {
         return;
     }
-    uint32_t hash = hash_at(text.at);
-    const struct known_value **chain = &known->chains[hash % KNOWN_CHAINS];
-    for (const struct known_value *value = *chain; value; value = value->next) {
+    for (const struct known_value *value = known->chains[hash_at(text.at) % KNOWN_CHAINS]; value;
+         value = value->next) {
         if (value->text.length == text.length && memcmp(value->text.at, text.at, text.length) == 0) {
             return;
         }
     }
-    struct known_value *value = arena_alloc(&known->memory, sizeof *value);
-    *value = (struct known_value){
-        *chain, {arena_strndup(&known->memory, text.at, text.length), text.length}, shown};
-    *chain = value;
-    known->starts[hash / 64] |= UINT64_C(1) << hash % 64;
+    text.at = arena_strndup(&known->memory, text.at, text.length);
+    struct known_value *values = arena_alloc(&known->memory, STRIDE * sizeof *values);
+    for (size_t offset = 0; offset < STRIDE; offset++) {
+        uint32_t hash = hash_at(text.at + offset);
+        const struct known_value **chain = &known->chains[hash % KNOWN_CHAINS];
+        values[offset] = (struct known_value){*chain, text, offset, shown};
+        *chain = &values[offset];
+        known->starts[hash / 64] |= UINT64_C(1) << hash % 64;
+    }
     known->count++;
 }
 
 void known_find(const struct known_values *known, struct piece text, known_visitor *found, void *context) {
-    for (size_t i = 0; known->count && i + HASHED_BYTES <= text.length; i++) {
+    for (size_t i = 0; known->count && i + HASHED_BYTES <= text.length; i += STRIDE) {
         uint32_t hash = hash_at(text.at + i);
         if (!(known->starts[hash / 64] >> hash % 64 & 1)) {
             continue;
         }
         for (const struct known_value *value = known->chains[hash % KNOWN_CHAINS]; value;
              value = value->next) {
-            if (value->text.length <= text.length - i &&
-                memcmp(value->text.at, text.at + i, value->text.length) == 0) {
-                found(context, (struct piece){text.at + i + value->shown, value->text.length - value->shown});
+            size_t start = i - value->offset;
+            if (value->offset <= i && value->text.length <= text.length - start &&
+                memcmp(value->text.at, text.at + start, value->text.length) == 0) {
+                found(context,
+                      (struct piece){text.at + start + value->shown, value->text.length - value->shown});
             }
         }
     }

@@ -12,7 +12,7 @@ enum { MOST_KNOWN_VALUES = 16384, KNOWN_HASH_BITS = 16, KNOWN_CHAINS = 1024 };
 struct known_values {
     struct arena memory;
     size_t count;
-    uint64_t starts[(1 << KNOWN_HASH_BITS) / 64]; /* a bit for the hash of each value's first bytes */
+    uint64_t starts[(1 << KNOWN_HASH_BITS) / 64]; /* a bit for each hash that a value is filed under */
     const struct known_value *chains[KNOWN_CHAINS];
 };
 

@@ -109,6 +109,7 @@ static int by_place(const void *one, const void *other) {
 
 static void render(const struct found *found, struct piece text, struct text *masked) {
     qsort(found->secrets, found->count, sizeof *found->secrets, by_place);
+    text_reserve(masked, text.length);
     const char *done = text.at;
     for (const struct piece *secret = found->secrets; secret < found->secrets + found->count; secret++) {
         if (secret->at >= done) {

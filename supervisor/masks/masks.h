@@ -8,6 +8,9 @@
 /* It has no quote, space or backslash, so JSON and shell words stay whole. */
 #define MODEL_MASK_WORD "permwrap:masked"
 #define MODEL_MASK "[" MODEL_MASK_WORD "]"
+#define MODEL_MASK_ADVICE                                                                                    \
+    "that mask hides a secret from you, and must not take its place in a file. Edit around that "            \
+    "line, or let a command copy the real value, as in \"$NAME\""
 
 /* What the earlier parts of a text say about the next. A zeroed one is for its start. */
 struct mask_context {

@@ -6,17 +6,18 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "policy/base/file.h"
+#include "supervisor/kernel/confine.h"
 #include "supervisor/kernel/inherited.h"
-#include "supervisor/kernel/landlock.h"
 #include "supervisor/masks/stream.h"
 
 /* A pipe or a terminal is empty after fewer reads than the most, unless a background job keeps filling it. */
-enum { PAUSE_MS = 25, READ_SIZE = 16 << 10, MOST_LAST_READS = 128, KEYS_SIZE = 1024 };
+enum { PAUSE_MS = 25, READ_SIZE = 16 << 10, MOST_LAST_READS = 128 };
+/* A terminal hands over a longer text in pieces of a few KiB. */
+enum { LONGEST_TYPED = 512, MOST_KEYS = 1 << 20 };
 enum { WATCH_CONTROL = RELAYED_STREAMS, WATCH_KEYS, WATCH_RESIZES, WATCHED };
 
 struct relay {
@@ -26,8 +27,7 @@ struct relay {
     struct text masked;
     bool takes_keys;
     int resizes;
-    char keys[KEYS_SIZE]; /* typed, and not yet taken by the command's terminal */
-    size_t key_count;
+    struct text keys; /* typed, and not yet taken by the command's terminal */
 };
 
 /* The agent's end may be non-blocking. */
@@ -52,31 +52,45 @@ static void release(struct relay *relay, int index, enum release what) {
 
 /* Returns whether there may be more to read at once. */
 static bool pass_output(struct relay *relay, int index) {
-    static char bytes[READ_SIZE];
     int *source = &relay->plan.sources[index];
-    ssize_t size = *source < 0 ? 0 : read(*source, bytes, sizeof bytes);
+    ssize_t size = *source < 0 ? 0 : file_read_more(*source, &relay->streams[index].held, READ_SIZE);
     if (size > 0) {
-        text_add_bytes(&relay->streams[index].held, bytes, (size_t)size);
         release(relay, index, RELEASE_LINES);
-    } else if (size == 0 || errno != EAGAIN) {
+    } else if (size != -EAGAIN) {
         release(relay, index, RELEASE_ALL);
         close_fd(source);
     }
     return size > 0;
 }
 
-static void pass_keys(struct relay *relay, bool is_readable) {
-    if (is_readable) {
-        ssize_t size = read(STDIN_FILENO, relay->keys, sizeof relay->keys);
-        relay->key_count = size > 0 ? (size_t)size : 0;
-        if (size == 0 || (size < 0 && errno != EAGAIN)) { /* the agent has hung up */
-            close_fd(&relay->plan.sources[0]);
-        }
+/* Reads all that the agent has sent at one time, since half of a text must not be typed without the rest. */
+static void read_keys(struct relay *relay) {
+    struct text *keys = &relay->keys;
+    struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
+    ssize_t size = 0;
+    do {
+        size = file_read_more(STDIN_FILENO, keys, READ_SIZE);
+    } while (size > 0 && keys->length < MOST_KEYS &&
+             poll(&input, 1, keys->length > LONGEST_TYPED ? PAUSE_MS : 0) > 0);
+    if (size <= 0 && size != -EAGAIN) { /* the agent has hung up */
+        close_fd(&relay->plan.sources[0]);
     }
-    ssize_t size = relay->key_count ? write(relay->plan.sources[0], relay->keys, relay->key_count) : 0;
+    /* Codex types into a running command without calling a hook. */
+    if (memmem(keys->data, keys->length, MODEL_MASK_WORD, strlen(MODEL_MASK_WORD))) {
+        text_clear(keys);
+        text_add(keys, "\r\npermwrap: none of that input was passed on, since it holds " MODEL_MASK
+                       ": " MODEL_MASK_ADVICE "\r\n");
+        write_out(STDOUT_FILENO, keys);
+        text_clear(keys);
+    }
+}
+
+static void pass_keys(struct relay *relay) {
+    struct text *keys = &relay->keys;
+    ssize_t size = keys->length ? write(relay->plan.sources[0], keys->data, keys->length) : 0;
     if (size > 0) {
-        relay->key_count -= (size_t)size;
-        memmove(relay->keys, relay->keys + size, relay->key_count);
+        keys->length -= (size_t)size;
+        memmove(keys->data, keys->data + size, keys->length + 1);
     }
 }
 
@@ -113,10 +127,10 @@ static void catch_up(struct relay *relay) {
 static void relay_once(struct relay *relay, bool *has_paused) {
     const struct relay_plan *plan = &relay->plan;
     struct pollfd watched[WATCHED] = {
-        {.fd = plan->sources[0], .events = (short)(POLLIN | (relay->key_count ? POLLOUT : 0))},
+        {.fd = plan->sources[0], .events = (short)(POLLIN | (relay->keys.length ? POLLOUT : 0))},
         {.fd = plan->sources[1], .events = POLLIN},
         [WATCH_CONTROL] = {.fd = plan->control, .events = POLLIN},
-        [WATCH_KEYS] = {.fd = relay->takes_keys && !relay->key_count ? STDIN_FILENO : -1, .events = POLLIN},
+        [WATCH_KEYS] = {.fd = relay->takes_keys && !relay->keys.length ? STDIN_FILENO : -1, .events = POLLIN},
         [WATCH_RESIZES] = {.fd = relay->resizes, .events = POLLIN}};
     bool holds = relay->streams[0].held.length || relay->streams[1].held.length;
     *has_paused = poll(watched, WATCHED, holds && !*has_paused ? PAUSE_MS : -1) == 0;
@@ -129,7 +143,10 @@ static void relay_once(struct relay *relay, bool *has_paused) {
             pass_output(relay, index);
         }
     }
-    pass_keys(relay, watched[WATCH_KEYS].revents);
+    if (watched[WATCH_KEYS].revents) {
+        read_keys(relay);
+    }
+    pass_keys(relay);
     if (watched[WATCH_RESIZES].revents) {
         pass_size(relay);
     }
@@ -152,16 +169,6 @@ static void close_others(const struct relay_plan *plan) {
     closefrom(last + 1);
 }
 
-/* From here on it reads what a command has written, so it opens no file and starts no program. */
-static void confine(void) {
-    struct landlock landlock;
-    prctl(PR_SET_DUMPABLE, 0, 0, 0, 0);
-    if (landlock_create(&landlock, landlock_abi(), true) == 0) {
-        landlock_enter(&landlock);
-        close(landlock.fd);
-    }
-}
-
 _Noreturn void relay_run(const struct relay_plan *plan) {
     static struct relay relay;
     relay = (struct relay){.plan = *plan, .takes_keys = plan->is_terminal, .resizes = -1};
@@ -177,7 +184,7 @@ _Noreturn void relay_run(const struct relay_plan *plan) {
         inherited_silence(STDIN_FILENO);
     }
     relay.masks = masks_load(plan->policy, plan->environment);
-    confine();
+    confine_parser(PARSER_RELAY); /* if a step fails, masks are still better than none */
     for (bool has_paused = false; has_sources(&relay);) {
         relay_once(&relay, &has_paused);
     }

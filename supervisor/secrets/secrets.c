@@ -22,6 +22,12 @@ struct collection {
     struct arena *arena;
     const char *const *environment;
     struct secrets secrets;
+    /* The npm registries that files in HOME name. */
+    struct registry {
+        struct endpoint site;
+        const char *file;
+    } * registries;
+    size_t registry_count;
 };
 
 bool secret_is_for(const struct secret *secret, struct endpoint endpoint) {
@@ -173,6 +179,17 @@ static void add_store(struct collection *collection, const char *name, bool is_u
                (struct named_store){path, is_users});
 }
 
+static bool is_users_registry(const struct collection *collection, struct endpoint site) {
+    for (size_t i = 0; i < collection->registry_count; i++) {
+        const struct registry *registry = &collection->registries[i];
+        if (site.port == registry->site.port && same_text(site.host, registry->site.host) &&
+            !may_open(collection->judge, registry->file, ACCESS_WRITE, 0)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* What a command could have written must not decide where a token goes, or which server is believed. */
 static void add_choices(struct collection *collection, const struct settings_copy *found, bool is_users,
                         bool may_add_hosts) {
@@ -182,8 +199,9 @@ static void add_choices(struct collection *collection, const struct settings_cop
     for (size_t i = 0; i < found->reference_count; i++) {
         const struct settings_reference *reference = &found->references[i];
         struct secret *secret = secrets_named(&collection->secrets, reference->variable);
-        if (secret && is_users && may_add_hosts &&
-            !secrets_rule_for(collection->secrets.settings, secret->name)) {
+        if (secret && !secrets_rule_for(collection->secrets.settings, secret->name) &&
+            ((is_users && may_add_hosts) ||
+             (token_variable_is_for_npm(secret->name) && is_users_registry(collection, reference->site)))) {
             add_site(collection->arena, secret, reference->site);
         } else if (secret) {
             add_likely_hosts(collection->arena, secret, reference->site.host);
@@ -197,9 +215,12 @@ static void add_users_file(void *context, const struct settings_kind *kind, cons
     const struct judge *judge = collection->judge;
     const struct places *places = policy_places(judge->policy);
     struct settings_copy found;
-    const char *real = read_settings(arena, kind, path, &found)
-                           ? path_resolve_from(arena, "/", path, places->project)
-                           : NULL;
+    if (!read_settings(arena, kind, path, &found)) {
+        return;
+    }
+    const char *in_home = path_below(path, places->home);
+    const char *real =
+        path_resolve_from(arena, in_home ? places->home : "/", in_home ? in_home : path, places->project);
     if (!real || places_are_open_at(places, real)) {
         return;
     }
@@ -207,6 +228,10 @@ static void add_users_file(void *context, const struct settings_kind *kind, cons
      * knowing. */
     bool is_in_tools_folder = !kind->is_guarded && strcmp(path_parent(arena, path), places->home) != 0;
     bool is_closed = (found.store_count || found.reference_count) && !may_open(judge, real, ACCESS_WRITE, 0);
+    for (size_t i = 0; !is_in_tools_folder && i < found.registry_count; i++) {
+        ARENA_PUSH(arena, collection->registries, collection->registry_count,
+                   (struct registry){found.registries[i], real});
+    }
     add_choices(collection, &found, is_closed, !is_in_tools_folder);
     for (size_t i = 0; i < found.proxy_count; i++) {
         ARENA_PUSH(arena, collection->secrets.proxies, collection->secrets.proxy_count, found.proxies[i]);

@@ -105,10 +105,8 @@ void tool_gate_judge(const struct judge *judge, const struct tool_call *call, st
 void tool_gate_refuse_masks(const struct judge *judge, const char *tool, const cJSON *input,
                             struct ruling *ruling) {
     if (call_would_write_mask(tool, input)) {
-        const struct decision refusal = system_refusal(
-            "a call that holds " MODEL_MASK, ACCESS_WRITE,
-            "that mask hides a secret from you, and must not take its place in a file. Edit around that "
-            "line, or let a command copy the real value, as in \"$NAME\"");
+        const struct decision refusal =
+            system_refusal("a call that holds " MODEL_MASK, ACCESS_WRITE, MODEL_MASK_ADVICE);
         ruling_add(ruling, judge->arena, &refusal);
     }
 }
@@ -150,6 +148,9 @@ static bool is_surrogate(const char *escape, const char *second_digits) {
 /* cJSON would end a string at a NUL, and so hide the rest of it, and would fail on half a pair. */
 cJSON *tool_gate_parse(char *text) {
     for (char *at = text; (at = strchr(at, '\\')) && at[1]; at += 2) {
+        if (at[1] != 'u') {
+            continue;
+        }
         if (is_surrogate(at, "89abAB") && is_surrogate(at + ESCAPE_LENGTH, "cdefCDEF")) {
             at += ESCAPE_LENGTH;
         } else if (starts_with(at, "\\u0000") || is_surrogate(at, "89abcdefABCDEF")) {

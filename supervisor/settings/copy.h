@@ -33,6 +33,8 @@ struct settings_copy {
     size_t user_count;
     struct settings_reference *references;
     size_t reference_count;
+    struct endpoint *registries; /* from which it has npm and its like install */
+    size_t registry_count;
     const char **stores; /* the files of certificates that it names */
     size_t store_count;
     const char **proxies; /* as URLs */

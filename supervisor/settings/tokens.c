@@ -113,6 +113,13 @@ void tokens_find(struct arena *arena, const struct settings_kind *file, const st
     size_t credentials = 0;
     for (size_t n = 0; n < count; n++) {
         const struct settings_entry *entry = &entries[n];
+        struct endpoint site;
+        const char *registry = starts_with(entry->key, "//")                     ? entry->key
+                               : wildcard_in(entry->key, SETTINGS_REGISTRY_KEYS) ? entry->value
+                                                                                 : NULL;
+        if (registry && site_of_url(arena, registry, &site)) {
+            ARENA_PUSH(arena, copy->registries, copy->registry_count, site);
+        }
         if (word_in(entry->key, STORE_KEYS) && entry->value[0]) {
             ARENA_PUSH(arena, copy->stores, copy->store_count, entry->value);
         } else if (word_in(entry->key, SETTINGS_PROXY_KEYS)) {

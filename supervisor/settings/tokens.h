@@ -15,7 +15,7 @@ struct settings_entry {
 #define LOGIN_USER "user of a URL"
 #define LOGIN_PASSWORD "password of a URL"
 
-/* Adds the tokens, references, stores and proxies among a file's entries to `copy`. */
+/* Adds the tokens, references, registries, stores and proxies among a file's entries to `copy`. */
 void tokens_find(struct arena *arena, const struct settings_kind *file, const struct settings_entry *entries,
                  size_t count, struct settings_copy *copy);
 /* What a credential's value is to be in the copy, or NULL if it is to be left out. */

@@ -1,15 +1,18 @@
 """Secrets are masked in what an agent passes to its model, and nowhere else."""
 
 import fcntl
+import itertools
 import json
 import os
 import random
+import re
 import select
 import signal
 import socket
 import struct
 import subprocess
 import termios
+from pathlib import Path
 
 import pytest
 
@@ -158,6 +161,39 @@ def test_a_terminal_stays_a_terminal(world):
     assert process.wait(20) == 5 and termios.tcgetattr(slave)[3] & termios.ECHO
     os.close(master)
     os.close(slave)
+
+
+@pytest.mark.parametrize("lines", [0, 2000])
+def test_a_mask_is_not_typed_into_a_running_command(world, lines):
+    world.env.update(PERMWRAP_MASK="1")
+    master, slave = os.openpty()
+    process = world.start([shell_of(world), "-c", "stty -echo; echo ready; cat > typed"], stdin=slave, stdout=slave, stderr=slave,
+                          preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0))
+    read_until(master, "ready")
+    plain = "PORT=3000\n" * lines
+    os.write(master, f"{plain}KEY={MASK}\n{plain}".encode())
+    read_until(master, "must not take its place in a file")
+    os.write(master, f"{plain}KEY=new\n\x04".encode())
+    assert process.wait(20) == 0 and (world.project / "typed").read_text() == f"{plain}KEY=new\n"
+    os.close(master)
+    os.close(slave)
+
+
+def test_the_relay_has_no_rights_once_it_reads_output(world):
+    process = world.start(["env", "PERMWRAP_MASK=1", shell_of(world), "-c", "echo ready; read"])
+    assert process.stdout.readline() == "ready\n"
+    children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+    relay = Path(f"/proc/{children[0]}/status").read_text()
+    process.communicate("\n", timeout=20)
+    filters = [int(re.findall(r"Seccomp_filters:\t(\d+)", status)[0]) for status in (Path("/proc/self/status").read_text(), relay)]
+    assert filters[1] == filters[0] + 1 and "CapEff:\t0000000000000000" in relay and "Name:\tpermwrap-bash" in relay
+
+
+def test_a_value_is_found_at_every_distance_from_either_end(world):
+    world.env["A_TOKEN"] = "k7q2x9"
+    for before, after in itertools.product(range(3), repeat=2):
+        answer = result_hook(world, "claude", "PostToolUse", f"{'.' * before}k7q2x9{'.' * after}")
+        assert json.dumps(f"{'.' * before}{MASK}{'.' * after}") in json.dumps(answer)
 
 
 def test_a_command_outside_the_sandbox_is_masked_too(world):

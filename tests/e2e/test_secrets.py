@@ -497,10 +497,18 @@ print(connect(context).getpeercert())""")
 @pytest.mark.parametrize("code, status", [
     ('b"nonsense\\r\\n\\r\\n"', 400), ('head("/", "A: b\\r\\n c\\r\\n")', 400), ('head("/", "A: b\\nHost: x\\r\\n")', 400),
     ('head("/", "Content-Length: 1\\r\\nTransfer-Encoding: chunked\\r\\n")', 400), ('head()[:-2] + b"A: " + b"a" * 70000', 431),
-    ("head()[:-2]", 408)])
+    ('b"GET / HTTP/1.1\\nHost: x\\n\\n"', 400), ('b"\\r\\n" * 40000', 400), ("head()[:-2]", 408)])
 def test_a_bad_request_is_refused(world, server, code, status):
     result = python(world, f"peer = connect(); peer.sendall({code}); print(peer.makefile().read())")
     assert result.stdout.startswith(f"HTTP/1.1 {status} ") and "permwrap: " in result.stdout and not server.seen
+
+
+@pytest.mark.parametrize("start", ["0\\r\\nA: ", "1;a="])
+def test_a_body_that_goes_on_without_data_is_refused(world, server, start):
+    result = python(world, f"""peer = connect()
+peer.sendall(head("/", "Transfer-Encoding: chunked\\r\\n", "POST") + b"{start}" + b"a" * 300000)
+print(peer.makefile().read())""")
+    assert result.stdout.startswith("HTTP/1.1 400 ") and "64 KiB" in result.stdout
 
 
 def helper_of(process):
@@ -609,6 +617,22 @@ def test_settings_that_a_command_could_have_written_add_no_host(world, trusting,
     world.write(f"home/{file}", f'url{" =" if "toml" in file else ":"} "https://me:${{NPM_TOKEN}}@{server.host}"\n')
     run(world, f'curl -s -u "me:$NPM_TOKEN" {server.url}')
     assert server.seen and server.got_token() == is_sent
+
+
+@pytest.mark.parametrize("variable, own, rules, is_sent", [
+    ("NPM_TOKEN", "@corp:registry=https://{}/npm/", {}, True), ("NODE_AUTH_TOKEN", "registry=https://{}", {}, True),
+    ("NPM_TOKEN", "//{}/other/:_authToken=dummy-of-another-path", {}, True), ("NPM_TOKEN", "registry=https://localhost:1", {}, False),
+    ("HF_TOKEN", "registry=https://{}", {}, False), ("NPM_TOKEN", "registry=https://{}", {"path_write": {"~/.npmrc": "allow"},
+                                                                                         "external_directory": "allow"}, False)])
+def test_the_project_may_send_npms_token_to_a_registry_of_the_users(world, trusting, serve, variable, own, rules, is_sent):
+    server = serve()
+    world.env[variable] = TOKEN
+    world.write(CONFIG, {"permission": rules})
+    world.write("home/.npmrc", own.format(server.host) + "\n")
+    script = f'curl -s -H "Authorization: Bearer ${variable}" {server.url}'
+    assert run(world, script).stdout == "no token\n"
+    world.write("home/project/.npmrc", f"//{server.host}/:_authToken=${{{variable}}}\n")
+    assert run(world, script).stdout == ("ok\n" if is_sent else "no token\n")
 
 
 def test_a_command_of_a_confined_agent(world, server):

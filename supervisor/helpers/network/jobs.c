@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 #include "policy/base/file.h"
-#include "supervisor/helpers/network/confine.h"
 #include "supervisor/helpers/protocol/transport.h"
+#include "supervisor/kernel/confine.h"
 #include "supervisor/kernel/thread.h"
 
 enum { CONTROL = STDIN_FILENO, STACK_SIZE = 512 << 10 };
@@ -57,7 +57,7 @@ _Noreturn void jobs_serve(int argc, char **argv, void (*do_job)(struct job *job)
     getrlimit(RLIMIT_NOFILE, &descriptors);
     mallopt(M_ARENA_MAX, 1);
     int32_t status = argc == 2 && strcmp(argv[1], PERMWRAP_VERSION) == 0 ? drop_inherited() : -ENOPKG;
-    status = status < 0 ? status : confine_helper();
+    status = status < 0 ? status : confine_parser(PARSER_HELPER);
     if (file_write_all(CONTROL, &status, sizeof status) == 0 && status == 0) {
         while (do_next_job(do_job)) {
         }

@@ -25,6 +25,17 @@ static bool add_extension(X509 *certificate, X509 *issuer, int kind, const char 
     return is_added;
 }
 
+/* X509_set_pubkey sets up every encoder and decoder, which is a third of the helper's start. */
+static bool set_key_bytes(X509 *certificate, EVP_PKEY *key) {
+    unsigned char *point = NULL;
+    int length = (int)EVP_PKEY_get1_encoded_public_key(key, &point);
+    bool is_set = length > 0 && X509_PUBKEY_set0_param(X509_get_X509_PUBKEY(certificate),
+                                                       OBJ_nid2obj(NID_X9_62_id_ecPublicKey), V_ASN1_OBJECT,
+                                                       OBJ_nid2obj(NID_X9_62_prime256v1), point, length);
+    OPENSSL_free(is_set ? NULL : point);
+    return is_set;
+}
+
 /* With no common name, which some clients would hold to the authority's limits on host names. */
 static X509 *start_certificate(EVP_PKEY *key, X509 *issuer) {
     uint64_t serial = 0;
@@ -38,7 +49,8 @@ static X509 *start_certificate(EVP_PKEY *key, X509 *issuer) {
     if (X509_set_version(made, X509_VERSION_3) &&
         ASN1_INTEGER_set_uint64(X509_get_serialNumber(made), serial >> 1) &&
         X509_gmtime_adj(X509_getm_notBefore(made), -DAY) &&
-        X509_gmtime_adj(X509_getm_notAfter(made), (long)DAYS_VALID * DAY) && X509_set_pubkey(made, key) &&
+        X509_gmtime_adj(X509_getm_notAfter(made), (long)DAYS_VALID * DAY) &&
+        (issuer == made ? set_key_bytes(made, key) : X509_set_pubkey(made, key)) &&
         X509_NAME_add_entry_by_NID(X509_get_subject_name(made), NID_organizationName, MBSTRING_ASC,
                                    (const unsigned char *)name, -1, -1, 0) &&
         X509_set_issuer_name(made, X509_get_subject_name(issuer)) &&
@@ -81,8 +93,7 @@ static bool add_limits(X509 *certificate, const char *hosts, size_t length) {
 
 bool authority_create(const char *hosts, size_t length, struct tls_authority *ret_authority) {
     authority_key = EVP_EC_gen("P-256");
-    server_key = EVP_EC_gen("P-256");
-    authority = authority_key && server_key ? start_certificate(authority_key, NULL) : NULL;
+    authority = authority_key ? start_certificate(authority_key, NULL) : NULL;
     BIO *pem = BIO_new(BIO_s_mem());
     bool is_made = authority && pem &&
                    add_extension(authority, authority, NID_basic_constraints, "critical,CA:TRUE,pathlen:0") &&
@@ -93,6 +104,11 @@ bool authority_create(const char *hosts, size_t length, struct tls_authority *re
                    BIO_read(pem, ret_authority->pem, sizeof ret_authority->pem) > 0;
     BIO_free(pem);
     return is_made;
+}
+
+bool authority_make_server_key(void) {
+    server_key = EVP_EC_gen("P-256");
+    return server_key;
 }
 
 X509 *authority_certificate(void) {

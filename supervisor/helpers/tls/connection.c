@@ -140,7 +140,6 @@ static void answer_client(struct connection *connection, const struct swap_pair 
     connection->swap.verified = pair->host;
     side_set_blocking(client, false);
     side_attach(client);
-    SSL_set_read_ahead(client->tls, 1);
     if (authority_certify(client->tls, pair->host) && side_shake_hands(client, HANDSHAKE_SECONDS)) {
         pass_swapping(connection, same_text(chosen_protocol(connection), "h2"), pair->token);
     } else if (ERR_GET_REASON(ERR_peek_error()) > SSL_AD_REASON_OFFSET) {
@@ -228,7 +227,6 @@ static SSL_CTX *new_context(const SSL_METHOD *method) {
         SSL_CTX_set_mode(context, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER);
         SSL_CTX_set_options(context, SSL_OP_NO_TICKET | SSL_OP_NO_RENEGOTIATION);
         SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
-        SSL_CTX_set_default_read_buffer_len(context, SIDE_BUFFER);
         SSL_CTX_set_ciphersuites(
             context, "TLS_AES_128_GCM_SHA256:TLS_AES_256_GCM_SHA384:TLS_CHACHA20_POLY1305_SHA256");
     }
@@ -238,14 +236,13 @@ static SSL_CTX *new_context(const SSL_METHOD *method) {
 bool connection_prepare(void) {
     for_clients = new_context(TLS_server_method());
     for_servers = new_context(TLS_client_method());
-    if (!for_clients || !for_servers) {
+    if (!for_clients || !for_servers || !authority_make_server_key()) {
         return false;
     }
     SSL_CTX_set_options(for_clients, SSL_OP_CIPHER_SERVER_PREFERENCE);
     SSL_CTX_set_num_tickets(for_clients, 0);
     SSL_CTX_set_client_hello_cb(for_clients, hello_note, NULL);
     SSL_CTX_set_alpn_select_cb(for_clients, choose_protocol, NULL);
-    SSL_CTX_set_read_ahead(for_servers, 1);
     SSL_CTX_set_security_level(for_servers, 2);
     SSL_CTX_set_verify(for_servers, SSL_VERIFY_PEER, NULL);
     SSL_CTX_set_cert_verify_callback(for_servers, roots_verify, NULL);

@@ -28,6 +28,16 @@ static void write_head(struct http1 *stream, struct text *output) {
     text_add(output, "\r\n");
 }
 
+/* A head with such lines would never be seen to end. */
+static bool has_bare_newline(const struct text *head, size_t start) {
+    for (size_t i = start ? start : 1; i < head->length; i++) {
+        if (head->data[i] == '\n' && head->data[i - 1] != '\r') {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Each of these sets `*length` to the number of bytes that it has used. */
 static const char *take_head(struct http1 *stream, struct swap *swap, const char *bytes, size_t *length,
                              struct text *output) {
@@ -47,7 +57,7 @@ static const char *take_head(struct http1 *stream, struct swap *swap, const char
         return "the head of a request may have 64 KiB";
     }
     if (!end) {
-        return NULL;
+        return has_bare_newline(partial, before) ? "a line of the head does not end with CRLF" : NULL;
     }
     size = (size_t)(end - partial->data) + strlen(END);
     *length = size - before;
@@ -93,8 +103,13 @@ const char *http1_pass(struct http1 *stream, struct swap *swap, const char *byte
     stream->status = "400 Bad Request";
     for (size_t used = 0; length > 0 && !problem; bytes += used, length -= used) {
         used = length;
+        size_t before = output->length;
         problem = stream->state == HTTP1_HEAD ? take_head(stream, swap, bytes, &used, output)
                                               : take_body(stream, bytes, &used, output);
+        stream->dropped = output->length > before || stream->partial.length ? 0 : stream->dropped + used;
+        if (!problem && stream->dropped > PROXY_MAX_HEAD) {
+            problem = "empty lines, a chunk's extensions or a trailer may have 64 KiB";
+        }
     }
     return problem;
 }

@@ -9,6 +9,7 @@ struct http1 {
     struct text partial; /* as much of a head as has come */
     struct arena arena;
     struct head head;
+    size_t dropped; /* bytes in a row of which the server gets nothing */
     bool upgrades;
     const char *status; /* the answer that a failure deserves */
 };

@@ -1,4 +1,6 @@
 /* The TLS helper: it puts tokens in the place of their stand-ins. See protocol/messages.h. */
+#include <openssl/rand.h>
+
 #include "policy/base/file.h"
 #include "supervisor/helpers/tls/authority.h"
 #include "supervisor/helpers/tls/connection.h"
@@ -41,5 +43,7 @@ int main(int argc, char **argv) {
     OPENSSL_init_ssl(OPENSSL_INIT_NO_LOAD_CONFIG | OPENSSL_INIT_NO_LOAD_SSL_STRINGS |
                          OPENSSL_INIT_NO_LOAD_CRYPTO_STRINGS,
                      NULL);
+    /* The default generator would load every cipher, which the authority has no use for. */
+    RAND_set_DRBG_type(NULL, "HASH-DRBG", NULL, NULL, "SHA256");
     jobs_serve(argc, argv, do_job);
 }

@@ -65,7 +65,8 @@ static void pass_requests(struct pump *pump, size_t length) {
 static void pass_responses(struct pump *pump, size_t length) {
     struct flow *flow = &pump->down;
     if (!pump->is_http2) {
-        text_add_bytes(&flow->output, pump->buffer, length);
+        flow->output.length += length;
+        flow->output.data[flow->output.length] = '\0';
     } else if (http2_pass(&flow->frames, pump->swap, pump->buffer, length, &flow->output)) {
         flow->state = FLOW_CUT;
     }
@@ -105,10 +106,12 @@ static bool advance(struct pump *pump, struct flow *flow) {
         flow->state = FLOW_OVER;
         return true;
     }
+    /* Responses in HTTP/1 are not parsed, and so are read to where they are sent from. */
+    char *buffer =
+        flow == &pump->down && !pump->is_http2 ? text_reserve(&flow->output, SIDE_BUFFER) : pump->buffer;
     size_t length = 0;
     long got = 0;
-    while (length < SIDE_BUFFER &&
-           (got = side_read(flow->from, pump->buffer + length, SIDE_BUFFER - length)) > 0) {
+    while (length < SIDE_BUFFER && (got = side_read(flow->from, buffer + length, SIDE_BUFFER - length)) > 0) {
         length += (size_t)got;
     }
     flow->state = got == 0 ? FLOW_ENDED : got == -EPIPE ? FLOW_CUT : FLOW_OPEN;

@@ -13,12 +13,21 @@ void side_set_blocking(const struct side *side, bool blocks) {
     fcntl(side->fd, F_SETFL, blocks ? 0 : O_NONBLOCK);
 }
 
-/* Several records go into each read and write, which would otherwise cost more than the cipher. */
+static BIO *buffered(int fd) {
+    BIO *buffer = BIO_new(BIO_f_buffer());
+    return BIO_push(buffer, BIO_new_socket(fd, BIO_NOCLOSE));
+}
+
+/*
+ * Several records go into each read and write, which would otherwise cost more than the cipher. OpenSSL's own
+ * read-ahead would move all the rest of its buffer after each record.
+ */
 void side_attach(struct side *side) {
-    BIO *output = BIO_new(BIO_f_buffer());
+    BIO *input = buffered(side->fd);
+    BIO *output = buffered(side->fd);
+    BIO_set_read_buffer_size(input, SIDE_BUFFER);
     BIO_set_write_buffer_size(output, SIDE_BUFFER + SSL3_RT_MAX_PACKET_SIZE);
-    SSL_set_bio(side->tls, BIO_new_socket(side->fd, BIO_NOCLOSE),
-                BIO_push(output, BIO_new_socket(side->fd, BIO_NOCLOSE)));
+    SSL_set_bio(side->tls, input, output);
 }
 
 static int wait_for(struct side *side, int events) {

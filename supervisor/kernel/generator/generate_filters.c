@@ -11,6 +11,7 @@
 
 #include "policy/base/text.h"
 #include "preload/protocol/protocol.h"
+#include "supervisor/kernel/generator/parser_calls.h"
 #include "supervisor/kernel/syscalls.h"
 
 #if defined(__x86_64__)
@@ -79,6 +80,35 @@ static void print_instruction(const struct sock_filter *instruction) {
     printf("{%u,%u,%u,%uU},\n", instruction->code, instruction->jt, instruction->jf, instruction->k);
 }
 
+/* Ends the array, and releases the filter. */
+static void print_code(scmp_filter_ctx filter) {
+    int code = memfd_create("filter", MFD_CLOEXEC);
+    require(code >= 0 && seccomp_export_bpf(filter, code) == 0 && lseek(code, 0, SEEK_SET) == 0,
+            "cannot export", "the filter");
+    for (struct sock_filter instruction; read(code, &instruction, sizeof instruction) > 0;) {
+        print_instruction(&instruction);
+    }
+    puts("};");
+    close(code);
+    seccomp_release(filter);
+}
+
+/* Any other call fails with ENOSYS, which also makes glibc fall back from clone3 to clone. */
+static void print_parser_filter(enum parser parser) {
+    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(ENOSYS));
+    require(filter && parser_calls_allow(filter, parser) == 0, "cannot set up", "a parser's filter");
+    printf("static const struct sock_filter PARSER_%u[] = {\n", parser);
+    print_code(filter);
+}
+
+static void print_table(const char *name, const char *prefix, unsigned count) {
+    printf("const struct compiled_filter %s[] = {\n", name);
+    for (unsigned i = 0; i < count; i++) {
+        printf("{%s_%u, sizeof %s_%u / sizeof(struct sock_filter)},\n", prefix, i, prefix, i);
+    }
+    puts("};");
+}
+
 static void print_filter(unsigned variant) {
     /* libseccomp has no ranges of numbers. Jumps are relative, so this can simply go in front. */
     static const struct sock_filter unreviewed[] = {
@@ -89,27 +119,18 @@ static void print_filter(unsigned variant) {
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSYS),
     };
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
-    int code = memfd_create("filter", MFD_CLOEXEC);
-    require(filter && code >= 0 &&
-                seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ERRNO(ENOSYS)) == 0 &&
+    require(filter && seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ERRNO(ENOSYS)) == 0 &&
                 seccomp_attr_set(filter, SCMP_FLTATR_CTL_OPTIMIZE, BINARY_TREE) == 0,
             "cannot set up", "libseccomp");
     for (size_t i = 0; i < SYSCALL_ROW_COUNT; i++) {
         add_row(filter, &SYSCALL_ROWS[i], variant);
     }
-    require(seccomp_export_bpf(filter, code) == 0 && lseek(code, 0, SEEK_SET) == 0, "cannot export",
-            "the filter");
 
     printf("static const struct sock_filter FILTER_%u[] = {\n", variant);
     for (size_t i = 0; i < COUNT(unreviewed); i++) {
         print_instruction(&unreviewed[i]);
     }
-    for (struct sock_filter instruction; read(code, &instruction, sizeof instruction) > 0;) {
-        print_instruction(&instruction);
-    }
-    puts("};");
-    close(code);
-    seccomp_release(filter);
+    print_code(filter);
 }
 
 /* A call that nobody classified must stop the build, since the filter would pass it. */
@@ -143,11 +164,12 @@ int main(int argc, char **argv) {
     for (unsigned variant = 0; variant < RUN_VARIANTS; variant++) {
         print_filter(variant);
     }
-    puts("const struct compiled_filter COMPILED_FILTERS[] = {");
-    for (unsigned variant = 0; variant < RUN_VARIANTS; variant++) {
-        printf("{FILTER_%u, sizeof FILTER_%u / sizeof *FILTER_%u},\n", variant, variant, variant);
+    for (enum parser parser = 0; parser < PARSERS; parser++) {
+        print_parser_filter(parser);
     }
-    puts("};\nconst short SYSCALL_ROW_NUMBERS[] = {");
+    print_table("COMPILED_FILTERS", "FILTER", RUN_VARIANTS);
+    print_table("PARSER_FILTERS", "PARSER", PARSERS);
+    puts("const short SYSCALL_ROW_NUMBERS[] = {");
     for (size_t i = 0; i < SYSCALL_ROW_COUNT; i++) {
         require(number_of(&SYSCALL_ROWS[i]) != __NR_SCMP_ERROR, "unknown call", SYSCALL_ROWS[i].name);
         printf("%d,\n", number_of(&SYSCALL_ROWS[i]));

@@ -1,5 +1,5 @@
 /* What the network helper can still do once it has confined itself. */
-#include "supervisor/helpers/network/confine.h"
+#include "supervisor/kernel/confine.h"
 
 #include <criterion/criterion.h>
 #include <fcntl.h>
@@ -50,7 +50,9 @@ static bool writes_to_its_socket(void) {
 static int status_of(bool (*attempt)(void), bool confined) {
     pid_t child = fork();
     if (child == 0) {
-        syscall(SYS_exit_group, confined && confine_helper() < 0 ? NOT_CONFINED : attempt() ? 0 : FAILED);
+        syscall(SYS_exit_group, confined && confine_parser(PARSER_HELPER) < 0 ? NOT_CONFINED
+                                : attempt()                                   ? 0
+                                                                              : FAILED);
     }
     int status = 0;
     return waitpid(child, &status, 0) == child && WIFEXITED(status) ? WEXITSTATUS(status) : -1;
