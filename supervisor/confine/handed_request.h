@@ -13,7 +13,7 @@ struct handed_request {
     struct options *options;
     struct run_in_session *confined;
     struct run_request run;
-    struct agent_rights *rights; /* or NULL */
+    struct agent_rights *rights;
 };
 
 int handed_request_read(struct handed_request *request, struct error *error);

@@ -57,7 +57,8 @@ def time_agent(permwrap, agent, rounds, dead_proxy):
         kinds = [bare, [permwrap, "--ask", "deny", *bare]]
         times = [[time_once(world, model, argv) for argv in kinds] for _ in range(rounds + 1)][1:]
     (start, whole), (confined_start, confined_whole) = ([statistics.median(column) for column in zip(*kind)] for kind in zip(*times))
-    print(f"{agent:9} {start * 1000:7.0f} ms {confined_start / start:6.2f}x {whole * 1000:9.0f} ms {confined_whole / whole:6.2f}x", flush=True)
+    print(f"{agent:9} {start * 1000:7.0f} ms {confined_start / start:6.2f}x",
+          f"{whole * 1000:9.0f} ms {confined_whole / whole:6.2f}x", flush=True)
 
 
 def family(pid):

@@ -155,7 +155,7 @@ WAITING = """
     Path("new").write_text(f"{os.getpid()} {int(job.stdout.readline())}")
     os.rename("new", "pids")
     if len(sys.argv) > 1:
-        open(sys.argv[1])
+        open(sys.argv[-1])
     time.sleep(60)
 """
 
@@ -184,9 +184,9 @@ def test_the_death_of_any_part_ends_the_agent_and_its_commands(world, victim):
 def test_the_terminal_is_restored_after_a_death(world, victim, asking):
     furnish(world)
     arguments = agent(world, WAITING, "codex" if asking else "agent")
-    world.write("bin/codex", (world.root / "bin" / arguments[-1]).read_text().replace("argv[1]", "argv[-1]"), 0o755)
     with Screen(world) as screen:
-        screen.keys("exec dash", "Enter")  # It does not restore the terminal by itself.
+        screen.keys("PS1='dash: ' exec dash", "Enter")  # It does not restore the terminal by itself.
+        screen.wait_for("dash:", 2)
         screen.run(world.permwrap, *arguments, *([world.root / "outside/file"] if asking else []))
         own, command, above = await_processes(world)
         if asking:
@@ -315,6 +315,15 @@ def test_a_tools_approval_covers_its_calls_and_no_command(world):
     """, "claude", "allow") == ["outside/file", "outside/new/made", "outside/file", "outside/dir/file"]
 
 
+def test_without_a_hook_a_write_by_way_of_a_temporary_name_asks_once(world):
+    world.write(USER, {"permission": {"path_write": {"*/asked/*": "ask"}}})
+    (world.project / "asked").mkdir()
+    assert passes(world, """
+        Path("asked/a.1.tmp").write_text("a")
+        os.rename("asked/a.1.tmp", "asked/a")
+    """, "gemini", "allow") == ["home/project/asked/a.1.tmp"]
+
+
 def test_only_the_login_page_opens_outside(world):
     world.write("bin/xdg-open", '#!/bin/sh\necho "$1 $CHOSEN" >> ~/opened\n', 0o755)
     passes(world, """
@@ -344,7 +353,8 @@ def test_doctor_tells_the_two_protections_apart(world):
     agent(world, "", "gemini")
     assert world.pw("setup", "gemini").returncode == 0
     said = world.pw("doctor").stdout
-    for line in ("ok      what a confined agent starts", "permwrap gemini: confined\n", "permwrap pi: not on PATH", "not wrapped in this one"):
+    for line in ("ok      what a confined agent starts", "permwrap gemini: confined\n", "permwrap pi: not on PATH",
+                 "not wrapped in this one"):
         assert line in said, said
     trust = {str(world.root): "TRUST_FOLDER"}
     world.write("home/.gemini/trustedFolders.json", trust)

@@ -57,7 +57,8 @@ def runs(world):
 
 @every_agent
 def test_an_ordinary_session_asks_nothing_and_sets_nothing_up(world, agent):
-    calls = [file_call(agent, world.project / "written", "a\n"), shell_call(agent, "cp written copy; grep NoNewPrivs /proc/self/status")]
+    calls = [file_call(agent, world.project / "written", "a\n"),
+             shell_call(agent, "cp written copy; test $HTTPS_PROXY = $PERMWRAP_PROXY && grep NoNewPrivs /proc/self/status")]
     model = drive(world, agent, calls, confined=True)
     assert (world.project / "copy").read_text() == "a\n" and "NoNewPrivs:" in model.told[1] and asked(world) == []
     assert calls[1][1].get("command", calls[1][1].get("cmd")) in runs(world)
@@ -258,9 +259,9 @@ def test_resizing_suspending_and_interrupting(world, agent):
 
 @pytest.mark.parametrize("agent", ["claude", "codex", "gemini", "pi"])
 def test_the_users_editor_writes_the_message(world, agent):
-    world.write("bin/own-editor", '#!/bin/sh\nmode=$(stty -g); stty sane; touch editing; read line; stty $mode\n'
+    world.write("bin/hx", '#!/bin/sh\nmode=$(stty -g); stty sane; touch editing; read line; stty $mode\n'
                 'for file; do :; done; echo "$line!" > "$file"\n', 0o755)
-    world.env["VISUAL"] = "own-editor"
+    world.env["VISUAL"] = "hx"
     with on_screen(world, agent, []) as screen:
         eventually(lambda: screen.keys("C-g") or time.sleep(2) or (world.project / "editing").exists(), 60)
         screen.keys("C-u", "written", "Enter")

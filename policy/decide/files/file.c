@@ -115,10 +115,11 @@ static void decide_access(struct inquiry *inquiry, struct ruling *ruling) {
     const char *why = fixed_refusal(inquiry, class);
     if (!why && !answer->needs) {
         answer->in_baseline = class == CLASS_FULL && facts->route == ROUTE_SYSCALL;
-        answer->quiet = class == CLASS_PROBE || is_agents_probe(inquiry);
+        answer->quiet = class == CLASS_PROBE;
         answer->external =
             class != CLASS_FULL && class != CLASS_SHARED && file_is_external(inquiry->places, facts);
         why = apply_rules(inquiry, class, ruling);
+        answer->quiet |= !why && ruling->deciding.action != ACTION_ALLOW && is_agents_probe(inquiry);
     }
     if (why || answer->needs) {
         const struct decision refusal =

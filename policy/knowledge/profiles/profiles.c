@@ -197,6 +197,7 @@ static const struct profile PROFILES[AGENT_COUNT] = {
             .packages = "*/@openai/codex/bin/codex.js */@openai/codex*/vendor/*/codex",
             .folders = CODEX_FOLDERS,
             .keys = CODEX_KEYS,
+            .absent = "lsb_release", /* thrice at each start; it then reads /etc/os-release itself */
             .project_settings = ".codex",
             .probes = COMMON_PROBES,
             .hosts = OPENAI_HOSTS,

@@ -46,6 +46,7 @@ struct profile {
     const struct profile_folder *folders;
     const struct profile_keys *keys;
     const struct profile_helper *helpers;
+    const char *absent;           /* slow programs that it does as well without, and so does not find */
     const char *own_shells;       /* that it never runs the model's commands with */
     const char *project_settings; /* in a project: what the agent runs once it trusts the folder */
     const char *probes;           /* as for path_is_listed: refused without a prompt */

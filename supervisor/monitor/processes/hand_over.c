@@ -97,6 +97,10 @@ long hand_over_exec(struct call *call, const struct target *file, const char *co
     if (installation_runs_agent(call->plan->agent->installation, call->arena, &exec)) {
         return 0;
     }
+    const struct profile *profile = call->plan->agent->installation->profile;
+    if (profile && profile->absent && word_in(path_basename(file->real), profile->absent)) {
+        return -ENOENT;
+    }
     const struct handed_program program = {path_for_session(call, file), argv,
                                            mark_unchanged(call, environment)};
     return hand_over(call, file, &program);
