@@ -38,7 +38,7 @@ static bool is_covered(struct call *call, const struct target *target) {
 static struct journal_file file_of(const struct target *target) {
     return (struct journal_file){.real = target->real,
                                  .folder = target->fd >= 0 ? target->fd : target->parent,
-                                 .name = target->fd >= 0 ? "" : path_basename(target->real),
+                                 .name = target->fd >= 0 || !target->real ? "" : path_basename(target->real),
                                  .info = target->exists ? &target->info : NULL};
 }
 
