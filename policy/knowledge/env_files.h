@@ -7,6 +7,9 @@
  */
 #define ENV_FILES(X) X("*.env") X("*/.env.*")
 
+/* The names that are worth trying in a folder that has not been listed. */
+#define USUAL_ENV_FILES ".env .env.local"
+
 /*
  * Other spellings, Wrangler's file, and the copies that editors, file managers and people leave. None has a
  * `?`, which would make every move of a folder walk its files.

@@ -2,15 +2,13 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "policy/base/argv.h"
-#include "policy/discover/named_files.h"
 #include "supervisor/masks/forms.h"
 #include "supervisor/masks/protected_files.h"
 
-enum { LARGEST_FILE = 256 << 10, MOST_BYTES = 2 << 20 };
+enum { MOST_BYTES = 2 << 20 };
 
 struct found {
     struct arena *arena;
@@ -18,25 +16,24 @@ struct found {
     size_t count;
 };
 
+void masks_learn_file(struct masks *masks, const char *path, const char *text) {
+    if (text) {
+        masks->file_bytes += strlen(text);
+        known_add_file(&masks->known, text);
+    }
+    if (text && !strstr(path_basename(path), ".env")) { /* that has settings, or nothing */
+        known_add_lone_word(&masks->known, text);
+    }
+}
+
 struct masks *masks_load(const struct policy *policy, const char *const *environment) {
     struct masks *masks = must_realloc(NULL, sizeof *masks);
     *masks = (struct masks){.policy = policy};
     known_add_environment(&masks->known, as_constant(environ));
     known_add_environment(&masks->known, environment);
-    off_t total = 0;
-    for (const char *const *file = protected_files(policy, &masks->scratch); *file && total < MOST_BYTES;
-         file++) {
-        struct stat info;
-        const char *text = stat(*file, &info) == 0 && info.st_size <= LARGEST_FILE
-                               ? named_files_text(&masks->scratch, *file)
-                               : NULL;
-        if (text) {
-            total += info.st_size;
-            known_add_file(&masks->known, text);
-        }
-        if (text && !strstr(path_basename(*file), ".env")) { /* that has settings, or nothing */
-            known_add_lone_word(&masks->known, text);
-        }
+    for (const char *const *file = protected_files(policy, &masks->scratch);
+         *file && masks->file_bytes < MOST_BYTES; file++) {
+        masks_learn_file(masks, *file, protected_file_text(&masks->scratch, *file));
     }
     arena_reset(&masks->scratch);
     return masks;

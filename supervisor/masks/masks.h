@@ -22,12 +22,15 @@ struct mask_context {
 struct masks {
     const struct policy *policy; /* or NULL, for which no file is protected */
     struct known_values known;
+    size_t file_bytes;
     struct arena scratch;
 };
 
 /* Learns the secrets in the project's protected files, in our environment, and in another, which may be NULL.
  */
 struct masks *masks_load(const struct policy *policy, const char *const *environment);
+/* Adds those of one more protected file. `text` may be NULL. */
+void masks_learn_file(struct masks *masks, const char *path, const char *text);
 void masks_free(struct masks *masks);
 
 /*

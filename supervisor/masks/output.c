@@ -15,6 +15,7 @@
 #include "policy/knowledge/agents.h"
 #include "supervisor/kernel/handle.h"
 #include "supervisor/kernel/inherited.h"
+#include "supervisor/masks/opened_files.h"
 #include "supervisor/masks/relay.h"
 
 /* A process has one standard output, and so one of these. */
@@ -79,13 +80,14 @@ int masked_output_start(const struct policy *policy, const char *const *environm
     output.outer_terminal = -1;
     bool is_terminal =
         tcgetattr(STDOUT_FILENO, &output.outer_modes) == 0 && are_same(STDIN_FILENO, STDOUT_FILENO);
+    int opened_files = opened_files_share();
     /* With one pipe for both, the two stay in order. */
-    if ((!are_same(STDOUT_FILENO, STDERR_FILENO) && pipe2(err, O_CLOEXEC) < 0) ||
+    if (opened_files < 0 || (!are_same(STDOUT_FILENO, STDERR_FILENO) && pipe2(err, O_CLOEXEC) < 0) ||
         socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, control) < 0 ||
         (is_terminal ? open_terminal(out) : pipe2(out, O_CLOEXEC)) < 0 ||
         fcntl(out[0], F_SETFL, O_NONBLOCK) < 0 || (err[0] >= 0 && fcntl(err[0], F_SETFL, O_NONBLOCK) < 0) ||
-        (output.relay = start_relay(
-             &(struct relay_plan){policy, environment, {out[0], err[0]}, is_terminal, control[1]})) < 0) {
+        (output.relay = start_relay(&(struct relay_plan){
+             policy, environment, {out[0], err[0]}, is_terminal, control[1], opened_files})) < 0) {
         return error_set(error, -errno, "cannot mask the command's output: %m");
     }
     if (is_terminal) {

@@ -1,15 +1,26 @@
 #include "supervisor/masks/protected_files.h"
 
 #include <dirent.h>
+#include <errno.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <time.h>
+#include <unistd.h>
 
 #include "policy/base/file.h"
+#include "policy/base/table.h"
 #include "policy/decide/judge/surface.h"
+#include "policy/discover/named_files.h"
 #include "policy/knowledge/env_files.h"
 
-enum { QUICK_ENTRIES = 400, MOST_ENTRIES = 30000, MOST_FILES = 256, LIST_SECONDS = 60, LIST_LIMIT = 2 << 20 };
+/* The work is bounded, so that it does not grow with the project. */
+enum {
+    TOP_ENTRIES = 400,
+    MOST_ENTRIES = 2000,
+    PROBED_FOLDERS = 64,
+    MOST_FILES = 256,
+    LARGEST_FILE = 256 << 10
+};
 
 /* What tools fill, with others' files or with copies. */
 static const char SKIPPED_FOLDERS[] = ". .. .git .hg node_modules site-packages vendor .venv venv "
@@ -24,6 +35,7 @@ struct walk {
     size_t entries_read;
     const char **files;
     size_t file_count;
+    struct table seen;
 };
 
 bool file_is_protected(const struct policy *policy, struct arena *arena, const char *real) {
@@ -41,6 +53,13 @@ bool file_is_protected(const struct policy *policy, struct arena *arena, const c
                         !env_pattern_misfits(decision.pattern, real, false);
     arena_rewind(arena, before);
     return is_protected;
+}
+
+static void add_if_protected(struct walk *walk, const char *path) {
+    if (walk->file_count < MOST_FILES && file_is_protected(walk->policy, walk->arena, path) &&
+        table_add(&walk->seen, walk->arena, path)) {
+        ARENA_PUSH(walk->arena, walk->files, walk->file_count, path);
+    }
 }
 
 static bool is_folder(const struct dirent *entry, const char *path) {
@@ -62,58 +81,67 @@ static void read_folder(struct walk *walk, const char *folder, bool descends) {
             if (descends && !word_in(entry->d_name, SKIPPED_FOLDERS)) {
                 ARENA_PUSH(walk->arena, walk->folders, walk->folder_count, path);
             }
-        } else if (walk->file_count < MOST_FILES && file_is_protected(walk->policy, walk->arena, path)) {
-            ARENA_PUSH(walk->arena, walk->files, walk->file_count, path);
+        } else {
+            add_if_protected(walk, path);
         }
     }
     closedir(stream);
 }
 
-/* Returns whether every folder has been read. */
-static bool walk_on(struct walk *walk, size_t most_entries) {
-    while (walk->folders_read < walk->folder_count && walk->entries_read < most_entries) {
+/* A package of a large repository may be found, but not listed. Returns whether every folder was. */
+static bool read_top(struct walk *walk) {
+    while (walk->folders_read < walk->folder_count && walk->entries_read < TOP_ENTRIES) {
         read_folder(walk, walk->folders[walk->folders_read++], true);
+    }
+    for (size_t i = walk->folders_read; i < walk->folder_count && i - walk->folders_read < PROBED_FOLDERS;
+         i++) {
+        const char *names = USUAL_ENV_FILES;
+        for (const char *name; (name = next_word(walk->arena, &names));) {
+            const char *path = path_join(walk->arena, walk->folders[i], name);
+            if (access(path, F_OK) == 0) {
+                add_if_protected(walk, path);
+            }
+        }
     }
     return walk->folders_read == walk->folder_count;
 }
 
-/* The list is the paths, each with its NUL. Runs cannot change it. */
-static bool read_list(struct walk *walk, const char *list) {
-    struct stat info;
-    char *text = NULL;
-    size_t length = 0;
-    if (stat(list, &info) < 0 || (unsigned long)(time(NULL) - info.st_mtime) > LIST_SECONDS ||
-        file_read(walk->arena, list, LIST_LIMIT, &text, &length) < 0) {
-        return false;
-    }
-    for (const char *path = text; path < text + length; path += strlen(path) + 1) {
-        if (file_is_protected(walk->policy, walk->arena, path)) {
-            ARENA_PUSH(walk->arena, walk->files, walk->file_count, path);
-        }
-    }
-    return true;
+/* It has a symlink to each file, which makes adding one atomic. Runs cannot change it. */
+static const char *folder_of_links(const struct policy *policy, struct arena *arena) {
+    const struct places *places = policy_places(policy);
+    return arena_printf(arena, "%s/masked/%s", places->state_dir, places->project_key);
 }
 
-static void write_list(const struct walk *walk, size_t first, const char *list) {
-    struct text text = {0};
-    for (size_t i = first; i < walk->file_count; i++) {
-        text_add_bytes(&text, walk->files[i], strlen(walk->files[i]) + 1);
+void protected_file_remember(const struct policy *policy, struct arena *arena, const char *real) {
+    const char *folder = folder_of_links(policy, arena);
+    const char *link = arena_printf(arena, "%s/%jx", folder, (uintmax_t)table_hash(real));
+    if (symlink(real, link) < 0 && errno == ENOENT && file_make_dirs(folder) == 0) {
+        (void)!symlink(real, link);
     }
-    file_replace(list, text_string(&text), text.length, 0600);
-    text_free(&text);
+}
+
+static void read_remembered(struct walk *walk) {
+    DIR *stream = opendir(folder_of_links(walk->policy, walk->arena));
+    for (const struct dirent *entry; stream && walk->file_count < MOST_FILES && (entry = readdir(stream));) {
+        char real[PATH_MAX];
+        ssize_t length = readlinkat(dirfd(stream), entry->d_name, real, sizeof real);
+        const char *path = length > 0 ? arena_strndup(walk->arena, real, (size_t)length) : NULL;
+        if (path && access(path, F_OK) == 0) {
+            add_if_protected(walk, path);
+        } else if (path) {
+            unlinkat(dirfd(stream), entry->d_name, 0);
+        }
+    }
+    if (stream) {
+        closedir(stream);
+    }
 }
 
 const char *const *protected_files(const struct policy *policy, struct arena *arena) {
     const struct places *places = policy_places(policy);
     struct walk walk = {.policy = policy, .arena = arena};
     ARENA_PUSH(arena, walk.folders, walk.folder_count, places->project);
-    const char *list = arena_printf(arena, "%s/protected/%s", places->state_dir, places->project_key);
-    bool is_whole = walk_on(&walk, QUICK_ENTRIES);
-    if (!is_whole && !read_list(&walk, list)) {
-        size_t first = walk.file_count;
-        walk_on(&walk, MOST_ENTRIES);
-        write_list(&walk, first, list);
-    }
+    bool is_whole = read_top(&walk);
     walk.entries_read = 0;
     /* In a part of a larger repository, its .env is often at the top. */
     const char *others[] = {is_whole && path_below(places->cwd, places->project) ? NULL : places->cwd,
@@ -123,6 +151,12 @@ const char *const *protected_files(const struct policy *policy, struct arena *ar
             read_folder(&walk, others[i], false);
         }
     }
+    read_remembered(&walk);
     ARENA_PUSH(arena, walk.files, walk.file_count, NULL);
     return walk.files;
+}
+
+const char *protected_file_text(struct arena *arena, const char *path) {
+    struct stat info;
+    return stat(path, &info) == 0 && info.st_size <= LARGEST_FILE ? named_files_text(arena, path) : NULL;
 }

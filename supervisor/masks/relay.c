@@ -12,6 +12,7 @@
 #include "policy/base/file.h"
 #include "supervisor/kernel/confine.h"
 #include "supervisor/kernel/inherited.h"
+#include "supervisor/masks/opened_files.h"
 #include "supervisor/masks/stream.h"
 
 /* A pipe or a terminal is empty after fewer reads than the most, unless a background job keeps filling it. */
@@ -55,6 +56,7 @@ static bool pass_output(struct relay *relay, int index) {
     int *source = &relay->plan.sources[index];
     ssize_t size = *source < 0 ? 0 : file_read_more(*source, &relay->streams[index].held, READ_SIZE);
     if (size > 0) {
+        opened_files_learn(relay->masks);
         release(relay, index, RELEASE_LINES);
     } else if (size != -EAGAIN) {
         release(relay, index, RELEASE_ALL);
@@ -157,12 +159,13 @@ static void relay_once(struct relay *relay, bool *has_paused) {
 
 /* Whoever waits for the end of another of the front's descriptors must not wait for this process. */
 static void close_others(const struct relay_plan *plan) {
-    int last = plan->control;
+    int last = plan->control > plan->opened_files ? plan->control : plan->opened_files;
     for (int index = 0; index < RELAYED_STREAMS; index++) {
         last = plan->sources[index] > last ? plan->sources[index] : last;
     }
     for (int fd = STDERR_FILENO + 1; fd < last; fd++) {
-        if (fd != plan->control && fd != plan->sources[0] && fd != plan->sources[1]) {
+        if (fd != plan->control && fd != plan->opened_files && fd != plan->sources[0] &&
+            fd != plan->sources[1]) {
             close(fd);
         }
     }

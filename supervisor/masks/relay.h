@@ -15,6 +15,7 @@ struct relay_plan {
      * all that was written, and ends too; or it answers with a byte, and stays for them.
      */
     int control;
+    int opened_files;
 };
 
 _Noreturn void relay_run(const struct relay_plan *plan);

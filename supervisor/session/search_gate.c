@@ -11,6 +11,7 @@
 #include "policy/decide/files/file.h"
 #include "policy/decide/offer.h"
 #include "policy/knowledge/agents.h"
+#include "supervisor/masks/opened_files.h"
 #include "supervisor/prompt/prompt.h"
 
 enum { MOST_ENTRIES = 500000, MOST_NAMES = 200 };
@@ -67,7 +68,9 @@ static bool is_protected(const struct search *search, struct arena *arena, const
     struct ruling ruling = RULING_EMPTY;
     struct file_facts facts = {.route = ROUTE_TOOL, .real = real};
     file_facts_look(&judge, &facts);
+    ruling.keep_all = true;
     decide_file(&judge, &facts, ACCESS_READ, &ruling);
+    opened_files_note(judge.policy, arena, &ruling);
     *ret_decision = ruling.deciding;
     for (size_t i = 0; ruling.deciding.action == ACTION_ASK && i < ruling.ask_count; i++) {
         if (!is_asked_of_root(search, &ruling.asks[i])) {

@@ -11,6 +11,7 @@
 #include "policy/decide/tool_path.h"
 #include "policy/knowledge/agents.h"
 #include "supervisor/masks/masks.h"
+#include "supervisor/masks/opened_files.h"
 #include "supervisor/masks/output.h"
 #include "supervisor/masks/tool_data.h"
 #include "supervisor/session/variables.h"
@@ -91,6 +92,7 @@ void tool_gate_judge(const struct judge *judge, const struct tool_call *call, st
         facts.git = git_facts_of(judge, unseen, access & ACCESS_WRITE ? GIT_EFFECT_UNKNOWN : GIT_EFFECT_NONE);
         decide_file(&for_agent, &facts, access, &found);
     }
+    opened_files_note(judge->policy, judge->arena, &found);
     /* The values point into `input`, so the ruling gets copies. */
     for (size_t i = 0; i < found.all_count; i++) {
         found.all[i].value = arena_strdup(judge->arena, found.all[i].value);

@@ -7,6 +7,7 @@ import os
 import random
 import re
 import select
+import shutil
 import signal
 import socket
 import struct
@@ -70,13 +71,50 @@ def test_an_approved_file_shows_its_settings_but_not_its_secrets(world):
     assert for_model(world, "cat .env; echo summer").stdout == f'{plain}DB_PASS="{MASK}"\nAPI_KEY={MASK}\nsummer\n'
 
 
-def test_a_large_project_is_searched_to_its_depths(world):
+DEEP = "a/b/c/d/.env"
+
+
+@pytest.fixture
+def large(world):
+    """A project with a protected file beyond what is listed."""
     for number in range(450):
         world.write(f"home/project/a/{number}", "")
-    world.write("home/project/a/b/c/d/.env", f"PASSWORD={OTHER}\n")
-    assert [shown(world, OTHER) for _ in range(2)] == [MASK, MASK]
-    world.write("home/project/.env", f"X={VALUE}\n")
-    assert shown(world, f"{OTHER} {VALUE}") == f"{MASK} {MASK}"
+    world.write(f"home/project/{DEEP}", f"X={VALUE}\n")
+    world.write("home/project/t.sh", f"cat {DEEP}")
+
+
+def test_a_large_project_is_not_searched(world, large):
+    world.write("home/project/a/package/.env.local", f"PASSWORD={OTHER}\n")
+    assert shown(world, f"{OTHER} {VALUE}") == f"{MASK} {VALUE}"
+
+
+@pytest.mark.parametrize("way", ["once", "earlier", "yolo", "preload", "outside"])
+def test_a_protected_file_is_masked_from_its_first_read_on(world, large, way):
+    options = ["--engine", "preload"] * (way == "preload") + list(world.asker("always" if way == "earlier" else "allow"))
+    if way == "earlier":
+        assert VALUE in world.pw(*options, "-c", "sh t.sh").stdout
+        shutil.rmtree(next(world.root.rglob("permwrap/masked")))
+    if way == "yolo":
+        world.write("home/.config/permwrap/config.json", {"yoloMode": True})
+    text = f"permwrap outside -- cat {DEEP}" if way == "outside" else "sh t.sh"
+    assert for_model(world, text, *(() if way in ("earlier", "yolo") else options)).stdout == f"X={MASK}\n"
+    assert shown(world, VALUE) == MASK
+    (world.project / DEEP).unlink()
+    assert shown(world, VALUE) == VALUE and not list(world.root.rglob("permwrap/masked/*/*"))
+
+
+def test_a_protected_file_that_is_new_or_elsewhere_is_masked(world):
+    world.write("outside/.env", f"PASSWORD={OTHER}\n")
+    world.write("home/project/t.sh", f"sleep 0.1; echo X={VALUE} > .env; cat .env; cut -d= -f2 $OUT/.env")
+    assert for_model(world, "sh t.sh", *world.asker("allow")).stdout == f"X={MASK}\n{MASK}\n"
+
+
+@pytest.mark.parametrize("tool, arguments", [("Read", {"file_path": DEEP}), ("Grep", {"pattern": "X", "path": "a/b"})])
+def test_a_protected_file_that_a_tool_reads_is_masked(world, large, tool, arguments):
+    world.write("home/.config/permwrap/config.json", {"yoloMode": True})
+    assert result_hook(world, "claude", "PostToolUse", VALUE) == {}
+    hook(world, "claude", tool, arguments)
+    assert MASK in json.dumps(result_hook(world, "claude", "PostToolUse", VALUE))
 
 
 @pytest.mark.parametrize("command", ["git log -p", "git log -p --color --oneline", "git diff --no-prefix HEAD~2 HEAD~1"])

@@ -9,6 +9,7 @@
 #include "policy/base/path.h"
 #include "policy/knowledge/guards/guards.h"
 #include "supervisor/kernel/tree.h"
+#include "supervisor/masks/opened_files.h"
 #include "supervisor/monitor/paths/facts.h"
 #include "supervisor/monitor/paths/made.h"
 
@@ -17,8 +18,10 @@ struct verdict permit_weigh(struct call *call, const struct target *target, unsi
     struct file_facts facts = facts_at_hand(call, target, access);
     for (;;) {
         struct ruling ruling = RULING_EMPTY;
+        ruling.keep_all = true;
         const struct file_answer answer = decide_file(&judge, &facts, access, &ruling);
         if (!answer.needs) {
+            opened_files_note(judge.policy, call->arena, &ruling);
             return (struct verdict){ruling, answer.quiet, answer.external};
         }
         facts_find_out(call, target, &answer, &facts, &judge);
