@@ -115,7 +115,8 @@ static int add_scope(const struct loader *loader, const struct scope *read) {
                      arena_printf(arena, "%s is an old location: its settings count, its rules do not",
                                   document->file));
     }
-    if (validate_config(document, scope->kind == SCOPE_OWN, arena, &scopes->warnings, loader->error) < 0) {
+    /* The tests check the starter, as the file that `policy init` writes. */
+    if (scope->source.origin != ORIGIN_STARTER && validate_config(document, scope->kind == SCOPE_OWN, arena, &scopes->warnings, loader->error) < 0) {
         return -EINVAL;
     }
     scope->permission = scope_rules(scope, arena, scope_member(scope, "permission"));

@@ -5,14 +5,19 @@
 
 #include "policy/rules/wildcard.h"
 
-enum { MAX_KEY = 255 };
+enum { MAX_KEY = 255, PAIR_WORDS = 4 };
 enum side { SIDE_START, SIDE_END, SIDES };
+
+/* A bit for the hash of each pair of neighbouring bytes. A long path would set most bits of a single word. */
+struct pairs {
+ uint64_t bits[PAIR_WORDS];
+};
 
 struct link {
     const struct rule *rule;
     const struct form *form;
     uint32_t hash;
-    uint64_t pairs; /* if it is unfiled: the letter_pairs that a match must have */
+    struct pairs pairs; /* if it is unfiled: those that a match must have */
     const struct link *earlier;
 };
 
@@ -33,23 +38,30 @@ static const struct link **bucket_of(const struct rule_index *index, uint32_t ha
     return &index->buckets[(hash * 0x9E3779B97F4A7C15 >> 32) & index->mask];
 }
 
-/* Sets one of 64 bits for each pair of neighbouring bytes. */
-static uint64_t letter_pairs(const char *text, size_t length) {
-    uint64_t pairs = 0;
+static const struct pairs NO_PAIRS;
+
+static void add_pairs(struct pairs *pairs, const char *text, size_t length) {
     for (size_t i = 1; i < length; i++) {
-        pairs |=
-            UINT64_C(1) << (((unsigned char)text[i - 1] * 256U + (unsigned char)text[i]) * 0x9E3779B1U >> 26);
+        uint16_t pair = 0;
+        memcpy(&pair, text + i - 1, sizeof pair);
+        uint32_t bit = pair * 0x9E3779B1U >> 24;
+        pairs->bits[bit / 64] |= UINT64_C(1) << bit % 64;
     }
-    return pairs;
 }
 
-static uint64_t required_pairs(const char *pattern) {
-    uint64_t pairs = 0;
+static void add_required_pairs(struct pairs *pairs, const char *pattern) {
     while (*(pattern += strspn(pattern, "*?"))) {
-        pairs |= letter_pairs(pattern, wildcard_literal_length(pattern));
+        add_pairs(pairs, pattern, wildcard_literal_length(pattern));
         pattern += strcspn(pattern, "*?");
     }
-    return pairs;
+}
+
+static bool has_pairs(const struct pairs *pairs, const struct pairs *needed) {
+    uint64_t missing = 0;
+    for (size_t i = 0; i < PAIR_WORDS; i++) {
+        missing |= needed->bits[i] & ~pairs->bits[i];
+    }
+    return !missing;
 }
 
 static void file_form(struct rule_index *index, struct link *link) {
@@ -71,8 +83,8 @@ static void file_form(struct rule_index *index, struct link *link) {
         index->longest[side] = key > index->longest[side] ? key : index->longest[side];
         list = bucket_of(index, link->hash);
     } else {
-        link->pairs = required_pairs(text);
-        index->uses_pairs |= link->pairs != 0;
+        add_required_pairs(&link->pairs, text);
+        index->uses_pairs |= !has_pairs(&NO_PAIRS, &link->pairs);
     }
     link->earlier = *list;
     *list = link;
@@ -103,10 +115,10 @@ bool index_fits(const struct rule *rule, const struct form *form, const struct q
     return (rule->pattern.shape == SHAPE_CATCH_ALL && !form->literal) || form_matches(form, value);
 }
 
-static const struct rule *scan(const struct link *link, uint32_t hash, uint64_t pairs,
+static const struct rule *scan(const struct link *link, uint32_t hash, const struct pairs *pairs,
                                const struct query *query, const char *value, const struct rule *best) {
     for (; link && (!best || link->rule->position > best->position); link = link->earlier) {
-        if (link->hash == hash && !(link->pairs & ~pairs) &&
+        if (link->hash == hash && has_pairs(pairs, &link->pairs) &&
             index_fits(link->rule, link->form, query, value)) {
             return link->rule;
         }
@@ -122,9 +134,11 @@ const struct rule *index_last(const struct rule_index *index, const struct query
         for (size_t key = 1; key <= length && key <= index->longest[side]; key++) {
             hash = hash_step(hash, value, length, side, key - 1);
             if (index->lengths[side][key / 64] >> key % 64 & 1) {
-                best = scan(*bucket_of(index, hash), hash, 0, query, value, best);
+                best = scan(*bucket_of(index, hash), hash, &NO_PAIRS, query, value, best);
             }
         }
     }
-    return scan(index->unfiled, 0, index->uses_pairs ? letter_pairs(value, length) : 0, query, value, best);
+    struct pairs pairs = NO_PAIRS;
+    add_pairs(&pairs, value, index->uses_pairs ? length : 0);
+    return scan(index->unfiled, 0, &pairs, query, value, best);
 }

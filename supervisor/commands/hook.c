@@ -1,5 +1,6 @@
 /* `permwrap hook AGENT`: one tool call in on stdin, and the answer out in that agent's form. */
 #include <errno.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,7 +28,7 @@ static const char USAGE[] =
     "  --timeout SECONDS  how long the agent waits for this hook; prompts expire before that\n";
 
 /* Agents let a tool run when its hook fails in any other way, or is late. */
-enum { STATUS_BLOCK = 2, MARGIN_MS = 5000 };
+enum { STATUS_BLOCK = 2, KEPT_BYTES = 4 << 20, MARGIN_MS = 5000 };
 
 static void add_changed_input(cJSON *output, const char *key, const struct hook_call *call) {
     cJSON *input = cJSON_Duplicate(cJSON_GetObjectItemCaseSensitive(call->request, "tool_input"), true);
@@ -97,9 +98,10 @@ static int answer_call(const struct hook_call *call, long deadline_ms, struct er
     return result;
 }
 
-static int read_request(struct arena *arena, cJSON **ret_request, struct error *error) {
+static int read_request(cJSON **ret_request, struct error *error) {
+    struct arena arena = {0};
     char *text = NULL;
-    int result = file_read_fd(arena, STDIN_FILENO, LINE_LIMIT, &text, NULL);
+    int result = file_read_fd(&arena, STDIN_FILENO, LINE_LIMIT, &text, NULL);
     if (result == -EFBIG) {
         return error_set(error, result, "the tool call is longer than %d MiB", LINE_LIMIT >> 20);
     }
@@ -107,6 +109,7 @@ static int read_request(struct arena *arena, cJSON **ret_request, struct error *
         return error_set(error, result, "cannot read the tool call: %s", strerror(-result));
     }
     *ret_request = tool_gate_parse(text);
+    arena_free(&arena);
     return 0;
 }
 
@@ -115,9 +118,12 @@ static int run_hook(struct arena *arena, const struct agent *agent, const struct
     long margin = timeout_ms < 2L * MARGIN_MS ? timeout_ms / 2 : MARGIN_MS;
     long deadline_ms = timeout_ms ? now_ms() + timeout_ms - margin : 0;
     setenv(SESSION_VARIABLE, "", 0);
+    /* A large result is copied several times, and a new page costs more than the copy into it. */
+    mallopt(M_MMAP_THRESHOLD, KEPT_BYTES);
+    mallopt(M_TRIM_THRESHOLD, KEPT_BYTES);
     cJSON *request = NULL;
     struct policy *policy = NULL;
-    int result = read_request(arena, &request, error);
+    int result = read_request(&request, error);
     if (result == 0) {
         result = locate_policy(arena, options, &policy, error);
     }

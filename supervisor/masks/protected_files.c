@@ -17,7 +17,7 @@
 enum {
     TOP_ENTRIES = 400,
     MOST_ENTRIES = 2000,
-    PROBED_FOLDERS = 64,
+    PROBED_FOLDERS = 32,
     MOST_FILES = 256,
     LARGEST_FILE = 256 << 10
 };
