@@ -116,7 +116,8 @@ static int add_scope(const struct loader *loader, const struct scope *read) {
                                   document->file));
     }
     /* The tests check the starter, as the file that `policy init` writes. */
-    if (scope->source.origin != ORIGIN_STARTER && validate_config(document, scope->kind == SCOPE_OWN, arena, &scopes->warnings, loader->error) < 0) {
+    if (scope->source.origin != ORIGIN_STARTER &&
+        validate_config(document, scope->kind == SCOPE_OWN, arena, &scopes->warnings, loader->error) < 0) {
         return -EINVAL;
     }
     scope->permission = scope_rules(scope, arena, scope_member(scope, "permission"));

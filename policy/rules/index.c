@@ -10,7 +10,7 @@ enum side { SIDE_START, SIDE_END, SIDES };
 
 /* A bit for the hash of each pair of neighbouring bytes. A long path would set most bits of a single word. */
 struct pairs {
- uint64_t bits[PAIR_WORDS];
+    uint64_t bits[PAIR_WORDS];
 };
 
 struct link {

@@ -25,7 +25,7 @@ static int enter_empty_domain(void) {
     return result;
 }
 
-int confine_parser(enum parser parser) {
+int confine_parser(enum parser_kind parser) {
     int results[4];
     results[0] = prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) < 0 ? -errno : 0;
     results[1] = drop_capabilities();

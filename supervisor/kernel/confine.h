@@ -8,4 +8,4 @@
  * no file, makes no socket and starts no program. It must have only one thread so far. Every step is tried.
  * Returns 0 or the first -errno.
  */
-int confine_parser(enum parser parser);
+int confine_parser(enum parser_kind parser);

@@ -33,7 +33,7 @@ int filter_install(unsigned variant, bool *ret_killable) {
     return *ret_killable ? listener : install(filter, SECCOMP_FILTER_FLAG_NEW_LISTENER);
 }
 
-int filter_install_for(enum parser parser) {
+int filter_install_for(enum parser_kind parser) {
     return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ? -errno : install(&PARSER_FILTERS[parser], 0);
 }
 

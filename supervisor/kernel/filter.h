@@ -12,7 +12,7 @@ struct compiled_filter {
     unsigned short length;
 };
 extern const struct compiled_filter COMPILED_FILTERS[];
-enum parser { PARSER_HELPER, PARSER_RELAY, PARSERS };
+enum parser_kind { PARSER_HELPER, PARSER_RELAY, PARSERS };
 extern const struct compiled_filter PARSER_FILTERS[PARSERS];
 extern const short SYSCALL_ROW_NUMBERS[];
 
@@ -22,7 +22,7 @@ extern const short SYSCALL_ROW_NUMBERS[];
  */
 int filter_install(unsigned variant, bool *ret_killable);
 /* Leaves the calling process only the calls that its kind needs. Returns 0 or -errno. */
-int filter_install_for(enum parser parser);
+int filter_install_for(enum parser_kind parser);
 /* The row for a trapped call, or NULL. */
 const struct syscall_row *filter_row(int number, const uint64_t args[6]);
 /* Whether this process is already part of a run. */

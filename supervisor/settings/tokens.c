@@ -107,19 +107,22 @@ static void add_credential(const struct search *search, const struct settings_en
     }
 }
 
+static void add_registry(const struct search *search, const struct settings_entry *entry) {
+    bool is_in_key = starts_with(entry->key, "//");
+    struct endpoint site;
+    if ((is_in_key || wildcard_in(entry->key, SETTINGS_REGISTRY_KEYS)) &&
+        site_of_url(search->arena, is_in_key ? entry->key : entry->value, &site)) {
+        ARENA_PUSH(search->arena, search->copy->registries, search->copy->registry_count, site);
+    }
+}
+
 void tokens_find(struct arena *arena, const struct settings_kind *file, const struct settings_entry *entries,
                  size_t count, struct settings_copy *copy) {
     const struct search search = {arena, file, entries, count, copy};
     size_t credentials = 0;
     for (size_t n = 0; n < count; n++) {
         const struct settings_entry *entry = &entries[n];
-        struct endpoint site;
-        const char *registry = starts_with(entry->key, "//")                     ? entry->key
-                               : wildcard_in(entry->key, SETTINGS_REGISTRY_KEYS) ? entry->value
-                                                                                 : NULL;
-        if (registry && site_of_url(arena, registry, &site)) {
-            ARENA_PUSH(arena, copy->registries, copy->registry_count, site);
-        }
+        add_registry(&search, entry);
         if (word_in(entry->key, STORE_KEYS) && entry->value[0]) {
             ARENA_PUSH(arena, copy->stores, copy->store_count, entry->value);
         } else if (word_in(entry->key, SETTINGS_PROXY_KEYS)) {

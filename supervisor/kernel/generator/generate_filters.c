@@ -94,7 +94,7 @@ static void print_code(scmp_filter_ctx filter) {
 }
 
 /* Any other call fails with ENOSYS, which also makes glibc fall back from clone3 to clone. */
-static void print_parser_filter(enum parser parser) {
+static void print_parser_filter(enum parser_kind parser) {
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(ENOSYS));
     require(filter && parser_calls_allow(filter, parser) == 0, "cannot set up", "a parser's filter");
     printf("static const struct sock_filter PARSER_%u[] = {\n", parser);
@@ -164,7 +164,7 @@ int main(int argc, char **argv) {
     for (unsigned variant = 0; variant < RUN_VARIANTS; variant++) {
         print_filter(variant);
     }
-    for (enum parser parser = 0; parser < PARSERS; parser++) {
+    for (enum parser_kind parser = 0; parser < PARSERS; parser++) {
         print_parser_filter(parser);
     }
     print_table("COMPILED_FILTERS", "FILTER", RUN_VARIANTS);

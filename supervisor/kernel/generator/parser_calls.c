@@ -23,7 +23,7 @@ static const char *const FOR_ONE[PARSERS] = {
 };
 
 static const struct {
-    enum parser parser; /* PARSERS for all */
+    enum parser_kind parser; /* PARSERS for all */
     int number;
     struct scmp_arg_cmp test;
 } ALLOWED_IF[] = {
@@ -36,7 +36,7 @@ static const struct {
     {PARSER_RELAY, SCMP_SYS(ioctl), {1, SCMP_CMP_EQ, TIOCSWINSZ, 0}},
 };
 
-int parser_calls_allow(scmp_filter_ctx filter, enum parser parser) {
+int parser_calls_allow(scmp_filter_ctx filter, enum parser_kind parser) {
     struct arena arena = {0};
     const char *names = trimmed(&arena, arena_printf(&arena, "%s %s", FOR_ALL, FOR_ONE[parser]));
     int result = 0;

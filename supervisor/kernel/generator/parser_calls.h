@@ -6,4 +6,4 @@
 #include "supervisor/kernel/filter.h"
 
 /* Returns libseccomp's result. */
-int parser_calls_allow(scmp_filter_ctx filter, enum parser parser);
+int parser_calls_allow(scmp_filter_ctx filter, enum parser_kind parser);
