@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "supervisor/launch/launch.h"
+#include "supervisor/masks/opened_files.h"
 
 static enum reply_kind obtain_answer(struct run_plan *plan, struct arena *arena,
                                      const struct ruling *ruling) {
@@ -73,6 +74,10 @@ int gate_pass(struct run_plan *plan, struct arena *arena, const struct run_reque
     }
     if (result.outside.file && action == ACTION_ALLOW) {
         notices_post(plan->notices, arena, 0, &(struct notice){.decision = ruling.deciding});
+    }
+    /* No monitor sees what a command outside reads. */
+    for (const char *const *word = result.outside.argv; word && *word; word++) {
+        opened_files_note_path(plan->policy, arena, *word);
     }
     result.was_approved_earlier = reply == REPLY_REMEMBERED;
     *ret_result = result;
