@@ -17,7 +17,7 @@ _permwrap_words() {
     doctor) echo --engine ;;
     changes) echo --since --session --patch --json --list --project ;;
     undo) echo --since --session --dry-run --force --redo --project ;;
-    audit) echo suggest --follow --json --summary --html --last --run --since --until --action --path --command --all --project --log ;;
+    audit) echo suggest --tree --follow --json --summary --html --last --session --run --since --until --action --path --command --all --project --log ;;
     *) echo "$run -c --version" ;;
     esac
 }

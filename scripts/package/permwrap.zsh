@@ -70,6 +70,7 @@ case $words[1] in
       '--force[also replace later changes]' '--redo[take back the last undo]' ${(M)run:#--project*} '*:path:_files' ;;
   audit)
     _arguments '--follow[go on printing]' '--json[print JSON lines]' '--summary[totals]' '--html[write a page]:file:_files' \
+      '--tree[every run as a process tree]' '--session[one agent session]:id: ' \
       '--last[the newest runs]:number: ' '--run[one run]:id: ' '--since[from this time]:time: ' '--until[up to this time]:time: ' \
       '--action[by answer]:action:(allow ask deny refused)' '--path[by path]:path:_files' '--command[by command]:text: ' \
       '--all[every project]' '--project[another project]:folder:_directories' '--log[another log]:file:_files' '1::verb:(suggest)' ;;

@@ -17,13 +17,15 @@
 #include "supervisor/journal/show/summary.h"
 
 static const char HELP[] =
-    "Usage: permwrap audit [FILTERS] [--follow] [--json]\n"
+    "Usage: permwrap audit [FILTERS] [--tree] [--follow] [--json]\n"
     "       permwrap audit [FILTERS] --summary [--json]\n"
     "       permwrap audit [FILTERS] --html FILE\n"
     "       permwrap audit suggest [FILTERS]\n"
     "\n"
-    "Shows what this project's recent runs did, each as a process tree.\n"
+    "Shows what was done in this project: for each agent session the model's commands, with their\n"
+    "changes, hosts, prompts and refusals, and for any other run its process tree.\n"
     "\n"
+    "      --tree          show every run as a process tree\n"
     "  -f, --follow        go on printing records as they are written\n"
     "      --json          print the records as JSON lines\n"
     "      --summary       most used commands, external directories, refusals and prompts\n"
@@ -31,7 +33,9 @@ static const char HELP[] =
     "  suggest             print rules that answer the recorded asks, for use with --config\n"
     "\n"
     "Filters:\n"
-    "  -n, --last N|all    the newest N runs (trees: 10; with a filter or --html: 100; else all)\n"
+    "  -n, --last N|all    the newest N runs (10; with a filter or --html: 100; --json, --summary and\n"
+    "                      suggest: all). Where sessions are shown, each counts as one.\n"
+    "      --session ID    one agent session, with all its commands; the start of its id is enough\n"
     "      --run ID        one run in full; the start of its id is enough\n"
     "      --since TIME    an age (30m, 2h, 7d), today, 14:30 or \"2027-01-31 14:30\"\n"
     "      --until TIME\n"
@@ -43,16 +47,18 @@ static const char HELP[] =
     "      --log FILE      another log\n";
 
 enum { STATUS_NO_SUCH_RUN = 1, STATUS_ERROR = 2 };
-enum { RECENT_RUNS = 10, SEARCHED_RUNS = 100, FOLLOW_PAUSE_US = 100 * 1000 };
+enum { RECENT_RUNS = 10, RECENT_COMMANDS = 20, SEARCHED_RUNS = 100, FOLLOW_PAUSE_US = 100 * 1000 };
 
 struct request {
     struct arena arena;
     struct options options;
     struct places places;
     struct log_query query;
+    struct run_finder finder;
     const char *last;
     const char *html;
     bool all;
+    bool tree;
     bool follow;
     bool json;
     bool summary;
@@ -63,6 +69,8 @@ static int parse(struct request *request, int argc, char **argv, struct error *e
     struct filter *filter = &request->query.filter;
     const struct own_option own[] = {
         {"follow", 'f', .flag = &request->follow},
+        {"tree", .flag = &request->tree},
+        {"session", .value = &filter->session},
         {"json", .flag = &request->json},
         {"summary", .flag = &request->summary},
         {"html", .value = &request->html},
@@ -90,7 +98,18 @@ static int parse(struct request *request, int argc, char **argv, struct error *e
         return error_set(error, -EINVAL,
                          "give one of suggest, --summary, --follow and --html; the last has no --json");
     }
+    if (request->tree && (request->suggest || request->summary || request->json || request->html)) {
+        return error_set(error, -EINVAL, "--tree does not go with suggest, --summary, --json or --html");
+    }
+    if (filter->run && filter->session) {
+        return error_set(error, -EINVAL, "give one of --run and --session");
+    }
     return filter_compile(filter, &request->arena, time(NULL), error);
+}
+
+/* Whether the user is after particular records, which only a tree has room for. */
+static bool seeks_records(const struct filter *filter) {
+    return filter->run || filter->action || filter->path || filter->command;
 }
 
 static int choose_runs(struct request *request, struct error *error) {
@@ -100,7 +119,9 @@ static int choose_runs(struct request *request, struct error *error) {
             request->places.has_project ? filter_as_logged(&request->arena, request->places.project) : "";
         filter->enclosing = !request->options.project;
     }
-    if (same_text(request->last, "all")) {
+    filter->by_session =
+        !request->tree && !request->suggest && !request->summary && !request->json && !seeks_records(filter);
+    if (same_text(request->last, "all") || (filter->session && !request->last && !request->follow)) {
         filter->last = SIZE_MAX;
     } else if (request->last) {
         char *end = NULL;
@@ -117,21 +138,61 @@ static int choose_runs(struct request *request, struct error *error) {
     return 0;
 }
 
-static struct run_tree *build_trees(struct request *request) {
+/* Sessions can have thousands of runs, and a browser must still open their page. */
+static size_t share_of_page(size_t runs) {
+    enum { ROWS = 30000, LEAST = 3, MOST = 200 };
+    const size_t share = ROWS / (runs + 1);
+    return share < LEAST ? LEAST : share > MOST ? MOST : share;
+}
+
+static struct tree_limits choose_limits(const struct request *request) {
     const struct filter *filter = &request->query.filter;
     struct tree_limits limits = {.per_tone = 200, .width = 400};
     if (filter->run) {
-        limits = (struct tree_limits){SIZE_MAX, SIZE_MAX, true};
+        limits = (struct tree_limits){SIZE_MAX, .width = SIZE_MAX, .wrappers = true, .parsed = true};
     } else if (request->html) {
-        limits = (struct tree_limits){2000, 4000, true};
+        limits = (struct tree_limits){2000, .per_tone_in_session = share_of_page(request->query.runs.count),
+                                      .probes = 20, .width = 4000, .parsed = true};
+    }
+    if (!filter->by_session) {
+        limits.per_tone_in_session = limits.per_tone;
+    }
+    if (seeks_records(filter) || (request->tree && filter->session)) {
+        limits.probes = SIZE_MAX;
     }
     limits.parsed = limits.parsed || filter->path || filter->command;
+    limits.findings = (struct finding_limits){filter->session ? 50 : 5, 200, request->places.home};
+    return limits;
+}
+
+static struct run_tree *build_trees(struct request *request) {
+    const struct tree_limits limits = choose_limits(request);
     struct run_tree *runs = trees_build(&request->arena, &request->query, &limits);
-    struct run_finder finder = {0};
     for (struct run_tree *run = runs; run; run = run->next) {
-        run->changes = summary_of_run(&finder, &request->arena, request->places.journal_dir, run->id);
+        run->changes =
+            summary_of_run(&request->finder, &request->arena, request->places.journal_dir, run->id);
     }
     return runs;
+}
+
+/* Without `by_session`, each run is a group of its own. */
+static struct run_group *build_groups(struct request *request) {
+    struct run_tree *runs = build_trees(request);
+    for (struct run_tree *run = runs; run && !request->query.filter.by_session; run = run->next) {
+        run->session = NULL;
+        run->role = SESSION_COMMAND;
+    }
+    struct run_group *groups = sessions_group(&request->arena, runs);
+    for (struct run_group *group = groups; group; group = group->next) {
+        const struct run_tree *run = group->runs;
+        while (run && !run->changes) {
+            run = run->next;
+        }
+        if (run && group->session) {
+            group->changes = summary_of_session(&request->finder, &request->arena, run->id);
+        }
+    }
+    return groups;
 }
 
 static bool is_the_log(const struct lines *lines, const char *path) {
@@ -146,7 +207,7 @@ static bool is_the_log(const struct lines *lines, const char *path) {
     return false;
 }
 
-static int write_page(struct request *request, const struct run_tree *runs, struct error *error) {
+static int write_page(struct request *request, const struct run_group *groups, struct error *error) {
     if (is_the_log(&request->query.lines, request->html)) {
         return error_set(error, -EINVAL, "%s is the audit log; give --html another file", request->html);
     }
@@ -158,8 +219,9 @@ static int write_page(struct request *request, const struct run_tree *runs, stru
     }
     const struct filter *filter = &request->query.filter;
     struct text title = {0};
-    text_add_visible(&title, filter->run ? filter->run : filter->project ? filter->project : "all projects");
-    page_write(stdout, runs, text_string(&title));
+    const char *id = filter->run ? filter->run : filter->session;
+    text_add_visible(&title, id ? id : filter->project ? filter->project : "all projects");
+    page_write(stdout, groups, text_string(&title));
     text_free(&title);
     return 0;
 }
@@ -169,8 +231,9 @@ static int tell_none_found(const struct request *request) {
     const char *log = request->places.log_file;
     if (filter_picks_records(filter)) {
         report("no record in %s matches", log);
-    } else if (filter->run) {
-        report("no run %s in %s", filter->run, log);
+    } else if (filter->run || filter->session) {
+        report("no %s %s in %s", filter->run ? "run" : "session", filter->run ? filter->run : filter->session,
+               log);
         return STATUS_NO_SUCH_RUN;
     } else if (request->all || request->query.lines.count == 0) {
         report("no runs in %s yet", log);
@@ -204,17 +267,19 @@ static int show(struct request *request, struct error *error) {
     } else if (request->json) {
         query_walk(query, print_json, &found);
     } else {
-        const struct run_tree *runs = build_trees(request);
-        found = runs != NULL;
+        const struct run_group *groups = build_groups(request);
+        found = groups != NULL;
         if (!request->html) {
-            terminal_print_trees(runs, filter_as_logged(&request->arena, request->places.cwd));
-        } else if (write_page(request, runs, error) < 0) {
+            terminal_print_groups(groups, filter_as_logged(&request->arena, request->places.cwd),
+                                  query->filter.session ? SIZE_MAX : RECENT_COMMANDS);
+        } else if (write_page(request, groups, error) < 0) {
             return -EIO;
         }
     }
     fflush(stdout);
     if (query->cut_short && !request->last && !request->follow) {
-        report("looked no further than the newest %zu runs; --last N changes that", query->filter.last);
+        report("looked no further than the newest %zu %s; --last N changes that", query->filter.last,
+               query->filter.by_session ? "sessions and runs" : "runs");
     }
     return found || request->follow ? 0 : tell_none_found(request);
 }

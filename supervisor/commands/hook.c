@@ -74,6 +74,7 @@ static int answer_call(const struct hook_call *call, long deadline_ms, struct er
                                            .ruling = &call->ruling,
                                            .protected_file = call->protected_file,
                                            .summary = call->summary,
+                                           .agent = call->agent->name,
                                            .gone_fd = -1,
                                            .longest_wait_ms = !deadline_ms ? 0
                                                               : left > 0   ? left

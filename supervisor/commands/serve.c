@@ -134,12 +134,14 @@ static void fail(struct request *request, const char *cause) {
 
 static void add_verdict(struct request *request) {
     struct event *event = &request->event;
-    const struct tool_approval approval = {.judge = &event->judge,
-                                           .options = &request->server->options,
-                                           .ruling = &event->ruling,
-                                           .protected_file = event->protected_file,
-                                           .summary = event->summary,
-                                           .gone_fd = request->cancel_fd};
+    const struct tool_approval approval = {
+        .judge = &event->judge,
+        .options = &request->server->options,
+        .ruling = &event->ruling,
+        .protected_file = event->protected_file,
+        .summary = event->summary,
+        .session = getenv(CONFINED_VARIABLE) ? request->server->session.parent : NULL,
+        .gone_fd = request->cancel_fd};
     struct text refusal = {0};
     bool allowed = !request->policy || tool_approval_obtain(&approval, &refusal) == APPROVAL_ALLOWED;
     cJSON_AddBoolToObject(event->reply, "allow", allowed);

@@ -36,8 +36,11 @@ int agent_run(const struct confinement *confinement, int starter, int agent_port
         link.edit_hooks = edit_hooks;
         link.hooks = &plan;
     }
-    const struct run_in_session confined = {
-        .agent = &link, .rights = &rights, .agent_ports = agent_ports, .role = PROMPTER_FOR_AGENT};
+    const struct run_in_session confined = {.agent = &link,
+                                            .agent_name = confinement_agent_name(confinement),
+                                            .rights = &rights,
+                                            .agent_ports = agent_ports,
+                                            .role = PROMPTER_FOR_AGENT};
     return run_command(confinement->options, &(struct run_request){.argv = confinement->argv,
                                                                    .program = confinement->program,
                                                                    .agent_reads = reads,

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "policy/base/path.h"
 #include "policy/knowledge/profiles/installation.h"
 #include "supervisor/context/options.h"
 
@@ -18,3 +19,7 @@ struct confinement {
     int (*hook)(int argc, char **argv);
     int (*serve)(int argc, char **argv);
 };
+
+static inline const char *confinement_agent_name(const struct confinement *confinement) {
+    return confinement->agent ? confinement->agent->name : path_basename(confinement->argv[0]);
+}

@@ -124,6 +124,12 @@ static int read_shell_call(struct handed_request *request, struct error *error) 
     return shell_call_limit_time(&request->run, chosen(request, "PERMWRAP_TIMEOUT"), error);
 }
 
+/* Of an unknown agent, any program may be the model's. */
+static bool is_models_command(const struct handed_request *request) {
+    const struct agent *agent = request->confinement->agent;
+    return !agent || (agent->command_variable ? chosen(request, agent->command_variable) : request->run.text);
+}
+
 int handed_request_read(struct handed_request *request, struct error *error) {
     const struct handed_program *program = request->program;
     const char **unnamed = arena_alloc(request->arena, 2 * sizeof *unnamed);
@@ -136,6 +142,8 @@ int handed_request_read(struct handed_request *request, struct error *error) {
     int result = read_shell_call(request, error);
     share_folders(request);
     helper_programs_equip(request);
+    request->confined->agent_name = confinement_agent_name(request->confinement);
+    request->confined->is_helper = !is_models_command(request);
     request->run.confined = request->confined;
     return result;
 }

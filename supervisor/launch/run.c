@@ -27,6 +27,7 @@
 #include "supervisor/launch/scratch.h"
 #include "supervisor/masks/output.h"
 #include "supervisor/monitor/sockets/network.h"
+#include "supervisor/prompt/agent_session.h"
 
 struct run {
     const struct options *options;
@@ -88,6 +89,18 @@ static const char *typed_text(struct run *run) {
     return typed;
 }
 
+static struct run_source source_of(struct run *run) {
+    const struct run_in_session *confined = run->request->confined;
+    struct run_source source = agent_session_find(&run->arena, run->request->is_from_agent);
+    if (confined) {
+        source.agent = confined->agent_name;
+        source.role = confined->agent       ? SESSION_AGENT
+                      : confined->is_helper ? SESSION_HELPER
+                                            : SESSION_COMMAND;
+    }
+    return source;
+}
+
 /* The agent's ports are closed to its commands, also where the policy leaves every host open. */
 static void plan_network(struct run *run, int landlock_abi) {
     struct run_plan *plan = &run->launch.plan;
@@ -123,6 +136,8 @@ static int prepare(struct run *run, struct error *error) {
     plan->notices = &run->notices;
     plan->variant = host.variant;
     plan_network(run, host.landlock_abi);
+    plan->source = source_of(run);
+    audit_set_source(plan->audit, &plan->source);
     plan->typed = typed_text(run);
     plan->starts_shell = run->request->text != NULL;
     plan->prompter = prompter_new(policy, run->options, plan->audit, plan->typed);
@@ -134,7 +149,7 @@ static int prepare(struct run *run, struct error *error) {
     plan->family = arena_printf(&run->arena, "permwrap%07" PRIx64,
                                 (table_hash(places->project) ^ table_hash(places->state_dir)) & 0xfffffff);
     run->launch.landlock_abi = host.landlock_abi;
-    plan->journal = run_journal_new(&run->arena, plan, run->request->is_from_agent);
+    plan->journal = run_journal_new(&run->arena, plan);
     build_baseline(run);
     return 0;
 }

@@ -10,7 +10,9 @@ struct run_in_session {
     const struct agent_rights *rights; /* or NULL */
     const char *const *environment;    /* for any other run: as in struct handed_program */
     int agent_ports;                   /* the epoll set of a struct live_sockets, which they all share */
+    const char *agent_name;
     enum prompter_role role;
+    bool is_helper; /* the agent runs it for its own purposes, and not for the model */
     bool reads_login_files;
 };
 

@@ -1,6 +1,7 @@
 #include "supervisor/session/tool_approval.h"
 
 #include "policy/decide/explain.h"
+#include "supervisor/prompt/agent_session.h"
 #include "supervisor/prompt/prompt.h"
 #include "supervisor/prompt/prompter.h"
 #include "supervisor/prompt/tool_grants.h"
@@ -72,6 +73,11 @@ enum approval_result tool_approval_obtain(const struct tool_approval *approval, 
         text_add_visible(refusal, error.text);
         return APPROVAL_REFUSED;
     }
+    struct run_source source = agent_session_find(approval->judge->arena, true);
+    source.session = approval->session ? approval->session : source.session;
+    source.agent = approval->agent ? approval->agent : source.agent;
+    source.role = SESSION_TOOL;
+    audit_set_source(audit, &source);
     audit_write(audit, &(struct audit_record){.event = EVENT_RUN,
                                               .cwd = policy_places(policy)->cwd,
                                               .value = approval->summary});

@@ -11,6 +11,8 @@ struct tool_approval {
     const struct ruling *ruling;
     const struct decision *protected_file; /* a file that a search must not read, from search_gate_judge */
     const char *summary;                   /* the call in words, for the prompt and the log */
+    const char *session;                   /* for the log, if it is not that of this process */
+    const char *agent;                     /* its name, if the caller knows it */
     int gone_fd;                           /* as in struct question */
     long longest_wait_ms;                  /* 0 leaves it to the policy */
 };

@@ -17,9 +17,9 @@ MAX_MEGABYTES = 32
 Record = dict[str, object]
 
 
-def run_records(chance: random.Random, project: str, length: int) -> Iterator[Record]:
+def run_records(chance: random.Random, project: str, length: int, source: Record) -> Iterator[Record]:
     """One run: mostly execs, with one external path in ten records and one refusal in fifty."""
-    yield {"event": "run", "version": 1, "project": project, "pid": 100, "cwd": project, "value": "make -j8 test"}
+    yield {"event": "run", "version": 1, "project": project, **source, "pid": 100, "cwd": project, "value": "make -j8 test"}
     for pid in range(101, 99 + length):
         name = f"{chance.getrandbits(40):x}"
         if pid % 50 == 0:
@@ -36,13 +36,16 @@ def run_records(chance: random.Random, project: str, length: int) -> Iterator[Re
     yield {"event": "exit", "status": 0, "duration_ms": length}
 
 
-def write_log(path: Path, project: str, records: int, run_length: int) -> None:
+def write_log(path: Path, project: str, records: int, run_length: int, session_length: int) -> None:
     chance = random.Random(1)
     now = datetime(2027, 1, 1)
     with path.open("w") as log:
-        for _ in range(records // run_length):
+        for number in range(records // run_length):
+            source: Record = {}
+            if session_length:  # with no record of its start, which is the slower case
+                source = {"session": f"{number // session_length:012x}", "role": "command", "agent": "claude"}
             run = f"{chance.getrandbits(48):012x}"
-            for record in run_records(chance, project, run_length):
+            for record in run_records(chance, project, run_length, source):
                 now += timedelta(milliseconds=1)
                 head = {"time": now.isoformat(timespec="milliseconds") + "Z", "run": run}
                 log.write(json.dumps({**head, **record}, separators=(",", ":")) + "\n")
@@ -65,6 +68,7 @@ def main() -> int:
     parser.add_argument("permwrap", type=lambda name: os.path.abspath(name))
     parser.add_argument("--records", type=int, default=1_000_000)
     parser.add_argument("--run-length", type=int, default=100, help="records in each run")
+    parser.add_argument("--session-length", type=int, default=0, help="runs in each agent session; 0 for no sessions")
     args = parser.parse_args()
     missed = False
     with tempfile.TemporaryDirectory() as scratch:
@@ -72,11 +76,12 @@ def main() -> int:
         log = home / "audit.jsonl"
         for name in ("project", "other"):
             (home / name).mkdir()
-        write_log(log, str(home / "project"), args.records, args.run_length)
+        write_log(log, str(home / "project"), args.records, args.run_length, args.session_length)
         base, _ = measure(["wc", "-l", str(log)], home)
         print(f"{args.records} records, {log.stat().st_size / 1e6:.0f} MB; wc -l takes {base * 1000:.0f} ms")
         views: list[tuple[str, list[str], float | None]] = [
-            ("default view", [], 0.1), ("a project with no runs", ["--project", "../other"], None),
+            ("default view", [], None if args.session_length else 0.1), ("--tree", ["--tree"], 0.1),
+            ("a project with no runs", ["--project", "../other"], None),
             ("--summary", ["--summary"], 3), ("--path, no match", ["--path", "absent"], None)]
         for name, options, limit in views:
             seconds, megabytes = measure([args.permwrap, "audit", "--log", str(log), *options], home)

@@ -95,6 +95,7 @@ def test_a_filtered_tree_keeps_the_processes_that_led_there(world):
 @pytest.mark.parametrize("options, cause", [
     (["--since", "soon"], "soon"), (["--until", "2027-02-31"], "2027-02-31"), (["--action", "no"], "refused"),
     (["--last", "0"], "--last"), (["sugest"], "sugest"), (["--summary", "--follow"], "one of"),
+    (["--tree", "--json"], "--tree"), (["--run", "a", "--session", "b"], "one of"),
     (["--log", "absent"], "No such file"), (["--log", "."], "not a regular file"),
     (["--html", "/dev/full"], "No space"), (["--html", "../../" + LOG], "is the audit log"),
 ])
@@ -150,10 +151,13 @@ def test_fields_of_any_type_never_crash(world):
     lines = []
     for _ in range(3000):
         record = json.loads(chance.choice(V1.splitlines()))
+        if chance.random() < 0.5:
+            record.update(run=f"r{chance.randrange(50)}", session="s", role=chance.choice(["agent", "helper", "tool"]), agent="a")
         record.update({key: chance.choice(odd) for key in chance.sample(sorted(record), 2)})
         lines.append(json.dumps(record, separators=(",", ":")) + "\n")
     world.write(LOG, "".join(lines))
-    for options in ([], ["--run", "0"], ["--summary"], ["--json"], ["--html", "-"], ["suggest"], ["--path", "/"]):
+    for options in ([], ["--tree"], ["--session", "s"], ["--run", "0"], ["--summary"], ["--json"],
+                    ["--html", "-"], ["suggest"], ["--path", "/"]):
         result = world.pw("audit", "--all", *options)
         assert result.returncode == 0 and result.stdout, options
         assert not set("\x1b\x9b") & set(result.stdout + result.stderr), options
@@ -240,28 +244,39 @@ def test_suggest_leaves_out_the_guarded_the_refused_and_the_inexact(world):
 
 PROBE = """<script type=module>
 const seen = () => [...document.querySelectorAll("code")].filter((e) => e.checkVisibility()).map((e) => e.textContent);
-const results = [seen(), document.title, document.images.length];
-document.querySelector("input[value=refused]").click();
-results.push(seen());
-search.value = "PUSH";
-search.dispatchEvent(new Event("input", {bubbles: true}));
-results.push(seen(), document.querySelectorAll("#timeline a:not(.off)").length);
+const tick = (value) => document.querySelector(`input[value=${value}]`).click();
+const type = (text) => { search.value = text; search.dispatchEvent(new Event("input", {bubbles: true})); };
+const results = [];
+SCRIPT
 document.body.textContent = "RESULT" + encodeURIComponent(JSON.stringify(results)) + "RESULT";
 </script>"""
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
-def test_the_page_filters_and_keeps_text_as_text(world):
-    world.write(LOG, V1 + start(world, HOSTILE[-60:], HOSTILE) + line(HOSTILE[-60:], "exec", argv=[HOSTILE]))
+needs_chromium = pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+
+
+def browse(world, script):
+    """Opens the audit's page, and returns what the script puts into `results`."""
     assert world.pw("audit", "--all", "--html", "page.html").returncode == 0
     page = world.project / "page.html"
     assert page.stat().st_mode & 0o777 == 0o600
-    page.write_text(page.read_text() + PROBE)
+    page.write_text(page.read_text() + PROBE.replace("SCRIPT", script))
     flags = ("--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
              "--disable-component-update --disable-sync --dump-dom" + " --no-sandbox" * (os.geteuid() == 0))
     dom = subprocess.run(["chromium", *flags.split(), f"--user-data-dir={world.root}/browser", page.as_uri()],
                          env=world.env, capture_output=True, text=True, timeout=120).stdout
-    everything, title, images, refused, pushed, bars = json.loads(unquote(dom.split("RESULT")[1]))
+    return json.loads(unquote(dom.split("RESULT")[1]))
+
+
+@needs_chromium
+def test_the_page_filters_and_keeps_text_as_text(world):
+    world.write(LOG, V1 + start(world, HOSTILE[-60:], HOSTILE) + line(HOSTILE[-60:], "exec", argv=[HOSTILE]))
+    everything, title, images, refused, pushed, bars = browse(world, """
+        results.push(seen(), document.title, document.images.length);
+        tick("refused");
+        results.push(seen());
+        type("PUSH");
+        results.push(seen(), document.querySelectorAll("#timeline a:not(.off)").length);""")
     assert (title, images, len(everything)) == ("permwrap audit", 0, 15)
     assert everything[-2] == "\\x1b[2J\\u009b2J\\u202e\\x0d\\n" + HOSTILE.split("\n")[1]
     assert "read /home/me/app/.env" in refused and "read /srv/data/a.csv" not in refused

@@ -34,8 +34,15 @@ static bool peek_own_layout(struct log_entry *entry) {
     }
     entry->event = audit_event_from_name(entry->event_name);
     entry->names_project = entry->event == EVENT_RUN || (end - at > 4 && memcmp(at, ",\"ve", 4) == 0);
-    return !entry->names_project ||
-           peek_field(at, end, ",\"version\":1,\"project\":\"", entry->project, sizeof entry->project);
+    if (!entry->names_project) {
+        return true;
+    }
+    at = peek_field(at, end, ",\"version\":1,\"project\":\"", entry->project, sizeof entry->project);
+    char role[16] = "";
+    peek_field(peek_field(at, end, ",\"session\":\"", entry->session, sizeof entry->session), end,
+               ",\"role\":\"", role, sizeof role);
+    entry->role = role[0] ? audit_role_from_name(role) : SESSION_COMMAND;
+    return at;
 }
 
 static bool copy_field(char *field, size_t size, const char *text) {
@@ -45,6 +52,8 @@ static bool copy_field(char *field, size_t size, const char *text) {
 bool entry_peek(struct log_entry *entry, const struct line *line) {
     entry->line = *line;
     entry->json = NULL;
+    entry->session[0] = '\0';
+    entry->role = SESSION_COMMAND;
     if (peek_own_layout(entry)) {
         return true;
     }
@@ -58,6 +67,10 @@ bool entry_peek(struct log_entry *entry, const struct line *line) {
     const char *project = json_text(entry->json, "project");
     project = !project && entry->event == EVENT_RUN ? json_text(entry->json, "cwd") : project;
     entry->names_project = copy_field(entry->project, sizeof entry->project, project);
+    if (!copy_field(entry->session, sizeof entry->session, json_text(entry->json, "session"))) {
+        entry->session[0] = '\0';
+    }
+    entry->role = audit_role_from_name(json_text(entry->json, "role"));
     return true;
 }
 
@@ -139,6 +152,17 @@ bool entry_is_refusal(const struct log_entry *entry) {
         return entry->answer != LOGGED_NO_ANSWER && entry->answer != LOGGED_APPROVED;
     }
     return entry->action == LOGGED_DENY;
+}
+
+bool entry_is_probe(const struct log_entry *entry) {
+    if (entry->event == EVENT_PROMPT || !entry_is_refusal(entry)) {
+        return false;
+    }
+    /* Older logs have no `probe` field, and most of their probes are those of ps. */
+    return entry->answer == LOGGED_REFUSED_QUIETLY || json_flag(entry->json, "probe") ||
+           (starts_with(entry->value, "/proc/") && ends_with(entry->value, "/environ") &&
+            same_text(json_text(entry->json, "access"), "read") &&
+            same_text(json_text(entry->json, "surface"), "system"));
 }
 
 bool entry_is_external(const struct log_entry *entry) {

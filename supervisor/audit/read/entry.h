@@ -28,6 +28,9 @@ struct log_entry {
     char event_name[24];
     bool names_project;
     char project[PATH_MAX];
+    /* Only in records that name their project. */
+    char session[24]; /* or empty */
+    enum session_role role;
 
     /* Set by entry_load. Strings are NULL when absent, except `value`, which is then empty. */
     cJSON *json;
@@ -55,6 +58,8 @@ bool entry_is_about_command(const struct log_entry *entry);
 bool entry_is_ask(const struct log_entry *entry);
 /* A deny, or an ask that was not approved. */
 bool entry_is_refusal(const struct log_entry *entry);
+/* A refusal that programs usually do without, and that nobody was asked or told about. */
+bool entry_is_probe(const struct log_entry *entry);
 /* A path outside the project, whether it was allowed or not. */
 bool entry_is_external(const struct log_entry *entry);
 /* Milliseconds since 1970, or 0. */

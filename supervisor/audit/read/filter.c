@@ -101,6 +101,9 @@ bool filter_admits_run(const struct filter *filter, const struct log_entry *entr
     if (filter->run) {
         return starts_with(entry->run, filter->run);
     }
+    if (filter->session) {
+        return entry->session[0] && starts_with(entry->session, filter->session);
+    }
     if (!filter->project || !entry->names_project) {
         return !filter->project;
     }

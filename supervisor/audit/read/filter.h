@@ -11,7 +11,9 @@ struct filter {
     const char *project; /* "" for runs without one */
     bool enclosing;      /* also the projects that `project` lies in */
     const char *run;     /* the start of an id */
+    const char *session; /* the same */
     size_t last;         /* 0 for all runs */
+    bool by_session;     /* for `last`, all the runs of a session count as one */
 
     const char *since;
     const char *until;

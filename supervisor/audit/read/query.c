@@ -52,9 +52,36 @@ struct search {
     struct log_query *query;
     struct run_set matching; /* runs with a record that passes the filter */
     struct run_set seen;     /* the wanted ones, with those whose start has not come yet */
+    struct run_set sessions; /* the wanted ones */
+    size_t picked;           /* runs and sessions that count towards `filter.last` */
+    size_t open_sessions;    /* those whose start has not come yet */
     struct line oldest;      /* where the walk is to start */
     size_t skipped_before_oldest;
 };
+
+/* Returns whether the record's run is wanted. Only a confined agent's session has a record of its start. */
+static bool pick_run(struct search *search, const struct log_entry *entry) {
+    struct log_query *query = search->query;
+    const bool in_session = query->filter.by_session && entry->session[0];
+    const bool is_known = in_session && set_has(&search->sessions, entry->session);
+    if (query->cut_short && !is_known) {
+        return false;
+    }
+    set_add(&search->seen, entry->run);
+    if (in_session) {
+        set_add(&search->sessions, entry->session);
+        set_add(&query->runs, entry->run);
+        search->picked += !is_known;
+        search->open_sessions += !is_known;
+        search->open_sessions -=
+            entry->event == EVENT_RUN && entry->role == SESSION_AGENT && search->open_sessions;
+    } else if (entry->event == EVENT_RUN && !set_has(&query->runs, entry->run)) {
+        set_add(&query->runs, entry->run);
+        search->picked++;
+    }
+    query->cut_short = search->picked == query->filter.last;
+    return true;
+}
 
 static bool search_line(const struct line *line, void *context) {
     struct search *search = context;
@@ -71,17 +98,12 @@ static bool search_line(const struct line *line, void *context) {
         set_add(&search->matching, entry.run);
     }
     entry_release(&entry);
-    if (!filter_admits_run(filter, &entry) || (filters_records && !set_has(&search->matching, entry.run))) {
-        return true;
+    if (filter_admits_run(filter, &entry) && (!filters_records || set_has(&search->matching, entry.run)) &&
+        pick_run(search, &entry)) {
+        search->oldest = *line;
+        search->skipped_before_oldest = 0;
     }
-    set_add(&search->seen, entry.run);
-    if (entry.event == EVENT_RUN) {
-        set_add(&query->runs, entry.run);
-    }
-    search->oldest = *line;
-    search->skipped_before_oldest = 0;
-    query->cut_short = query->runs.count == filter->last;
-    return !query->cut_short;
+    return !query->cut_short || search->open_sessions > 0;
 }
 
 void query_pick_newest(struct log_query *query) {
@@ -98,6 +120,7 @@ void query_pick_newest(struct log_query *query) {
         set_free(query->cut_short ? &search.seen : &query->runs);
         query->runs = query->cut_short ? query->runs : search.seen;
         set_free(&search.matching);
+        set_free(&search.sessions);
     }
 }
 
@@ -112,8 +135,8 @@ static bool is_wanted_run(struct log_query *query, const struct log_entry *entry
     if (query->closed || !filter_admits_run(&query->filter, entry)) {
         return set_has(&query->runs, entry->run);
     }
-    /* Only some records name their project. */
-    if (query->filter.project && !query->filter.run) {
+    /* Only some records name their project and session. */
+    if ((query->filter.project || query->filter.session) && !query->filter.run) {
         set_add(&query->runs, entry->run);
     }
     return true;

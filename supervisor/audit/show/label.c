@@ -11,8 +11,11 @@ enum tone label_tone(const struct log_entry *entry) {
     if (entry->event == EVENT_PROMPT) {
         return TONE_ASKED;
     }
-    if (entry_is_refusal(entry) || json_count(entry->json, "lost")) {
+    if (json_count(entry->json, "lost")) {
         return TONE_REFUSED;
+    }
+    if (entry_is_refusal(entry)) {
+        return entry_is_probe(entry) ? TONE_PROBE : TONE_REFUSED;
     }
     if (entry_is_external(entry)) {
         return TONE_EXTERNAL;
@@ -24,7 +27,7 @@ enum tone label_tone(const struct log_entry *entry) {
 }
 
 static const char *tag_of(const struct log_entry *entry, enum tone tone) {
-    static const char *const tags[TONES] = {"", "parsed", "external", "asked", "refused"};
+    static const char *const tags[TONES] = {"probe", "", "parsed", "external", "asked", "refused"};
     if (entry->event == EVENT_PROMPT) {
         return "prompt";
     }

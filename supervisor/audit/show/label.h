@@ -4,7 +4,7 @@
 #include "policy/base/arena.h"
 #include "supervisor/audit/read/entry.h"
 
-enum tone { TONE_PLAIN, TONE_PARSED, TONE_EXTERNAL, TONE_ASKED, TONE_REFUSED, TONES };
+enum tone { TONE_PROBE, TONE_PLAIN, TONE_PARSED, TONE_EXTERNAL, TONE_ASKED, TONE_REFUSED, TONES };
 
 /* Control characters in the strings have been made visible. */
 struct label {

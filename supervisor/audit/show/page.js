@@ -3,8 +3,8 @@
 const form = /** @type {HTMLFormElement} */ (document.getElementById("filters"));
 const search = /** @type {HTMLInputElement} */ (document.getElementById("search"));
 const shown = /** @type {HTMLOutputElement} */ (document.getElementById("shown"));
-const runs = [...document.querySelectorAll("details")];
-const bars = document.querySelectorAll("#timeline a");
+const runs = [...document.querySelectorAll("details")].filter((element) => element.classList.contains("run"));
+const bars = new Map([...document.querySelectorAll("#timeline a")].map((bar) => [bar.getAttribute("href"), bar]));
 
 /**
  * @param {Element} element
@@ -17,7 +17,7 @@ function hasText(element) {
 /**
  * Shows the rows that match, and the processes that led to them.
  * @param {Element} parent
- * @param {string[]} tones the kinds of row to show; none stands for all
+ * @param {string[]} tones the kinds of row to show; none stands for all but probes
  * @param {boolean} found whether a row above already has the text sought
  * @returns {boolean} whether any row is shown
  */
@@ -25,7 +25,7 @@ function filterRows(parent, tones, found) {
   let any = false;
   for (const row of parent.querySelectorAll(":scope > ul > li")) {
     const text = found || hasText(row);
-    const own = text && (tones.length === 0 || tones.some((tone) => row.classList.contains(tone)));
+    const own = text && (tones.length === 0 ? !row.classList.contains("probe") : tones.some((tone) => row.classList.contains(tone)));
     const visible = filterRows(row, tones, found) || own;
     row.toggleAttribute("hidden", !visible);
     row.classList.toggle("context", !own);
@@ -37,11 +37,20 @@ function filterRows(parent, tones, found) {
 /** @returns {void} */
 function update() {
   const tones = [...form.querySelectorAll("input")].filter((box) => box.checked).map((box) => box.value);
-  runs.forEach((run, index) => {
+  const filtering = tones.length > 0 || search.value !== "";
+  for (const run of runs) {
     const found = hasText(run);
-    run.hidden = !(filterRows(run, tones, found) || (found && tones.length === 0));
-    bars[index]?.classList.toggle("off", run.hidden);
-  });
+    const wanted = found && (tones.length === 0 || (tones.includes("changed") && run.classList.contains("changed")));
+    const hasRows = filterRows(run, tones, found);
+    run.hidden = !hasRows && !wanted;
+    // A session's runs are closed, unless the match is only to be seen inside.
+    run.open = !run.closest("section") || (hasRows && !wanted);
+    bars.get(`#${run.id}`)?.classList.toggle("off", run.hidden);
+  }
+  for (const group of document.querySelectorAll("section, .folded")) {
+    group.toggleAttribute("hidden", !group.querySelector(".run:not([hidden])"));
+    group.toggleAttribute("open", filtering && group.matches(".folded"));
+  }
   shown.value = `${String(runs.filter((run) => !run.hidden).length)} of ${String(runs.length)} runs`;
 }
 

@@ -11,7 +11,7 @@
 #include "supervisor/terminal/style.h"
 
 enum { TOP = 10, MAX_KEYS = 8000, KEY_WIDTH = 240 };
-enum { COMMANDS, DIRECTORIES, REFUSALS, PROMPTS, TALLIES };
+enum { COMMANDS, DIRECTORIES, REFUSALS, PROMPTS, PROBES, TALLIES };
 
 static const struct {
     const char *key;
@@ -19,7 +19,8 @@ static const struct {
 } SECTIONS[TALLIES] = {{"commands", "Most used commands"},
                        {"external_directories", "External directories"},
                        {"refusals", "Refusals"},
-                       {"prompts", "Prompts"}};
+                       {"prompts", "Prompts"},
+                       {"probes", "Harmless probes"}};
 
 /* Each value in the table points to a size_t. */
 struct tally {
@@ -117,14 +118,14 @@ static void add_entry(const struct log_entry *entry, void *context) {
         count(summary, PROMPTS);
     } else if (entry_is_refusal(entry)) {
         add_request(&summary->key, entry);
-        count(summary, REFUSALS);
+        count(summary, entry_is_probe(entry) ? PROBES : REFUSALS);
     } else if (entry->event == EVENT_EXEC) {
         const cJSON *argv = cJSON_GetObjectItemCaseSensitive(entry->json, "argv");
         const char *called = cJSON_GetStringValue(cJSON_GetArrayItem(argv, 0));
         text_add(&summary->key, path_basename(called ? called : entry->value));
         count(summary, COMMANDS);
     }
-    if (entry_is_external(entry)) {
+    if (entry_is_external(entry) && !entry_is_probe(entry)) {
         size_t length = (size_t)(path_basename(entry->value) - entry->value);
         text_add_bytes(&summary->key, entry->value, length > 1 ? length - 1 : length);
         count(summary, DIRECTORIES);

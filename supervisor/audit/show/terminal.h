@@ -1,10 +1,14 @@
-/* Trees and single records on standard output. */
+/* Sessions, trees and single records on standard output. */
 #pragma once
 
-#include "supervisor/audit/show/tree.h"
+#include "supervisor/audit/show/sessions.h"
 
-/* A run's working directory is shown unless it is `show_cwd_unless`. */
-void terminal_print_trees(const struct run_tree *runs, const char *show_cwd_unless);
+/*
+ * A session gets a line for each command, and any other run its tree. Of the commands before a session's
+ * newest `recent`, only the eventful ones are shown. A working directory is shown unless it is
+ * `show_cwd_unless`.
+ */
+void terminal_print_groups(const struct run_group *groups, const char *show_cwd_unless, size_t recent);
 /* An entry_visitor that prints one line. */
 void terminal_print_entry(const struct log_entry *entry, void *unused);
 /* An entry_visitor that prints the record as JSON. */

@@ -5,7 +5,9 @@
 #include <string.h>
 
 #include "policy/base/json.h"
+#include "policy/base/path.h"
 #include "policy/base/table.h"
+#include "policy/shell/script.h"
 
 enum { MAX_DEPTH = 40, UNSHOWN_SLOTS = 1 << 14 };
 
@@ -47,7 +49,11 @@ static struct run_tree *run_of(struct builder *builder, const struct log_entry *
         run->cwd = visible(builder, entry->names_project ? entry->project : "");
         run->root.label =
             (struct label){TONE_PLAIN, "", "", "its start is no longer in the log", entry_time_ms(entry)};
-        run->outcome = "no exit recorded";
+        run->session = entry->session[0] ? visible(builder, entry->session) : NULL;
+        run->agent = visible(builder, json_text(entry->json, "agent"));
+        run->role = entry->role;
+        run->program = "";
+        run->outcome = run->role == SESSION_TOOL ? "" : "no exit recorded";
         *builder->end = run;
         builder->end = &run->next;
     }
@@ -112,6 +118,14 @@ static struct tree_node *parent_of(struct builder *builder, struct run_tree *run
     return !parent ? &run->root : parent->depth < MAX_DEPTH ? parent : parent->parent;
 }
 
+/* The run's heading has the command already, and agents put many lines of their own around it. */
+static void shorten_shell(struct builder *builder, struct label *label, const struct log_entry *entry) {
+    const char **argv = json_list(builder->arena, entry->json, "argv");
+    if (argv[0] && label->tone == TONE_PLAIN && shell_payload(argv)) {
+        label->text = arena_printf(builder->arena, "%s -c …", visible(builder, argv[0]));
+    }
+}
+
 static void attach(struct builder *builder, struct run_tree *run, const struct log_entry *entry, int depth) {
     struct tree_node *parent = parent_of(builder, run, entry, depth);
     struct tree_node *node = arena_alloc(builder->arena, sizeof *node);
@@ -119,11 +133,35 @@ static void attach(struct builder *builder, struct run_tree *run, const struct l
                                .parent = parent,
                                .ppid = json_count(entry->json, "ppid"),
                                .depth = parent->depth + 1};
+    if (entry->line.file == run->shell.file && entry->line.offset == run->shell.offset && run->shell.length) {
+        shorten_shell(builder, &node->label, entry);
+    }
     *(parent->last_child ? &parent->last_child->next : &parent->first_child) = node;
     parent->last_child = node;
     if (starts_program(entry)) {
         program_slot(builder, run, json_count(entry->json, "pid"), true)->value = node;
     }
+}
+
+static size_t limit_of(const struct builder *builder, const struct run_tree *run, enum tone tone) {
+    const struct tree_limits *limits = builder->limits;
+    const size_t limit = run->session ? limits->per_tone_in_session : limits->per_tone;
+    return tone == TONE_PROBE && limits->probes < limit ? limits->probes : limit;
+}
+
+static void add_start(struct builder *builder, struct run_tree *run, const struct log_entry *entry) {
+    const cJSON *argv = cJSON_GetObjectItemCaseSensitive(entry->json, "argv");
+    const char *called = cJSON_GetStringValue(cJSON_GetArrayItem(argv, 0));
+    run->root.label = label_of(builder->arena, entry, builder->limits->width);
+    run->cwd = visible(builder, json_text(entry->json, "cwd"));
+    run->program = called ? visible(builder, path_basename(called)) : "a shell";
+    run->awaits_shell = !argv && !builder->limits->wrappers;
+}
+
+/* What a confined agent does on an earlier approval is on record where that was given. */
+static bool repeats_approval(const struct run_tree *run, const struct log_entry *entry) {
+    return run->role == SESSION_AGENT && entry->event == EVENT_FILE &&
+           same_text(entry->answer_text, "remembered");
 }
 
 static void add_entry(const struct log_entry *entry, void *context) {
@@ -133,8 +171,7 @@ static void add_entry(const struct log_entry *entry, void *context) {
     const enum tone tone = label_tone(entry);
     run->wanted = run->wanted || matches;
     if (entry->event == EVENT_RUN) {
-        run->root.label = label_of(builder->arena, entry, builder->limits->width);
-        run->cwd = visible(builder, json_text(entry->json, "cwd"));
+        add_start(builder, run, entry);
         return;
     }
     if (entry->event == EVENT_EXIT) {
@@ -145,12 +182,19 @@ static void add_entry(const struct log_entry *entry, void *context) {
         run->end_ms = label.time_ms;
         return;
     }
+    if (run->awaits_shell && entry->event == EVENT_EXEC) {
+        run->awaits_shell = false;
+        run->shell = entry->line;
+    }
+    if (matches && run->session && !repeats_approval(run, entry)) {
+        findings_add(&run->findings, builder->arena, entry, &builder->limits->findings);
+    }
     if (matches && (tone != TONE_PARSED || builder->limits->parsed)) {
-        if (run->matches[tone]++ < builder->limits->per_tone) {
+        if (run->matches[tone]++ < limit_of(builder, run, tone)) {
             attach(builder, run, entry, 0);
             return;
         }
-        run->left_out++;
+        ++*(tone == TONE_PROBE ? &run->folded_probes : &run->left_out);
     }
     if (starts_program(entry)) {
         remember_hidden(builder, run, entry->line, json_count(entry->json, "pid"),
@@ -165,7 +209,7 @@ static bool peek_entry(const struct log_entry *entry, void *context) {
     struct run_tree *run = slot ? slot->value : NULL;
     long pid = 0;
     long ppid = 0;
-    if (!run || run->matches[TONE_PLAIN] < builder->limits->per_tone ||
+    if (!run || run->matches[TONE_PLAIN] < limit_of(builder, run, TONE_PLAIN) ||
         filter_picks_records(&builder->query->filter) || !entry_peek_plain_exec(entry, &pid, &ppid)) {
         return false;
     }
@@ -173,6 +217,10 @@ static bool peek_entry(const struct log_entry *entry, void *context) {
     run->left_out++;
     remember_hidden(builder, run, entry->line, pid, ppid);
     return true;
+}
+
+int64_t run_end_ms(const struct run_tree *run) {
+    return run->end_ms > run->root.label.time_ms ? run->end_ms : run->root.label.time_ms;
 }
 
 struct run_tree *trees_build(struct arena *arena, struct log_query *query, const struct tree_limits *limits) {

@@ -23,6 +23,7 @@ struct audit {
     pthread_mutex_t lock;
     const char *project; /* "" without one */
     char run[13];
+    struct run_source source;
     struct timespec started;
     struct logfile log;
     struct forward forward;
@@ -69,6 +70,10 @@ int audit_open(const struct policy *policy, struct audit **ret_audit, struct err
     const struct settings *settings = policy_settings(policy);
     return audit_open_at(policy_places(policy), settings, settings->audit_syslog ? _PATH_LOG : NULL,
                          ret_audit, error);
+}
+
+void audit_set_source(struct audit *audit, const struct run_source *source) {
+    audit->source = *source;
 }
 
 int audit_exec(struct audit *audit, const struct audit_record *record) {
@@ -174,6 +179,29 @@ enum audit_event audit_event_from_name(const char *name) {
     return event;
 }
 
+static const char *const ROLE_NAMES[] = {[SESSION_COMMAND] = "command",
+                                         [SESSION_TOOL] = "tool",
+                                         [SESSION_HELPER] = "helper",
+                                         [SESSION_AGENT] = "agent"};
+
+enum session_role audit_role_from_name(const char *name) {
+    enum session_role role = SESSION_AGENT;
+    while (role > SESSION_COMMAND && !same_text(name, ROLE_NAMES[role])) {
+        role--;
+    }
+    return role;
+}
+
+static void add_source(struct draft *draft, const struct run_source *source) {
+    if (source->session) {
+        json_add_text(
+            draft->json, "session",
+            arena_printf(draft->arena, "%012" PRIx64, table_hash(source->session) & 0xffffffffffff));
+        json_add_text(draft->json, "role", ROLE_NAMES[source->role]);
+        add_text(draft, "agent", source->agent, AUDIT_MAX_FIELD);
+    }
+}
+
 enum audit_event audit_event_of(const struct decision *decision) {
     if (decision->access == ACCESS_CONNECT) {
         return EVENT_NETWORK;
@@ -223,6 +251,9 @@ static void add_outcome(struct audit *audit, struct draft *draft, const struct a
         reason = reason ? reason : decision->reason;
     }
     add_text(draft, "answer", record->answer, AUDIT_MAX_FIELD);
+    if (record->is_probe) {
+        cJSON_AddTrueToObject(draft->json, "probe");
+    }
     if (reason) {
         add_text(draft, "reason", mask_text(&audit->masker, draft->arena, reason), AUDIT_MAX_FIELD);
     }
@@ -278,12 +309,13 @@ static char *compose(struct audit *audit, const struct audit_record *record,
     cJSON_AddStringToObject(draft.json, "run", audit->run);
     cJSON_AddStringToObject(draft.json, "event", EVENT_NAMES[record->event]);
     /*
-     * The version and project are repeated in a run's first record in each log file, since the file with its
-     * `run` record may be rotated away.
+     * The version, project and session are repeated in a run's first record in each log file, since the file
+     * with its `run` record may be rotated away.
      */
     if (record->event == EVENT_RUN || (audit->log.regular && audit->log.own_end == 0)) {
         add_number(draft.json, "version", AUDIT_VERSION);
         json_add_text(draft.json, "project", audit->project);
+        add_source(&draft, &audit->source);
     }
     if (record->pid) {
         add_number(draft.json, "pid", record->pid);

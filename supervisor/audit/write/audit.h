@@ -32,6 +32,23 @@ enum audit_event audit_event_from_name(const char *name);
 /* The event under which a decision is logged, if it is not that of an exec. */
 enum audit_event audit_event_of(const struct decision *decision);
 
+/* What a run is to its agent session. */
+enum session_role {
+    SESSION_COMMAND, /* the model's */
+    SESSION_TOOL,    /* a call of one of the agent's other tools */
+    SESSION_HELPER,  /* a program that the agent starts for its own purposes */
+    SESSION_AGENT,   /* the confined agent itself */
+};
+
+/* SESSION_COMMAND for NULL or an unknown name. */
+enum session_role audit_role_from_name(const char *name);
+
+struct run_source {
+    const char *session; /* NULL outside an agent's session. The log has a hash of it. */
+    const char *agent;   /* NULL if it is not known */
+    enum session_role role;
+};
+
 /* Zero and NULL fields are left out of the record. Secrets are masked on the way. */
 struct audit_record {
     enum audit_event event;
@@ -45,6 +62,7 @@ struct audit_record {
     const char *answer;
     const char *reason;
     int status;           /* exit only */
+    bool is_probe;        /* a refusal that programs usually do without */
     bool has_unseen_text; /* exec only: if it starts `sh -c`, no record lists that text's commands yet */
 };
 
@@ -53,6 +71,8 @@ int audit_open(const struct policy *policy, struct audit **ret_audit, struct err
 /* The same without a policy. The strings must outlive the log; `syslog_socket` is NULL for no copy. */
 int audit_open_at(const struct places *places, const struct settings *settings, const char *syslog_socket,
                   struct audit **ret_audit, struct error *error);
+/* Call it before the first record. The strings must outlive the log. */
+void audit_set_source(struct audit *audit, const struct run_source *source);
 /* Writes one whole line before it returns. Returns 0 or -errno, and tells the user of the first loss. */
 int audit_write(struct audit *audit, const struct audit_record *record);
 /* The same for an exec, followed by the commands of any unseen text. */

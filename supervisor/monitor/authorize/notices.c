@@ -60,7 +60,8 @@ void notices_post(struct notices *notices, struct arena *arena, pid_t pid, const
         audit_write(notices->audit, &(struct audit_record){.event = audit_event_of(&notice->decision),
                                                            .pid = pid,
                                                            .decision = &notice->decision,
-                                                           .answer = notice->answer});
+                                                           .answer = notice->answer,
+                                                           .is_probe = notice->refused && notice->quiet});
     }
     /* ps is refused a file of every process, and one line says it all. */
     bool is_repeat = notice->quiet && surface_kind(notice->decision.surface) == KIND_SYSTEM &&

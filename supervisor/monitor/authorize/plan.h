@@ -41,6 +41,7 @@ struct run_plan {
     struct runnable *runnable;   /* filled in with the Landlock ruleset */
     struct agent_link *agent;    /* or NULL */
     struct inherited inherited;
+    struct run_source source;
     const char *typed;
     unsigned variant;   /* RUN_ facts */
     const char *family; /* the process name of every supervisor in this project */
