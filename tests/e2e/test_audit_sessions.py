@@ -123,9 +123,10 @@ def test_a_session_whose_start_was_rotated_away_keeps_its_agent(world):
 
 def test_the_log_and_the_journal_agree_on_the_session(world):
     world.write(GLOBAL, {"permission": {"*": "allow"}})
-    world.write("agent.py", "import os, subprocess, sys\nfor text in sys.argv[1:]: subprocess.run([os.environ['SHELL'], '-c', text])")
+    world.write("agent.py", "import os, subprocess, sys\nos.environ['AGENT'] = str(os.getpid())\n"
+                            "for text in sys.argv[1:]: subprocess.run([os.environ['SHELL'], '-c', text])")
     world.env["SHELL"] = f"{world.permwrap}-bash"
-    world.run(["python3", world.root / "agent.py", "touch a", "cat /proc/1/environ"])
+    world.run(["python3", world.root / "agent.py", "touch a", "cat /proc/$AGENT/environ"])
     world.pw("session", "--unconfined", "--", "python3", world.root / "agent.py", "touch b", "mkdir d; touch d/{1..9}")
     world.pw("-c", "true")
     first, second, typed = world.pw("audit").stdout.split("\n\n")
