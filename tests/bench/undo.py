@@ -77,11 +77,11 @@ def undo_many(bench: Bench) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("permwrap", type=os.path.abspath)
+    parser.add_argument("permwrap")
     parser.add_argument("regex", nargs="?", default="", help="only the rows that match; the last is named undo")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="permwrap-bench-", dir="/var/tmp") as root:
-        bench = Bench(arguments.permwrap, "", Path(root))
+        bench = Bench(os.path.abspath(arguments.permwrap), "", Path(root))
         print("| Work | Off, ms | On, ms | Ratio |\n|---|---|---|---|")
         for row in ROWS:
             if re.search(arguments.regex, row.name) and shutil.which(row.needs, path=bench.env["PATH"]):

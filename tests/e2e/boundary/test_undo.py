@@ -406,7 +406,7 @@ def test_a_session_is_told_of_and_undone(world):
     first = tree(world.project)
     agent = f"{shell_of(world)} -c 'rm a.txt'; {shell_of(world)} -c 'echo x > new'"
     result = world.pw("session", "--", "sh", "-c", agent)
-    assert result.stderr.splitlines()[-1].startswith("permwrap: this session's changes: 1 added, 1 removed; see `permwrap changes --session`")
+    assert result.stderr.startswith("permwrap: this session's changes: 1 added, 1 removed; see `permwrap changes --session`")
     assert world.pw("session", "--", "sh", "-c", f"{shell_of(world)} -c 'cat new'").stderr == ""
     succeeds(world.pw("undo", "--session"))
     assert_same(tree(world.project), first)
@@ -422,7 +422,8 @@ def test_an_agent_without_a_session_counts_as_one(world):
 def test_the_store_is_closed_to_commands(world):
     bare(world, f"echo {SECRET} > gone")
     wrapped(world, "rm gone")
-    world.write("home/project/t.sh", f"cat ~/{STORE[5:]}/*/*/l*; ln {next(logs(world)[0].parent.glob('l*[0-9a-f]'))} l; {world.permwrap} undo")
+    [kept] = logs(world)[0].parent.glob("l*[0-9a-f]")
+    world.write("home/project/t.sh", f"cat {kept}; ln {kept} l; {world.permwrap} undo")
     result = world.pw("--ask", "allow", "-c", "sh t.sh; cat l")
     assert SECRET not in result.stdout and "closed to commands" in result.stderr
     assert (world.root / STORE).stat().st_mode & 0o077 == 0
@@ -526,7 +527,7 @@ def test_old_runs_go_by_age_and_by_size(world):
     limit(world, maxBytes=1_000_000)
     wrapped(world, "touch e")
     eventually(lambda: len(list(logs(world)[0].parent.parent.iterdir())) == 3)
-    assert [line.split("$ ")[1].split("  ")[0] for line in succeeds(world.pw("changes", "--list")).splitlines()] == ["rm c", "rm d", "touch e"]
+    assert re.findall(r"\$ (.*)  \(", succeeds(world.pw("changes", "--list"))) == ["rm c", "rm d", "touch e"]
 
 
 def test_a_removal_larger_than_the_store_can_still_be_undone(world):
