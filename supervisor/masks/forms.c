@@ -96,6 +96,27 @@ static void find_in_setting(const struct search *search, const char *sign) {
     }
 }
 
+/* As git's `http.extraHeader` has it, and `curl -v` prints it. */
+static void find_in_header(const struct search *search, const char *colon) {
+    static const char name[] = "authorization";
+    if ((size_t)(colon - search->start) < strlen(name) ||
+        strncasecmp(colon - strlen(name), name, strlen(name)) != 0) {
+        return;
+    }
+    const char *at = colon + strlen(": ");
+    while (isalpha((unsigned char)*at)) {
+        at++;
+    }
+    struct piece value = {at + 1, 0};
+    while (*at == ' ' && (is_word_byte(value.at[value.length]) ||
+                          (value.at[value.length] && strchr("+/=", value.at[value.length])))) {
+        value.length++;
+    }
+    if (value_looks_random(value) && !value_is_placeholder(value)) {
+        report_secret(search, value);
+    }
+}
+
 static void find_after_signs(const struct search *search, char sign) {
     for (const char *at = search->start; (at = memchr(at, sign, (size_t)(search->end - at))); at++) {
         if (sign == ':' && at[1] == '/' && at[2] == '/') {
@@ -103,6 +124,9 @@ static void find_after_signs(const struct search *search, char sign) {
         } else if (at > search->start && (sign == '=' || at[1] == ' ') &&
                    (is_word_byte(at[-1]) || (at[-1] == ' ' && sign == '='))) {
             find_in_setting(search, at);
+            if (sign == ':') {
+                find_in_header(search, at);
+            }
         }
     }
 }

@@ -92,11 +92,36 @@ static void add_random_words(struct known_values *known, struct piece text) {
     }
 }
 
+/* As `set`, `export -p`, JSON and Python print it. */
+static void add_escaped(struct known_values *known, struct piece value) {
+    static const char *const ways[][2] = {{"\\\"", "\\"}, {"\\\"$`", "\\"}, {"\\'", "\\"}, {"'", "'\\'"}};
+    const char *plain = arena_strndup(&known->memory, value.at, value.length);
+    for (size_t i = 0; i < COUNT(ways) && strpbrk(plain, "\\\"'$`"); i++) {
+        struct text escaped = {0};
+        for (const char *at = plain; *at; at++) {
+            text_addf(&escaped, "%s%c", strchr(ways[i][0], *at) ? ways[i][1] : "", *at);
+        }
+        add(known, (struct piece){escaped.data, escaped.length}, 0);
+        text_free(&escaped);
+    }
+    /* Each has its own way to write what is not ASCII, so only the parts in between can be found. */
+    for (const char *start = plain, *at = plain; at <= plain + value.length; at++) {
+        if (!*at || !isascii(*at)) {
+            if (at > start && (*at || start > plain) &&
+                secrecy_of_password(between(start, at)) == SECRECY_STRONG) {
+                add(known, between(start, at), 0);
+            }
+            start = at + 1;
+        }
+    }
+}
+
 /* `name` and `value` are parts of one text. */
 static void add_setting(struct known_values *known, struct piece name, struct piece value, bool is_in_file) {
     enum secrecy secrecy = secrecy_of(name, value, is_in_file);
     if (secrecy == SECRECY_STRONG) {
         add(known, value, 0);
+        add_escaped(known, value);
     } else if (secrecy == SECRECY_WEAK) {
         add(known, between(name.at, value.at + value.length), (size_t)(value.at - name.at));
         const char *plain =

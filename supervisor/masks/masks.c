@@ -53,10 +53,16 @@ static const char *after_colours(const char *at) {
     return at;
 }
 
-/* `names` is "a/OLD b/NEW", from the top of the repository. */
+/* `names` is "a/OLD b/NEW", from the top of the repository. A name with escapes is in quotes. */
 static bool is_diff_of_protected_file(struct masks *masks, const char *names) {
     const struct places *places = policy_places(masks->policy);
-    names = arena_strndup(&masks->scratch, names, strcspn(names, "\"\r\n\033"));
+    char *line = arena_strndup(&masks->scratch, names, strcspn(names, "\r\n\033"));
+    line[strlen(line) - ends_with(line, "\"")] = '\0';
+    char *quote = strrchr(line, '"');
+    if (quote) {
+        *quote = ' ';
+    }
+    names = line;
     const char *second = strstr(names, " b/");
     const char *last = second ? second + strlen(" b/") : strrchr(names, ' ');
     const char *path = !last ? names : second ? last : last + 1;
@@ -65,31 +71,62 @@ static bool is_diff_of_protected_file(struct masks *masks, const char *names) {
         path_join(&masks->scratch, places->work_tree ? places->work_tree : places->project, path));
 }
 
+/* Passes over up to `*columns` visible bytes before `end`, and leaves their number there. */
+static const char *after_margin(const char *at, const char *end, size_t *columns) {
+    size_t count = 0;
+    for (; (at = after_colours(at)) < end && count < *columns; at++) {
+        count++;
+    }
+    *columns = count;
+    return at;
+}
+
+/* Returns false for a line that is no part of a hunk. --word-diff has [-old-]{+new+}, and no signs. */
+static bool learn_from_hunk(struct masks *masks, const char *line) {
+    bool has_sign = *line && strchr("+- \\\r\n", *line);
+    bool has_words = starts_with(line, "[-") || starts_with(line, "{+");
+    if (!has_sign && !has_words && *line != '#' && line[strcspn(line, "= \r\n")] != '=') {
+        return false;
+    }
+    line = after_colours(line + (has_sign && !strchr("\r\n", *line)));
+    const char *end = line + strcspn(line, "\r\n\033");
+    for (const char *close;
+         (starts_with(line, "[-") || starts_with(line, "{+")) &&
+         (close = memmem(line + 2, (size_t)(end - line - 2), *line == '[' ? "-]" : "+}", 2));
+         line = close + 2) {
+        known_add_line(&masks->known, (struct piece){line + 2, (size_t)(close - line - 2)});
+    }
+    known_add_line(&masks->known, (struct piece){line, (size_t)(end - line)});
+    return true;
+}
+
 /* History holds values that the file has no longer, so a diff of a protected file is read as that file is. */
 static void learn_from_diffs(struct masks *masks, struct mask_context *context, struct piece text) {
     static const char header[] = "diff --git ";
     const char *end = text.at + text.length;
-    for (const char *at = text.at; at < end;) {
+    for (const char *at = text.at, *next; at < end; at = next) {
+        const char *line = NULL;
         if (!context->is_in_protected_diff) {
-            at = memmem(at, (size_t)(end - at), header, strlen(header));
-            if (!at) {
+            line = memmem(at, (size_t)(end - at), header, strlen(header));
+            if (!line) {
                 return;
             }
+            const char *before = memrchr(at, '\n', (size_t)(line - at));
+            at = before ? before + 1 : at;
+            context->margin = SIZE_MAX;
+            after_margin(at, line, &context->margin);
         }
-        const char *line = after_colours(at);
+        next = memchr(at, '\n', (size_t)(end - at));
+        line = line ? line : after_margin(at, next ? next : end, &(size_t){context->margin});
+        next = next ? next + 1 : end;
         if (starts_with(line, header)) {
             context->is_in_protected_diff = is_diff_of_protected_file(masks, line + strlen(header));
             context->has_hunk = false;
         } else if (starts_with(line, "@@")) {
             context->has_hunk = true;
-        } else if (context->has_hunk && *line && strchr("+- \\\r\n", *line)) {
-            line = after_colours(line + !strchr("\r\n", *line));
-            known_add_line(&masks->known, (struct piece){line, strcspn(line, "\r\n\033")});
         } else if (context->has_hunk) {
-            context->is_in_protected_diff = false;
+            context->is_in_protected_diff = learn_from_hunk(masks, line);
         }
-        at = memchr(at, '\n', (size_t)(end - at));
-        at = at ? at + 1 : end;
     }
 }
 

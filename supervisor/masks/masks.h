@@ -16,6 +16,7 @@
 struct mask_context {
     bool is_in_protected_diff;
     bool has_hunk;
+    size_t margin;    /* what stands before each of that diff's lines, such as the graph of `git log` */
     size_t key_reach; /* for how many more bytes base64 is part of a private key */
 };
 

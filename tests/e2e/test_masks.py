@@ -117,7 +117,8 @@ def test_a_protected_file_that_a_tool_reads_is_masked(world, large, tool, argume
     assert MASK in json.dumps(result_hook(world, "claude", "PostToolUse", VALUE))
 
 
-@pytest.mark.parametrize("command", ["git log -p", "git log -p --color --oneline", "git diff --no-prefix HEAD~2 HEAD~1"])
+@pytest.mark.parametrize("command", ["git log -p", "git log -p --color --oneline", "git diff --no-prefix HEAD~2 HEAD~1",
+                                     "git log -p --graph --color", "git log -p --word-diff", "git log -p | cat -n"])
 def test_history_is_masked_when_the_file_is_gone(world, command):
     script = (f"git init -q; c() {{ git add -Af; git -c user.name=a -c user.email=a@b commit -qm step; }}; mkdir s; "
               f"printf 'PORT=3000\\nDB_PASSWORD={OTHER}\\nX={VALUE}\\n' > s/.env; echo 'X=Ab3dE6gH9jK2mN5pQ8sT' > z; c; "
@@ -125,6 +126,22 @@ def test_history_is_masked_when_the_file_is_gone(world, command):
     assert world.run(["sh", "-c", script]).returncode == 0
     out = for_model(world, command).stdout
     assert OTHER not in out and VALUE not in out and out.count(MASK) >= 2 and "PORT=3000" in out and "Ab3dE6gH9jK2mN5pQ8sT" in out
+
+
+def test_a_diff_of_a_file_whose_name_git_quotes(world):
+    assert shown(world, f'diff --git "a/\\303\\251/.env" "b/\\303\\251/.env"\n@@ -0,0 +1 @@\n+PASSWORD={OTHER}\n').endswith(f"={MASK}\n")
+
+
+@pytest.mark.parametrize("value", ['ab$seen"c\\d9', "it's-a-seen-9", "p\u00e4-seen-wort9"])
+def test_a_value_is_masked_as_shells_and_languages_escape_it(world, value):
+    world.env["DB_PASS"] = value
+    out = for_model(world, "set; export -p; python3 -c 'import json, os; print(json.dumps(dict(os.environ)), os.environ)'").stdout
+    assert out.count(MASK) >= 4 and not re.search("[$-]seen", out)
+
+
+def test_an_authorization_header_is_masked(world):
+    kept = "Authorization: Bearer $TOKEN\nAuthorization: Bearer ghp_permwrapZq8vT3mK1xW7pL2n\nauthorization: "
+    assert shown(world, f"extraheader = AUTHORIZATION: basic {VALUE}==\n{kept}") == f"extraheader = AUTHORIZATION: basic {MASK}\n{kept}"
 
 
 def test_output_arrives_whole_and_in_order_however_it_is_cut(world):

@@ -622,8 +622,8 @@ def test_settings_that_a_command_could_have_written_add_no_host(world, trusting,
 @pytest.mark.parametrize("variable, own, rules, is_sent", [
     ("NPM_TOKEN", "@corp:registry=https://{}/npm/", {}, True), ("NODE_AUTH_TOKEN", "registry=https://{}", {}, True),
     ("NPM_TOKEN", "//{}/other/:_authToken=dummy-of-another-path", {}, True), ("NPM_TOKEN", "registry=https://localhost:1", {}, False),
-    ("HF_TOKEN", "registry=https://{}", {}, False), ("NPM_TOKEN", "registry=https://{}", {"path_write": {"~/.npmrc": "allow"},
-                                                                                         "external_directory": "allow"}, False)])
+    ("HF_TOKEN", "registry=https://{}", {}, False),
+    ("NPM_TOKEN", "registry=https://{}", {"path_write": {"~/.npmrc": "allow"}, "external_directory": "allow"}, False)])
 def test_the_project_may_send_npms_token_to_a_registry_of_the_users(world, trusting, serve, variable, own, rules, is_sent):
     server = serve()
     world.env[variable] = TOKEN
