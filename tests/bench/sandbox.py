@@ -121,8 +121,9 @@ class Bench:
                 spinner = subprocess.Popen(["taskset", "-c", str(cpu), "timeout", "300", "sh", "-c", "while :; do :; done"])
                 beside.callback(beside.enter_context(spinner).terminate)
             if row.session:
-                agent = beside.enter_context(subprocess.Popen([self.permwrap, "session", "--unconfined", "--", "sh", "-c", "env; echo; cat"],
-                                             cwd=cwd, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True))
+                session = [self.permwrap, "session", "--unconfined", "--", "sh", "-c", "env; echo; cat"]
+                agent = beside.enter_context(
+                    subprocess.Popen(session, cwd=cwd, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True))
                 assert agent.stdin and agent.stdout
                 beside.callback(agent.stdin.close)
                 env = dict(line.rstrip("\n").split("=", 1) for line in iter(agent.stdout.readline, "\n"))
