@@ -98,4 +98,5 @@ def main():
         follow_memory(args.permwrap, args.commands)
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -37,15 +37,15 @@ static void extend_life(struct journal *journal) {
 
 /* With the lock held. It is let go between batches, so that the run's calls need not wait for all of them. */
 static void settle(struct journal *journal, int64_t due, bool has_ended) {
-    while (!journal->is_closed && pending_settle_some(&journal->pending, &journal->log, due, has_ended)) {
+    for (bool has_more = true; has_more && !journal->is_closed;) {
+        has_more = pending_settle_some(&journal->pending, &journal->log, due, has_ended);
         run_log_flush(&journal->log);
-        if (!has_ended) {
+        if (has_more && !has_ended) {
             pthread_mutex_unlock(&journal->lock);
             sched_yield();
             pthread_mutex_lock(&journal->lock);
         }
     }
-    run_log_flush(&journal->log);
 }
 
 static void *record_results(void *argument) {
