@@ -125,7 +125,7 @@ static struct prompt build_prompt(const struct prompter *prompter, const struct 
  * approves a write to a guarded file.
  */
 static bool answer_by_option(enum ask_mode mode, struct pending_prompt *pending) {
-    if (mode == ASK_AUTO) {
+    if (mode == ASK_AUTO || !prompt_first_open(pending->prompt)) {
         return false;
     }
     for (size_t i = 0; i < pending->prompt->count; i++) {

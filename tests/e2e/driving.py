@@ -68,7 +68,7 @@ def drive(world, agent, calls, answer="deny", confined=False, arguments=()):
     with Model(calls) as model:
         own = [agent, *arrange(world, agent, model, confined), *arguments]
         if confined:
-            result = world.pw(*world.asker(answer), *own, limit=120)
+            result = world.pw(*(world.asker(answer) if answer else ["--ask", "deny"]), *own, limit=120)
         else:
             assert world.pw("setup", agent).returncode == 0
             result = world.pw("session", "--unconfined", *world.asker(answer), "--", *own, limit=120)

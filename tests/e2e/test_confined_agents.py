@@ -68,6 +68,11 @@ def test_an_ordinary_session_asks_nothing_and_sets_nothing_up(world, agent):
     assert not list((world.root / "home").glob(".*/**/permwrap.ts"))
 
 
+def test_claude_finishes_its_shell_snapshot_with_nobody_to_ask(world):
+    drive(world, "claude", [shell_call("claude", "true")], answer=None, confined=True)
+    assert [record["value"] for record in world.audit() if record.get("answer") == "nobody"] == []
+
+
 @every_agent
 def test_neither_a_tool_nor_a_command_gets_a_secret_or_the_login(world, agent):
     world.write(f"home/{LOGINS[agent]}", {"note": SECRET})
