@@ -1,6 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-add_library(shim SHARED ${sources}
-  ${PROJECT_SOURCE_DIR}/policy/base/environment.c ${PROJECT_SOURCE_DIR}/policy/rules/wildcard.c)
+add_library(shim SHARED ${sources} ${PROJECT_SOURCE_DIR}/policy/base/environment.c)
 # It is loaded into musl programs too, so it may import nothing that only glibc has.
 target_compile_options(shim PRIVATE -fvisibility=hidden -U_FORTIFY_SOURCE -U_FILE_OFFSET_BITS -U_TIME_BITS
   -fno-delete-null-pointer-checks)

@@ -5,7 +5,6 @@
 
 #include "policy/base/environment.h"
 #include "preload/core/shim.h"
-#include "preload/lane/lane.h"
 #include "preload/protocol/protocol.h"
 
 extern __attribute__((visibility("hidden"))) struct next __start_nexts[];
@@ -32,8 +31,6 @@ static void read_environment(void) {
     for (char **entry = environ; entry && *entry; entry++) {
         if (environment_value(*entry, SOCKET_VARIABLE)) {
             shim.socket = *entry;
-        } else if (environment_value(*entry, LANE_VARIABLE)) {
-            lane_load(environment_value(*entry, LANE_VARIABLE));
         } else if (strcmp(*entry, RESTORED_MARKER) == 0 && was_restored(entry)) {
             environ = entry + 1;
         }

@@ -8,7 +8,6 @@
 #include <sys/syscall.h>
 
 #include "preload/core/shim.h"
-#include "preload/lane/lane.h"
 #include "preload/remote.h"
 
 DECLARE_NEXT(openat);
@@ -57,20 +56,13 @@ static int open_trapped(int dirfd, const char *path, int flags, mode_t mode) {
 
 int shim_open(int dirfd, const char *path, int flags, mode_t mode) {
     if (flags & O_PATH) {
-        int handle = NEXT(openat)(dirfd, path, flags, mode);
-        lane_note_other(handle);
-        return handle;
-    }
-    long direct = lane_open(dirfd, path, flags);
-    if (direct != LANE_CLOSED) {
-        return with_errno(direct);
+        return NEXT(openat)(dirfd, path, flags, mode);
     }
     if (should_stat_first(flags) && is_missing(dirfd, path, !(flags & O_NOFOLLOW))) {
         return count_result(-1);
     }
     int fd = shim.socket ? with_errno(remote_call(SYS_openat, dirfd, (long)path, flags, mode, 0))
                          : open_trapped(dirfd, path, flags, mode);
-    lane_note_other(fd);
     /* A session leader acquires a terminal by opening it. The supervisor did the open, so ask for it. */
     if (fd >= 0 && !(flags & O_NOCTTY) && strncmp(path, "/dev/pts/", strlen("/dev/pts/")) == 0) {
         raw_syscall(SYS_ioctl, fd, TIOCSCTTY, 0, 0, 0, 0);

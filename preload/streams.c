@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #include "preload/core/shim.h"
-#include "preload/lane/lane.h"
 #include "preload/open.h"
 
 DECLARE_NEXT(fopen);
@@ -32,17 +31,16 @@ static int flags_of(const char *mode) {
     return flags | (memchr(mode, 'x', length) ? O_EXCL : 0) | (memchr(mode, 'e', length) ? O_CLOEXEC : 0);
 }
 
-/*
- * Opens the file ourselves where that is the only way (the preload engine) or the faster one. Returns a
- * descriptor, -errno, or LANE_CLOSED if libc should open it.
- */
+enum { LEFT_TO_LIBC = -4096 };
+
+/* Opens the file where libc cannot (the preload engine), or finds it missing. A descriptor, -errno or the
+ * above. */
 static long open_without_libc(const char *path, int flags) {
     if (shim.socket) {
         int fd = shim_open(AT_FDCWD, path, flags, DEFFILEMODE);
         return fd < 0 ? -errno : fd;
     }
-    long fd = lane_open(AT_FDCWD, path, flags);
-    return fd == LANE_CLOSED && !(flags & O_CREAT) && is_missing(AT_FDCWD, path, true) ? -ENOENT : fd;
+    return !(flags & O_CREAT) && is_missing(AT_FDCWD, path, true) ? -ENOENT : LEFT_TO_LIBC;
 }
 
 static void *or_close(void *stream, int fd) {
@@ -103,8 +101,8 @@ EXPORT FILE *fopen(const char *path, const char *mode) {
     if (flags >= 0 && shim.socket && !suits_fdopen(mode)) {
         return open_through_null(path, flags, mode);
     }
-    long opened = flags < 0 || !suits_fdopen(mode) ? LANE_CLOSED : open_without_libc(path, flags);
-    if (opened != LANE_CLOSED) {
+    long opened = flags < 0 || !suits_fdopen(mode) ? LEFT_TO_LIBC : open_without_libc(path, flags);
+    if (opened != LEFT_TO_LIBC) {
         int fd = seek_if_appending(with_errno(opened), flags);
         return or_close(fd < 0 ? NULL : fdopen(fd, mode), fd);
     }
@@ -150,7 +148,7 @@ EXPORT FILE *freopen(const char *path, const char *mode, FILE *stream) {
 
 EXPORT DIR *opendir(const char *path) {
     long opened = open_without_libc(path, FOLDER_FLAGS);
-    if (opened != LANE_CLOSED) {
+    if (opened != LEFT_TO_LIBC) {
         int fd = with_errno(opened);
         return or_close(fd < 0 ? NULL : fdopendir(fd), fd);
     }
@@ -158,7 +156,6 @@ EXPORT DIR *opendir(const char *path) {
     do {
         folder = NEXT(opendir)(path);
     } while (!folder && errno == EINTR);
-    lane_note_other(folder ? dirfd(folder) : -1);
     return folder;
 }
 

@@ -89,7 +89,7 @@ end_to_end() {
 
 need_for_tests() {
     need "${BUILD_PACKAGES[@]}" libcriterion-dev python3-pytest python3-pytest-xdist python3-venv python3-pip python3-jsonschema \
-        git:git curl:curl openssl:openssl procps:ps tmux:tmux ripgrep:rg shfmt:shfmt strace:strace
+        git:git curl:curl openssl:openssl procps:ps tmux:tmux ripgrep:rg fd-find:fdfind shfmt:shfmt strace:strace
 }
 
 # unpack_arm64 FOLDER (download | install) PACKAGE...: with "install", their dependencies too. The host's apt is not touched.

@@ -5,6 +5,7 @@
 #include "supervisor/handover/request.h"
 #include "supervisor/launch/stand_in.h"
 #include "supervisor/launch/title.h"
+#include "supervisor/search/stand_in.h"
 
 static const struct {
     const char *name;
@@ -22,6 +23,9 @@ int main(int argc, char **argv) {
     }
     if (argc > 0 && strcmp(argv[0], STAND_IN_NAME) == 0) {
         return stand_in_main(argc, argv);
+    }
+    if (argc > 0 && strcmp(argv[0], SEARCH_STAND_IN_NAME) == 0) {
+        return search_stand_in_main(argc, argv);
     }
     for (size_t i = 0; argc > 1 && i < COUNT(COMMANDS); i++) {
         if (strcmp(argv[1], COMMANDS[i].name) == 0) {

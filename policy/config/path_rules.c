@@ -15,6 +15,7 @@ struct listing {
 static void add(struct listing *listing, struct path_rule rule, const struct pattern *pattern) {
     if (rule.action == ACTION_ASK && listing->policy->yolo) {
         rule.action = ACTION_ALLOW;
+        rule.is_lifted = true;
     }
     rule.pattern.shape = pattern->shape;
     for (size_t i = 0; i < pattern->count; i++) {

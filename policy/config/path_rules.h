@@ -16,6 +16,7 @@ struct path_rule {
     bool external; /* on external_directory, else on path */
     enum rule_role role;
     enum action action; /* after yolo */
+    bool is_lifted;     /* yolo has changed it */
     /* Every form is absolute or starts with a wildcard. Match real paths with form_matches. */
     struct pattern pattern;
 };

@@ -116,8 +116,8 @@ static const struct tool TOOLS[] = {
     {"alias unalias set shopt shift hash wait jobs bind complete compgen compopt umask ulimit", OPERANDS_NONE,
      .traits = TOOL_STATEFUL},
     {"enable fc history", OPERANDS_ANY, .traits = TOOL_STATEFUL},
-    {"printf test", OPERANDS_NONE, .traits = TOOL_VARIABLE_OPTION},
-    {"[", OPERANDS_NONE, .traits = TOOL_VARIABLE_OPTION | TOOL_MENTIONS_NOTHING},
+    {"printf test", .operands = OPERANDS_NONE},
+    {"[", OPERANDS_NONE, .traits = TOOL_MENTIONS_NOTHING},
 
     /* Programs whose arguments are only text */
     {"echo : true false pwd basename dirname tr expr seq sleep type kill pkill pgrep printenv "

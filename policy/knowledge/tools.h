@@ -54,7 +54,6 @@ enum {
     TOOL_LOADER = 1 << 5,            /* becomes the program without an exec */
     TOOL_WHOLE_OPTIONS = 1 << 6,     /* -abc is one option */
     TOOL_STATEFUL = 1 << 7,          /* a builtin that sets or evaluates something in the shell */
-    TOOL_VARIABLE_OPTION = 1 << 8,   /* a builtin that does so with -v or -R */
     TOOL_ENTERS = 1 << 9,            /* changes the directory */
     TOOL_LEADING_FILE = 1 << 10,     /* its leading operand is a path after all */
     TOOL_MENTIONS_NOTHING = 1 << 11, /* its text arguments are patterns or names, never paths */

@@ -38,36 +38,6 @@ static size_t add_command(struct analysis *analysis, const char *text, struct wo
     return analysis->script->command_count - 1;
 }
 
-static bool has_count_format(const char *format) {
-    while ((format = strchr(format, '%'))) {
-        format += 1 + strspn(format + 1, "#'-+ .*0123456789hjlLtz");
-        if (*format == 'n') {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* `printf -v` and `printf %n` assign, and `test -v` evaluates a subscript. A glob could supply any of them.
- */
-static bool may_name_variable(struct words words) {
-    for (size_t i = 1; i < words.count; i++) {
-        const struct word *word = &words.items[i];
-        if ((word->flags & WORD_GLOB) || starts_with(word->value, "-v") || starts_with(word->value, "-R") ||
-            has_count_format(word->value)) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static bool is_literal(const struct invocation *call) {
-    const struct word *program = &call->words.items[0];
-    return !(program->flags & WORD_COMPUTED) && !strchr("~%", program->value[0]) &&
-           !(call->tool->traits & TOOL_STATEFUL) &&
-           !((call->tool->traits & TOOL_VARIABLE_OPTION) && may_name_variable(call->words));
-}
-
 static void follow_effects(struct analysis *analysis, const struct invocation *call) {
     if (call->tool->traits & TOOL_ENTERS) {
         const struct argument *target = arguments_last(&call->arguments, ROLE_OPERAND);
@@ -96,7 +66,6 @@ void analyse_command(struct analysis *analysis, struct words words, const struct
                                   .input = input};
         call.standard &= !program[tool_name_length(program)];
         call.arguments = arguments_sort(analysis->arena, call.tool, words);
-        analysis->script->literal &= is_literal(&call);
         analyse_operands(analysis, &call);
         struct shell_command *command = &analysis->script->commands[index];
         command->path_count = analysis->script->path_count - command->first_path;
@@ -114,11 +83,10 @@ static const struct word *walk_redirects(struct analysis *analysis, const struct
     for (size_t i = 0; i < node->redirect_count; i++) {
         const struct redirect *redirect = &node->redirects[i];
         const struct word *target = &redirect->target;
-        analysis->script->has_globs |= (target->flags & WORD_GLOB) != 0;
         if (redirect->kind == REDIRECT_TEXT) {
             input = target;
         } else if (starts_with(target->value, "/dev/tcp/") || starts_with(target->value, "/dev/udp/")) {
-            analysis->script->literal = false; /* bash itself connects; the `network` rules judge that */
+            /* bash itself connects; the `network` rules judge that. */
             note_path(analysis, target->value, target->flags, USE_MENTION);
         } else if (redirect->kind != REDIRECT_DESCRIPTOR) {
             note_path(analysis, target->value, target->flags, access[redirect->kind] | USE_SURE);
@@ -134,7 +102,6 @@ static void walk_nameless(struct analysis *analysis, const struct node *node) {
         add_command(analysis, source_of(analysis, words), (struct words){0});
     }
     analysis->script->has_bare_redirect |= !words.count;
-    analysis->script->literal = false;
     for (size_t i = 0; i < words.count; i++) {
         note_assignment(analysis, words.items[i].value);
     }
@@ -143,9 +110,6 @@ static void walk_nameless(struct analysis *analysis, const struct node *node) {
 static void walk_own_words(struct analysis *analysis, const struct node *node) {
     const struct word *input = walk_redirects(analysis, node);
     struct words words = words_from((struct words){node->words, node->word_count}, node->assignment_count);
-    for (size_t i = 0; i < words.count; i++) {
-        analysis->script->has_globs |= (words.items[i].flags & WORD_GLOB) != 0;
-    }
     if (node->kind == NODE_COMMAND && words.count) {
         analyse_command(analysis, words, input);
     } else if (node->kind == NODE_COMMAND && node->length) {
@@ -186,14 +150,12 @@ bool analyse_text(struct analysis *analysis, const char *text) {
         return false;
     }
     struct syntax syntax = syntax_parse(analysis->arena, text, &analysis->budget);
-    analysis->script->literal &= syntax.plain;
     walk(analysis, syntax.root);
     return syntax.valid;
 }
 
 static struct analysis start(struct arena *arena, const struct shell_context *context, size_t length) {
     struct shell_script *script = arena_alloc(arena, sizeof *script);
-    script->literal = true;
     return (struct analysis){.arena = arena,
                              .context = context,
                              .script = script,

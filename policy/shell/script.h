@@ -47,15 +47,7 @@ struct shell_path {
 
 struct shell_script {
     bool parsed;
-    bool too_large; /* past a limit, and so not parsed */
-    /*
-     * Nothing in the text is computed or defined: only simple commands joined by lists, pipelines and
-     * redirects, with no assignment, no expansion other than globs and ~, and no substitution.
-     * No command is named by a glob, is a builtin that sets or evaluates anything but cd, or is a wrapper
-     * other than those that pass on their input, as find and xargs do.
-     */
-    bool literal;
-    bool has_globs;
+    bool too_large;                 /* past a limit, and so not parsed */
     bool has_bare_redirect;         /* one without a command, such as `> file` */
     struct shell_command *commands; /* wrappers and what they wrap alike */
     size_t command_count;

@@ -15,7 +15,6 @@ static struct outcome run_text(struct analysis *analysis, const char *text, unsi
     bool computed = flags & WORD_COMPUTED;
     size_t before = analysis->script->command_count;
     analysis->guessing |= computed;
-    analysis->script->literal &= !computed;
     analysis->inexact |= analysis->placeholder && strstr(text, analysis->placeholder);
     bool parsed = analyse_text(analysis, text);
     return (struct outcome){.started = analysis->script->command_count > before,
@@ -142,7 +141,6 @@ void analyse_wrapped(struct analysis *analysis, const struct invocation *call, s
     /* Where the wrapper is judged as any other command, what it starts only has to pass specific rules. */
     bool relied_on = from_options || (traits & (TOOL_TRANSPARENT | TOOL_FLOOR));
     struct analysis before = *analysis;
-    analysis->script->literal &= (traits & TOOL_FILLS) != 0;
     analysis->guessing |= !relied_on;
     analysis->inexact = false;
     prepare(analysis, call);

@@ -19,15 +19,14 @@ void (*shim_next(struct next *next))(void) {
     return function;
 }
 
-/* The sixth argument's register is cleared afterwards, or libc's next syscall could carry LANE_TAG too. */
 long raw_syscall(long number, long a, long b, long c, long d, long e, long f) {
 #if defined(__x86_64__)
     register long r10 __asm__("r10") = d;
     register long r8 __asm__("r8") = e;
     register long r9 __asm__("r9") = f;
-    __asm__ volatile("syscall; xor %%r9d, %%r9d"
-                     : "+a"(number), "+r"(r9)
-                     : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8)
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
                      : "rcx", "r11", "memory", "cc");
     return number;
 #else
@@ -38,10 +37,7 @@ long raw_syscall(long number, long a, long b, long c, long d, long e, long f) {
     register long x3 __asm__("x3") = d;
     register long x4 __asm__("x4") = e;
     register long x5 __asm__("x5") = f;
-    __asm__ volatile("svc 0; mov x5, xzr"
-                     : "+r"(x0), "+r"(x5)
-                     : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4)
-                     : "memory");
+    __asm__ volatile("svc 0" : "+r"(x0) : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5) : "memory");
     return x0;
 #endif
 }

@@ -4,24 +4,10 @@
 #include <errno.h>
 #include <stdint.h>
 
-/* In a sealed run, the filter passes a lane's call whose sixth argument is this. */
-#define LANE_TAG UINT64_C(0x6c616e652d746167)
-
 /* The shim sets this bit above the descriptor in a socket call. The kernel ignores it; the filter may not. */
 #define SOCKET_TAG (UINT64_C(1) << 40)
 /* Tells the shim to repeat a sendmsg in a child process, where no other thread can swap the descriptor. */
 #define SEND_FROM_CHILD EREMOTE
-
-/*
- * Set in a sealed run only. It lists where the policy plainly allows reading, as items that each end with
- * LANE_END: an item is a kind and a text.
- */
-#define LANE_VARIABLE "PERMWRAP_LANE"
-enum {
-    LANE_END = '\n',
-    LANE_TREE = '+',   /* a folder in which paths are allowed, unless another item matches */
-    LANE_EXCEPT = '-', /* a wildcard for real paths that must go to the supervisor */
-};
 
 /* Set for the preload engine only: the SOCK_SEQPACKET socket that takes one request per connection. */
 #define SOCKET_VARIABLE "PERMWRAP_SOCKET"

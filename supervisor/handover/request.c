@@ -45,7 +45,7 @@ static const char *const *strings_of(struct arena *arena, char kind, const char 
 }
 
 /* Arguments can be longer than a message, so they go in a file. */
-static int send_program(int setup, const struct handed_program *program) {
+int handover_send_program(int setup, const struct handed_program *program) {
     struct text text = {0};
     add_strings(&text, 'p', (const char *const[]){program->path, NULL});
     add_strings(&text, 'a', program->argv);
@@ -75,7 +75,7 @@ int handover_send(int session, pid_t pid, const struct handed_program *program,
     AUTO_FD int far_setup = -1;
     int result = open_pair(&control, &far_control);
     result = result < 0 ? result : open_pair(&setup, &far_setup);
-    result = result < 0 ? result : send_program(setup, program);
+    result = result < 0 ? result : handover_send_program(setup, program);
     result = result < 0 ? result : send_with(session, &pid, sizeof pid, far_control, far_setup);
     if (result == 0) {
         *ret_sockets = (struct handover_sockets){take_fd(&control), take_fd(&setup)};
@@ -131,7 +131,7 @@ static int receive_one(int setup, void *message, size_t size) {
     return fds[0];
 }
 
-static int receive_program(struct arena *arena, int setup, struct handed_program *ret_program) {
+int handover_receive_program(struct arena *arena, int setup, struct handed_program *ret_program) {
     AUTO_FD int file = receive_one(setup, &(char){0}, 1);
     char *bytes = NULL;
     size_t length = 0;
@@ -177,7 +177,7 @@ int handover_receive(struct arena *arena, int setup, int *kept, struct handed_pr
     struct arrival *arrivals = NULL;
     size_t count = 0;
     struct process_message message = {0};
-    int fd = receive_program(arena, setup, ret_program);
+    int fd = handover_receive_program(arena, setup, ret_program);
     while (fd >= 0 && (fd = receive_one(setup, &message, sizeof message)) >= 0 &&
            message.number != NUMBER_OF_LAST) {
         ARENA_PUSH(arena, arrivals, count, (struct arrival){fd, message.number});

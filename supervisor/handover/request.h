@@ -50,3 +50,7 @@ int handover_accept(int monitor, pid_t *ret_pid, struct handover_sockets *ret_so
  */
 int handover_receive(struct arena *arena, int setup, int *kept, struct handed_program *ret_program,
                      struct handed_state *ret_state);
+
+/* The program alone, as those send and receive it. */
+int handover_send_program(int setup, const struct handed_program *program);
+int handover_receive_program(struct arena *arena, int setup, struct handed_program *ret_program);

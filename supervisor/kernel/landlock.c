@@ -49,17 +49,17 @@ int landlock_create(struct landlock *landlock, int abi, bool no_hosts) {
     return 0;
 }
 
+bool landlock_grant_handle(const struct landlock *landlock, int handle, uint64_t rights) {
+    const struct landlock_path_beneath_attr rule = {rights & landlock->handled, handle};
+    return syscall(SYS_landlock_add_rule, landlock->fd, LANDLOCK_RULE_PATH_BENEATH, &rule, 0) == 0;
+}
+
 bool landlock_grant(const struct landlock *landlock, const char *real, uint64_t rights) {
     AUTO_FD int fd = handle_open(AT_FDCWD, real, 0, RESOLVE_NO_SYMLINKS);
-    if (fd < 0) {
-        return false;
+    if (fd >= 0 && !landlock_grant_handle(landlock, fd, rights)) {
+        landlock_grant_handle(landlock, fd, rights & FILE_RIGHTS); /* it is not a directory */
     }
-    struct landlock_path_beneath_attr rule = {rights & landlock->handled, fd};
-    if (syscall(SYS_landlock_add_rule, landlock->fd, LANDLOCK_RULE_PATH_BENEATH, &rule, 0) < 0) {
-        rule.allowed_access &= FILE_RIGHTS; /* it is not a directory */
-        syscall(SYS_landlock_add_rule, landlock->fd, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
-    }
-    return true;
+    return fd >= 0;
 }
 
 int landlock_enter(const struct landlock *landlock) {

@@ -48,5 +48,7 @@ int landlock_create(struct landlock *landlock, int abi, bool no_hosts);
 /* Grants rights on a real path and all below it. A path that is absent or a symlink grants nothing, and
  * yields false. */
 bool landlock_grant(const struct landlock *landlock, const char *real, uint64_t rights);
+/* The same for an open file. False if the rule is not taken. */
+bool landlock_grant_handle(const struct landlock *landlock, int handle, uint64_t rights);
 /* Confines the calling thread, and sets no_new_privs. */
 int landlock_enter(const struct landlock *landlock);

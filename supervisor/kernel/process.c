@@ -15,6 +15,7 @@
 
 #include "policy/base/file.h"
 #include "policy/base/text.h"
+#include "supervisor/kernel/apart.h"
 #include "supervisor/kernel/handle.h"
 
 enum {
@@ -228,7 +229,13 @@ static bool is_confined_by(pid_t start, pid_t wanted, const char *name) {
 }
 
 bool process_in_run(pid_t pid) {
-    return is_confined_by(pid, getpid(), NULL);
+    if (!is_confined_by(pid, getpid(), NULL)) {
+        return false;
+    }
+    struct arena arena = {0};
+    pid_t process = apart_any() ? process_of(&arena, pid) : pid;
+    arena_free(&arena);
+    return process && !apart_has(process);
 }
 
 bool process_descends_from(pid_t pid, const char *name) {

@@ -37,7 +37,7 @@ const struct syscall_row SYSCALL_ROWS[] = {
     {"open",         OP_OPEN,        "pfv",   .tests = {LACKS(1, O_PATH)}},
     {"openat",       OP_OPEN,        "dpfv",  .tests = {LACKS(2, O_PATH)}},
     {"creat",        OP_OPEN,        "pv",    .flags = O_CREAT | O_WRONLY | O_TRUNC},
-    {"openat2",      OP_OPENAT2,     "dpvv",  .lane = 1},
+    {"openat2",      OP_OPENAT2,     .signature = "dpvv"},
 
     {"mkdir",        OP_MKDIR,       .signature = "pv"},
     {"mkdirat",      OP_MKDIR,       .signature = "dpv"},
@@ -78,6 +78,7 @@ const struct syscall_row SYSCALL_ROWS[] = {
 
     {"execve",       OP_EXEC,        .signature = "pv"},
     {"execveat",     OP_EXEC,        .signature = "dpv-f"},
+    {"prctl",        OP_SEARCH,      .tests = {IS(0, SEARCH_OPTION)}},
 
     {"kill",              OP_KILL,  .signature = "vv"},
     {"prlimit64",         OP_REACH, "v",   .tests = {IS_NOT(0, 0), IS_NOT(2, 0)}},

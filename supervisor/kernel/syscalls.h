@@ -26,6 +26,7 @@ enum operation {
     OP_REMOVEXATTR,
     OP_SET_FLAGS,
     OP_EXEC,
+    OP_SEARCH,
     OP_KILL,
     OP_REACH, /* acts on the process that its first value names */
     OP_STAT_SOCKET,
@@ -52,12 +53,11 @@ enum operation {
 enum {
     RUN_PRIVILEGED = 1 << 0, /* its processes can change their ids */
     RUN_UNSCOPED = 1 << 1,   /* Landlock does not confine signals and abstract sockets */
-    RUN_SEALED = 1 << 2,     /* no foreign code runs, so tagged calls pass */
-    RUN_PRELOAD = 1 << 3,    /* there is no listener */
+    RUN_PRELOAD = 1 << 2,    /* there is no listener */
     RUN_DIRECT =
-        1 << 4, /* every host is allowed and Landlock guards Unix sockets: tagged socket calls pass */
-    RUN_NO_GETFD = 1 << 5, /* pidfd_getfd is refused, so the supervisor makes the sockets */
-    RUN_VARIANTS = 1 << 6,
+        1 << 3, /* every host is allowed and Landlock guards Unix sockets: tagged socket calls pass */
+    RUN_NO_GETFD = 1 << 4, /* pidfd_getfd is refused, so the supervisor makes the sockets */
+    RUN_VARIANTS = 1 << 5,
 };
 
 /* Holds if (args[index] & mask) == value; with no mask, if args[index] != value. */
@@ -76,11 +76,10 @@ struct syscall_row {
      * v a value and - nothing. A d without a p is the descriptor to act on.
      */
     char signature[8];
+    unsigned flags; /* that the call implies */
     struct argument_test tests[3];
-    unsigned flags;  /* that the call implies */
     unsigned only;   /* RUN_ facts that must all hold for the row to apply */
     unsigned unless; /* RUN_ facts that must all be absent */
-    unsigned char lane;
     int error;
     int number; /* for calls that older releases of libseccomp cannot name */
     char reason[72];
@@ -93,6 +92,9 @@ extern const char *const PASSED_SYSCALLS[];
 
 /* Both architectures share their numbers from FIRST_SHARED on. What lies past LAST_REVIEWED gets ENOSYS. */
 enum { SYSCALL_FIRST_SHARED = 424, SYSCALL_LAST_REVIEWED = 469 };
+
+/* A prctl that no kernel knows, by which the stand-in for a search asks for its socket. */
+enum { SEARCH_OPTION = 0x70777366 };
 
 /* A prctl that no kernel knows. Only the filter of a run answers it with PROBE_ERROR. */
 enum { PROBE_OPTION = 0x70777270, PROBE_ERROR = 130 };

@@ -119,14 +119,6 @@ static void grant_for_kernel_engine(const struct ruleset *ruleset, bool may_ask)
     }
 }
 
-static void grant_for_sealed_run(const struct ruleset *ruleset) {
-    static const char *const system[] = {"/usr", "/bin", "/lib", "/lib64"};
-    for (size_t i = 0; i < COUNT(system); i++) {
-        landlock_grant(ruleset->landlock, system[i], FS_RUN);
-    }
-    landlock_grant(ruleset->landlock, ruleset->places->project, FS_READ_FILE | FS_READ_DIR);
-}
-
 /* One tree that the preload engine grants for one access. */
 struct grant_walk {
     const struct ruleset *ruleset;
@@ -217,8 +209,6 @@ int landlock_rules_build(struct landlock *landlock, struct arena *arena, const s
     const struct ruleset ruleset = {landlock, arena, plan, policy_places(plan->policy)};
     if (plan->variant & RUN_PRELOAD) {
         grant_for_preload_engine(&ruleset);
-    } else if (plan->variant & RUN_SEALED) {
-        grant_for_sealed_run(&ruleset);
     } else {
         grant_for_kernel_engine(&ruleset, may_ask);
     }

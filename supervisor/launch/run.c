@@ -11,7 +11,6 @@
 #include "policy/base/path.h"
 #include "policy/base/table.h"
 #include "policy/base/text.h"
-#include "policy/decide/sealed.h"
 #include "preload/protocol/protocol.h"
 #include "supervisor/context/locate.h"
 #include "supervisor/kernel/filter.h"
@@ -19,7 +18,6 @@
 #include "supervisor/launch/environment.h"
 #include "supervisor/launch/gate.h"
 #include "supervisor/launch/host.h"
-#include "supervisor/launch/lane.h"
 #include "supervisor/launch/launch.h"
 #include "supervisor/launch/outside.h"
 #include "supervisor/launch/overlay.h"
@@ -154,12 +152,6 @@ static int prepare(struct run *run, struct error *error) {
     return 0;
 }
 
-/* Whether the shell gets just the text that was judged, and reads no start-up file. */
-static bool is_plain_shell(const struct run_request *request) {
-    return request->text && request->argv[1] && strcmp(request->argv[1], "-c") == 0 && request->argv[2] &&
-           strcmp(request->argv[2], request->text) == 0;
-}
-
 /* bash would read ~/.bashrc if its input is a socket, as an agent's often is, or if it runs under ssh. */
 static const char *const *without_bashrc(struct arena *arena, const char *const *argv) {
     const char **words = NULL;
@@ -183,32 +175,16 @@ static struct environment as_chosen_by_agent(const struct run *run, const struct
                : *environment;
 }
 
-static const char *lane_if_sealed(struct run *run, const struct shell_script *script,
-                                  const char *const *environment) {
-    const struct run_request *request = run->request;
-    const struct policy *policy = run->launch.plan.policy;
-    const struct places *places = policy_places(policy);
-    const char *first = NULL;
-    bool sealed = !run->options->no_shortcuts && run->options->engine == ENGINE_KERNEL &&
-                  !run->launch.plan.agent && (!request->text || is_plain_shell(request)) &&
-                  sealed_fits(&run->arena, places, script, environment) &&
-                  sealed_finds_system_program(&run->arena, places, program_of(request), environment, &first);
-    return sealed ? lane_describe(policy, &run->arena) : NULL;
-}
-
-static void plan_launch(struct run *run, const struct shell_script *script) {
+static void plan_launch(struct run *run) {
     struct launch *launch = &run->launch;
     const struct places *places = policy_places(launch->plan.policy);
     struct environment environment = environment_inherit(&run->arena, launch->plan.policy);
-    const char *lane = lane_if_sealed(run, script, as_chosen_by_agent(run, &environment).entries);
     if (launch->plan.agent) {
         overlay_keep_agents_own(&environment);
     } else {
         environment_hide_tokens(&environment, &launch->plan);
     }
-    if (!lane) {
-        environment_offer_proxy(&environment, launch->plan.network);
-    }
+    environment_offer_proxy(&environment, launch->plan.network);
     environment = as_chosen_by_agent(run, &environment);
     /* An agent keeps its own files in the usual places. */
     if (launch->plan.agent) {
@@ -217,10 +193,6 @@ static void plan_launch(struct run *run, const struct shell_script *script) {
         environment_redirect(&environment, places);
     }
     environment_load_shim(&environment, run->shim);
-    if (lane) {
-        launch->plan.variant |= RUN_SEALED;
-        environment_set(&environment, LANE_VARIABLE, lane);
-    }
     if (launch->plan.variant & RUN_PRELOAD) {
         launch->socket_path = arena_printf(&run->arena, "%s.%d", places->temp_dir, getpid());
         environment_set(&environment, SOCKET_VARIABLE, launch->socket_path);
@@ -271,7 +243,7 @@ int run_command(const struct options *options, const struct run_request *request
         return status;
     }
     if (!passed.outside.file) {
-        plan_launch(&run, passed.script);
+        plan_launch(&run);
     }
     if (request->masks_output &&
         masked_output_start(run.launch.plan.policy, run.launch.environment, &error) < 0) {

@@ -15,6 +15,7 @@
 
 #include "policy/base/file.h"
 #include "supervisor/journal/write/journal.h"
+#include "supervisor/kernel/apart.h"
 #include "supervisor/kernel/clock.h"
 #include "supervisor/kernel/process.h"
 #include "supervisor/launch/launch.h"
@@ -114,6 +115,7 @@ static bool reap_children(struct supervisor *supervisor) {
     pid_t pid = 0;
     while ((pid = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED | __WALL)) > 0) {
         if (pid != supervisor->command) {
+            apart_note_status(pid, status);
             continue;
         }
         stop_front_like(supervisor, status);

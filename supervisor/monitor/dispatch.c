@@ -14,6 +14,7 @@
 #include "supervisor/monitor/files/handlers.h"
 #include "supervisor/monitor/git/drafts.h"
 #include "supervisor/monitor/processes/handlers.h"
+#include "supervisor/monitor/search/route.h"
 #include "supervisor/monitor/sockets/calls/handlers.h"
 
 enum { MAX_ATTEMPTS = 100 };
@@ -43,6 +44,7 @@ static const struct {
     [OP_REMOVEXATTR] = {handle_xattr, NAMES_READ},
     [OP_SET_FLAGS] = {handle_set_flags, NAMES_READ},
     [OP_EXEC] = {handle_exec, NAMES_READ},
+    [OP_SEARCH] = {handle_search, NAMES_UNUSED},
     [OP_KILL] = {handle_kill, NAMES_UNUSED},
     [OP_REACH] = {handle_reach, NAMES_UNUSED},
     [OP_STAT_SOCKET] = {handle_stat_socket, NAMES_UNUSED},

@@ -1,18 +1,24 @@
 #include "supervisor/session/search_gate.h"
 
 #include <ctype.h>
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <fts.h>
+#include <linux/openat2.h>
 #include <string.h>
 
+#include "policy/base/file.h"
 #include "policy/base/json.h"
 #include "policy/base/table.h"
 #include "policy/base/text.h"
 #include "policy/decide/files/file.h"
 #include "policy/decide/offer.h"
 #include "policy/knowledge/agents.h"
+#include "supervisor/kernel/clock.h"
+#include "supervisor/kernel/handle.h"
 #include "supervisor/masks/opened_files.h"
 #include "supervisor/prompt/prompt.h"
+#include "supervisor/search/tree.h"
 
 enum { MOST_ENTRIES = 500000, MOST_NAMES = 200 };
 
@@ -103,19 +109,54 @@ static void block(struct search *search, const struct decision *decision) {
     search->protected_file = kept;
 }
 
+static bool is_wanted(const struct search *search, const char *name) {
+    return !search->wanted || fnmatch(search->wanted, name, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+}
+
 /* Returns false if what is below the entry need not be looked at. */
 static bool check_entry(struct search *search, struct arena *scratch, const FTSENT *entry) {
     bool is_folder = entry->fts_info == FTS_D;
     struct decision decision;
     if (entry->fts_level == 0 || entry->fts_info == FTS_DP || (is_folder && !search->can_exclude) ||
-        (search->wanted && fnmatch(search->wanted, entry->fts_name, FNM_EXTMATCH | FNM_CASEFOLD) != 0) ||
-        !is_protected(search, scratch, entry->fts_path, &decision)) {
+        !is_wanted(search, entry->fts_name) || !is_protected(search, scratch, entry->fts_path, &decision)) {
         return true;
     }
     if (!exclude(search, entry->fts_name)) {
         block(search, &decision);
     }
     return false;
+}
+
+static enum search_ruling check_suspect(void *context, const char *real, bool is_folder) {
+    struct search *search = context;
+    struct arena scratch = {0};
+    struct decision decision;
+    const char *name = path_basename(real);
+    bool is_found = !search->protected_file && (is_folder || is_wanted(search, name)) &&
+                    is_protected(search, &scratch, real, &decision);
+    if (is_found && !is_folder && !exclude(search, name)) {
+        block(search, &decision);
+    }
+    arena_free(&scratch);
+    return is_found && is_folder ? SEARCH_UNSURE : SEARCH_ALLOW;
+}
+
+/* In the project, the listings that searches keep spare most of the walk. False if it is needed after all. */
+static bool check_by_listings(struct search *search, const char *root) {
+    const struct judge *judge = search->judge;
+    const struct places *places = policy_places(judge->policy);
+    AUTO_FD int handle = handle_open(AT_FDCWD, root, O_DIRECTORY, RESOLVE_NO_SYMLINKS);
+    if (handle < 0 || !path_below(root, places->project) ||
+        (places->is_inside_run && places->is_inside_run())) {
+        return false;
+    }
+    struct survey survey = {.arena = judge->arena,
+                            .places = places,
+                            .suspects = suspects_of_project(judge->policy, judge->arena),
+                            .weigh = check_suspect,
+                            .context = search,
+                            .deadline_ms = now_ms() + MAX_SURVEY_MS};
+    return search_tree_survey(&(struct search_tree){.root = handle, .real = root}, &survey);
 }
 
 /* Search tools do not follow the symlinks that they meet, so every name that is walked here is real. */
@@ -157,7 +198,7 @@ struct search_verdict search_gate_judge(const struct judge *judge, const struct 
         struct file_facts facts = {.route = ROUTE_TOOL, .real = *root};
         file_facts_look(judge, &facts);
         decide_file(judge, &facts, ACCESS_READ, &search.root);
-        if (search.root.deciding.action != ACTION_DENY) {
+        if (search.root.deciding.action != ACTION_DENY && !check_by_listings(&search, *root)) {
             walk(&search, arena_strdup(judge->arena, *root));
         }
     }

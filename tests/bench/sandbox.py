@@ -31,6 +31,10 @@ BWRAP_ALONE = "bwrap --unshare-user --unshare-pid --ro-bind / / --dev /dev --pro
 TREE = """echo x > x.env; mkdir tree; for i in $(seq 12); do cp -r /usr/include/linux tree/$i; done
 tar cf t.tar tree/1 tree/2; git init -q -b one .; git add tree; git commit -qm one; git checkout -qb two
 find tree/1 tree/2 -type f -exec sed -i '1i// two' {} +; git commit -qam two; git gc -q"""
+HUGE = """git init -q .; echo node_modules > .gitignore; mkdir tree node_modules; echo x > node_modules/x.env
+for i in $(seq 120); do cp -r /usr/include/linux tree/$i; done
+for p in $(seq 2000); do printf 'node_modules/'$p'/%s\\n' lib lib/a lib/b test; done > folders; xargs mkdir -p < folders
+for f in 1 2 3 4 5 6; do sed "s|$|/$f.js|" folders | xargs touch; done"""
 SOURCES = """for i in $(seq 16); do printf '#include <%s.h>\\n' stdio stdlib string signal math sys/socket > $i.c; done
 echo 'all: $(patsubst %.c,%.o,$(wildcard *.c))' > Makefile"""
 PACKAGES = """for p in $(seq 12); do mkdir -p package/lib; echo '{"name":"p'$p'","version":"1.0.0"}' > package/package.json
@@ -63,11 +67,14 @@ ROWS = [
     Row("start, in a session", "true", runs=100, session=True),
     Row("start, large project", "true", TREE, runs=20),
     Row("grep -r", "grep -rc zzqq tree; true", TREE),
-    Row("grep -r, not sealed", "x=tree; grep -rc zzqq $x; true", TREE),
+    Row("grep -r, in a script", "sh -c 'grep -rc zzqq $0' tree; true", TREE),
     Row("grep -r, 1,000 rules", "grep -rc zzqq tree; true", TREE, rules=1000),
     Row("ripgrep", "rg -c zzqq tree; true", TREE, needs="rg"),
-    Row("ripgrep, not sealed", "x=tree; rg -c zzqq $x; true", TREE, needs="rg"),
-    Row("ripgrep, static", "./rg -c zzqq tree; true", TREE + '\ncp "$STATIC_RG" rg', needs="$STATIC_RG"),
+    Row("ripgrep, static", '"$STATIC_RG" -c zzqq tree; true', TREE, needs="$STATIC_RG"),
+    Row("find", "find tree -name zzqq", TREE, runs=15),
+    Row("grep -r, huge project", "grep -rc --exclude-dir=node_modules zzqq .; true", HUGE, runs=5),
+    Row("ripgrep, huge project", "rg -c zzqq; true", HUGE, runs=5, needs="rg"),
+    Row("ripgrep, huge, first time", "rg -c zzqq; true", HUGE, "rm -rf ~/.local/state/permwrap/searches", runs=3, needs="rg"),
     Row("find, xargs grep", "find tree -type f | xargs grep -c zzqq; true", TREE),
     Row("tar x", "tar xf t.tar -C out", TREE, "rm -rf out; mkdir out"),
     Row("rm -r", "rm -r out", TREE, "mkdir -p out; tar xf t.tar -C out"),
@@ -108,9 +115,10 @@ class Bench:
     def write_policy(self, rules: int) -> None:
         paths = {"*.env": "deny", **{(f"*.x{i}" if i % 2 else f"private/{i}/*"): "deny" for i in range(rules // 2)}}
         commands = {"*": "allow", **{f"tool{i} run *": "deny" for i in range(rules // 2)}}
+        outside = {"*": "ask", self.env["STATIC_RG"] or "/usr/bin/rg": "allow"}
         file = self.root / ".config/permwrap/config.json"
         file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(json.dumps({"permission": {**POLICY, "path": paths, "bash": commands}}))
+        file.write_text(json.dumps({"permission": {**POLICY, "path": paths, "bash": commands, "external_directory_read": outside}}))
 
     @contextlib.contextmanager
     def environment(self, row: Row, cwd: Path) -> Iterator[dict[str, str]]:
@@ -154,7 +162,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("permwrap", type=lambda name: os.path.abspath(name))
     parser.add_argument("only", nargs="?", default="", help="a regular expression for row names")
-    parser.add_argument("--static-rg", type=lambda name: os.path.abspath(name), help="a statically linked ripgrep")
+    parser.add_argument("--static-rg", type=lambda name: os.path.realpath(name), help="a statically linked ripgrep")
     args = parser.parse_args()
     print("| Work | Bare, ms | permwrap | bubblewrap |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory(dir="/var/tmp") as root:

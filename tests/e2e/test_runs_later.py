@@ -103,7 +103,6 @@ def test_a_named_script_cannot_be_swapped_or_hidden(world):
     world.write("home/project/tools/stop.sh", "true\n")
     for way in ("mv tools old", "rm tools/stop.sh", "chmod 0 .claude", "mv .claude old"):
         assert script(world, way).returncode != 0, way
-    # These are sealed runs.
     for typed in ("mkdir -p x/tools && touch x/tools/stop.sh && cp -r x/. .", "find tools -type f -exec rm {} +"):
         assert "stop.sh" in world.pw("--ask", "deny", "-c", typed).stderr
     assert read(world, "tools/stop.sh") == "true\n"

@@ -20,12 +20,6 @@ static void require(bool holds) {
     }
 }
 
-/* Only a wrapper that passes on its input, as xargs does, may be judged in a way of its own. */
-static bool may_be_literal(const struct shell_command *command) {
-    return command->argv[0] && ((tool_find(path_basename(command->argv[0]))->traits & TOOL_FILLS) ||
-                                (!command->floor && !command->specific_only));
-}
-
 static void check_command(const struct judge *judge, const struct shell_command *command) {
     const char *suggested = shell_suggest(judge->arena, command->text);
     require(strlen(suggested) <= strlen(command->text) + 1);
@@ -49,11 +43,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct ruling ruling = RULING_EMPTY;
     const struct shell_script *script = judge_shell(&judge, text, PROJECT, &ruling);
     require(ruling.deciding.surface);
-    require(script->parsed || (ruling.deciding.action != ACTION_ALLOW && !script->literal));
+    require(script->parsed || ruling.deciding.action != ACTION_ALLOW);
     for (size_t i = 0; i < script->command_count; i++) {
         const struct shell_command *command = &script->commands[i];
         require(strcmp(command->program, "rm") != 0 || ruling.deciding.action == ACTION_DENY);
-        require(!script->literal || may_be_literal(command));
         check_command(&judge, command);
     }
     free(text);

@@ -6,11 +6,9 @@ set_target_properties(hide_landlock PROPERTIES OUTPUT_NAME hide)
 add_library(full_tmp SHARED full_tmp.c)
 add_library(casefold SHARED casefold.c)
 add_executable(stream_modes stream_modes.c)
-add_executable(forge forge.c)
-target_link_options(forge PRIVATE -static)
 
 # No shim can be loaded into the static ones.
-foreach(name probe random_calls stress)
+foreach(name probe random_calls searcher stress)
   add_executable(${name} ${name}.c)
   target_link_libraries(${name} PRIVATE Threads::Threads -static)
 endforeach()

@@ -8,10 +8,6 @@
 
 static enum baseline_class class_in_proc(struct inquiry *inquiry) {
     const char *real = inquiry->facts->real;
-    /* Writing into a tool's memory would bring foreign code into a sealed run. */
-    if (inquiry->access == ACCESS_WRITE && ends_with(real, "/mem") && holds(inquiry, FACT_RUN_IS_SEALED)) {
-        return CLASS_FOREIGN;
-    }
     /* An agent's keys are in there, and it reads files for the model. */
     const struct agent_rights *rights = inquiry->judge->baseline->rights;
     if (rights && rights->profile && word_in(path_basename(real), "environ mem")) {

@@ -32,7 +32,6 @@ enum file_fact {
     FACT_OWN_TERMINAL = 1 << 13,
     FACT_OWN_PROCESS = 1 << 14,     /* it is below /proc/PID, for a process of this run */
     FACT_PROJECT_PROCESS = 1 << 15, /* the same, for a process of any run of this project */
-    FACT_RUN_IS_SEALED = 1 << 16,
     FACT_CALLER = 1 << 17, /* only as an unknown fact: the judge's `lineage` has not been looked up */
     FACT_IS_NEW = 1 << 28, /* the call is about to make it */
 

@@ -145,7 +145,6 @@ bool parse_compound(struct parser *parser, struct node *parent) {
     struct node *node = add_node(parser, parent, compound->kind);
     node->source = parser->at;
     parser->at = match(parser->at, compound->word);
-    parser->plain = false;
     parser->host = node;
     compound->parse(parser, node);
     node->length = parser->failed ? 0 : (size_t)(parser->at - node->source);

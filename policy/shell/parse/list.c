@@ -91,7 +91,6 @@ static void parse_simple(struct parser *parser, struct node *node) {
         expect_token(parser, ")");
         parse_function_body(parser, node);
     }
-    parser->plain &= !node->assignment_count;
 }
 
 static void skip_coprocess_name(struct parser *parser) {
@@ -113,7 +112,6 @@ static void parse_command(struct parser *parser, struct node *parent) {
     if (accept_word(parser, "coproc")) {
         parent = add_node(parser, parent, NODE_SEQUENCE);
         parent->subshell = true;
-        parser->plain = false;
         skip_coprocess_name(parser);
     }
     if (parse_compound(parser, parent)) {
@@ -154,7 +152,6 @@ static bool accept_pipe(struct parser *parser) {
 
 static void parse_pipeline(struct parser *parser, struct node *parent) {
     while (accept_word(parser, "!") || accept_time(parser)) {
-        parser->plain = false;
         if (strchr(";\n", skip_blanks(parser))) {
             return;
         }
@@ -210,9 +207,9 @@ struct syntax syntax_parse(struct arena *arena, const char *text, struct budget 
     struct text values = {0};
     struct node *root = arena_alloc(arena, sizeof *root);
     root->kind = NODE_SEQUENCE;
-    struct parser parser = {.arena = arena, .budget = budget, .at = text, .plain = true, .values = &values};
+    struct parser parser = {.arena = arena, .budget = budget, .at = text, .values = &values};
     parse_program(&parser, root);
     text_free(&values);
     bool valid = !parser.failed && !budget->exceeded;
-    return (struct syntax){.root = root, .valid = valid, .plain = valid && parser.plain};
+    return (struct syntax){.root = root, .valid = valid};
 }

@@ -14,7 +14,6 @@ struct parser {
     struct budget *budget;
     const char *at; /* after a failure, an empty string: every loop then ends by itself */
     bool failed;
-    bool plain;
     bool in_substitution;
     const char *timed;       /* where the command after a reserved `time` starts, until it is read */
     struct node *host;       /* takes the substitutions that are found */

@@ -71,9 +71,6 @@ bool parse_redirect(struct parser *parser, struct node *node) {
     if (!found) {
         return false;
     }
-    /* A {variable} is assigned the descriptor. An oddly spelled one has been read as the word before. */
-    parser->plain &=
-        *parser->at != '{' && !(node->word_count && node->words[node->word_count - 1].value[0] == '{');
     parser->at = match(at, found->token);
     parser->host = node;
     ARENA_PUSH(parser->arena, node->redirects, node->redirect_count, (struct redirect){.kind = found->kind});
@@ -152,7 +149,6 @@ static void read_heredoc(struct parser *parser, const struct heredoc *heredoc) {
     inner.host = heredoc->host;
     if (scan_expanded_text(&inner)) {
         target->flags = WORD_EXPANDS;
-        parser->plain = false;
     }
     if (inner.failed) {
         fail(parser);

@@ -70,7 +70,6 @@ void budget_leave(struct budget *budget);
 struct syntax {
     struct node *root; /* after an error, what came before it */
     bool valid;
-    bool plain; /* only lists, pipelines, redirects and simple commands of literal words and globs */
 };
 
 struct syntax syntax_parse(struct arena *arena, const char *text, struct budget *budget);

@@ -92,7 +92,6 @@ static unsigned scan_dollar(struct parser *parser) {
         keep(parser, 1);
         return 0;
     }
-    parser->plain = false; /* both forms depend on the locale */
     if (*next == '"') {
         parser->at = next;
     } else {
@@ -163,7 +162,6 @@ static bool scan_parenthesis(struct parser *parser, struct reading *word) {
     } else {
         return false;
     }
-    parser->plain = false;
     keep_since(parser, start);
     return true;
 }
@@ -261,6 +259,5 @@ struct word parse_word(struct parser *parser, enum word_place place) {
         result.flags = word.flags;
     }
     values->length = word.value_start;
-    parser->plain &= !(word.flags & (WORD_EXPANDS | WORD_BRACES));
     return result;
 }

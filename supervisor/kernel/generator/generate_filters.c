@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 #include "policy/base/text.h"
-#include "preload/protocol/protocol.h"
 #include "supervisor/kernel/generator/parser_calls.h"
+#include "supervisor/kernel/generator/searcher_calls.h"
 #include "supervisor/kernel/syscalls.h"
 
 #if defined(__x86_64__)
@@ -22,7 +22,7 @@ enum { LAST_OWN_NUMBER = 294 };
 #error "permwrap supports x86-64 and arm64"
 #endif
 
-enum { BINARY_TREE = 2, TAG_ARGUMENT = 5 };
+enum { BINARY_TREE = 2 };
 
 static void require(bool condition, const char *what, const char *name) {
     if (!condition) {
@@ -61,16 +61,13 @@ static void add_row(scmp_filter_ctx filter, const struct syscall_row *row, unsig
     if (action == SCMP_ACT_ALLOW || number_of(row) < 0) {
         return;
     }
-    struct scmp_arg_cmp tests[COUNT(row->tests) + 1];
+    struct scmp_arg_cmp tests[COUNT(row->tests)];
     unsigned count = 0;
     for (; count < COUNT(row->tests) && row->tests[count].position; count++) {
         const struct argument_test *test = &row->tests[count];
         unsigned index = test->position - 1U;
         tests[count] = test->mask ? (struct scmp_arg_cmp){index, SCMP_CMP_MASKED_EQ, test->mask, test->value}
                                   : (struct scmp_arg_cmp){index, SCMP_CMP_NE, test->value, 0};
-    }
-    if (row->lane && (variant & RUN_SEALED)) {
-        tests[count++] = (struct scmp_arg_cmp){TAG_ARGUMENT, SCMP_CMP_NE, LANE_TAG, 0};
     }
     require(seccomp_rule_add_array(filter, action, number_of(row), count, tests) == 0, "cannot add",
             row->name);
@@ -98,6 +95,14 @@ static void print_parser_filter(enum parser_kind parser) {
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(ENOSYS));
     require(filter && parser_calls_allow(filter, parser) == 0, "cannot set up", "a parser's filter");
     printf("static const struct sock_filter PARSER_%u[] = {\n", parser);
+    print_code(filter);
+}
+
+static void print_searcher_filter(bool with_openat2) {
+    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_KILL_PROCESS);
+    require(filter && searcher_calls_allow(filter, with_openat2) == 0, "cannot set up",
+            "a searcher's filter");
+    printf("static const struct sock_filter SEARCHER_%d[] = {\n", with_openat2);
     print_code(filter);
 }
 
@@ -167,6 +172,9 @@ int main(int argc, char **argv) {
     for (enum parser_kind parser = 0; parser < PARSERS; parser++) {
         print_parser_filter(parser);
     }
+    print_searcher_filter(false);
+    print_searcher_filter(true);
+    print_table("SEARCHER_FILTERS", "SEARCHER", 2);
     print_table("COMPILED_FILTERS", "FILTER", RUN_VARIANTS);
     print_table("PARSER_FILTERS", "PARSER", PARSERS);
     puts("const short SYSCALL_ROW_NUMBERS[] = {");

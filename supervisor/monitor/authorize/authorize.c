@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "policy/base/file.h"
+#include "policy/base/text.h"
 
 /* A move of a large tree may have an ask for each file. The rest come in a later prompt. */
 enum { MAX_ASKS = 256 };
@@ -100,6 +101,14 @@ int authorize(struct authorization *auth, const struct ruling *ruling, unsigned 
     struct answer answer = {0};
     if (prompter_recall(auth->plan->prompter, &question, &answer)) {
         return apply_answer(auth, &question, &answer);
+    }
+    /* Under a catch-all there would be nothing left to search. */
+    if ((how & AUTHORIZE_AS_SEARCH) && !same_text(deciding->pattern, "*")) {
+        note_decision(auth, (struct notice){.decision = *deciding,
+                                            .refused = true,
+                                            .answer = "quiet",
+                                            .outcome = "a search skips it unless it is named"});
+        return -EACCES;
     }
     for (size_t i = 0; i < ruling->ask_count && auth->ask_count < MAX_ASKS; i++) {
         ARENA_PUSH(auth->arena, auth->asks, auth->ask_count, ruling->asks[i]);

@@ -30,8 +30,9 @@ struct authorization authorization_for(const struct run_plan *plan, struct ances
 struct judge authorize_judge(struct authorization *auth);
 
 enum {
-    AUTHORIZE_QUIETLY = 1 << 0, /* never prompt, and name a refusal only if the command then fails */
-    AUTHORIZE_LOG_USE = 1 << 1, /* log it even if a rule allows it */
+    AUTHORIZE_QUIETLY = 1 << 0,   /* never prompt, and name a refusal only if the command then fails */
+    AUTHORIZE_LOG_USE = 1 << 1,   /* log it even if a rule allows it */
+    AUTHORIZE_AS_SEARCH = 1 << 2, /* a search has come across the file: skip it rather than prompt */
 };
 
 /* Returns 0, -EACCES or NEEDS_PROMPT. `how` holds the flags above. */

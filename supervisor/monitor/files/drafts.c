@@ -40,9 +40,8 @@ static bool has_dropped_ids(const struct call *call) {
 /* The guard's ask, if nothing else stands in the way of the write. The outcome tells of the file's content.
  */
 static const struct decision *ask_to_put_off(struct call *call, const struct target *file, int flags) {
-    /* A sealed run's next read would not wait for the draft. */
-    if ((flags & O_APPEND) || (flags & O_ACCMODE) == O_RDONLY || (call->plan->variant & RUN_SEALED) ||
-        has_dropped_ids(call) || call->shared->drafts->count >= MAX_DRAFTS) {
+    if ((flags & O_APPEND) || (flags & O_ACCMODE) == O_RDONLY || has_dropped_ids(call) ||
+        call->shared->drafts->count >= MAX_DRAFTS) {
         return NULL;
     }
     if (!is_project_code(call, file->real) || agent_settings_are_at(call->plan, file->real)) {

@@ -18,6 +18,7 @@
 #include "supervisor/monitor/paths/made.h"
 #include "supervisor/monitor/paths/permit.h"
 #include "supervisor/monitor/recording/recording.h"
+#include "supervisor/monitor/search/moves.h"
 
 enum { RENAME_FLAGS = RENAME_NOREPLACE | RENAME_EXCHANGE | RENAME_WHITEOUT };
 
@@ -266,6 +267,8 @@ long handle_rename(struct call *call) {
     /* Only now, since a refusal can quote the content. */
     result = result < 0 ? result : git_change_permit_move(&there, &from);
     result = result < 0 || !exchanges ? result : git_change_permit_move(&back, &to);
+    result = result < 0 ? result : search_make_way(call, &from, &to);
+    result = result < 0 || !exchanges ? result : search_make_way(call, &to, &from);
     long renamed = result < 0 ? result : rename_or_copy(call, &from, &to, &there, exchanges ? &back : NULL);
     if (renamed == 0) {
         made_note_name(call, &from.info, to.real);
@@ -334,6 +337,7 @@ long handle_link_call(struct call *call) {
     }
     struct git_change git = {0};
     result = is_doomed ? 0 : permit_link(call, &from, &to, &git);
+    result = result < 0 || is_doomed ? result : search_make_way(call, &from, &to);
     if (result == 0 && git.copies) {
         result = git_change_install(&git, RENAME_NOREPLACE, NULL);
         if (result == 0) {

@@ -93,8 +93,7 @@ struct file_facts facts_at_hand(struct call *call, const struct target *target, 
             (only_uses(call) ? FACT_ONLY_USED : 0U) | (target->as_settings_copy ? FACT_SETTINGS_COPY : 0U) |
             (call->row->operation == OP_CONNECT ? FACT_CONNECTS : 0U) |
             (stays_folder(call, target) ? FACT_IS_FOLDER : 0U) |
-            (!target->exists && target->parent >= 0 ? FACT_IS_NEW : 0U) |
-            (call->plan->variant & RUN_SEALED ? FACT_RUN_IS_SEALED : 0U),
+            (!target->exists && target->parent >= 0 ? FACT_IS_NEW : 0U),
         .unknown = (is_device ? FACT_OWN_TERMINAL : 0U) | FACT_OWN_PROCESS | FACT_PROJECT_PROCESS |
                    FACT_WORLD_READABLE | FACT_MADE_BY_RUN | FACT_CREATED_BY_RUN | FACT_TOOLS_NEED_IT |
                    FACT_CALLER,

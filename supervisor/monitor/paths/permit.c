@@ -8,6 +8,7 @@
 
 #include "policy/base/path.h"
 #include "policy/knowledge/guards/guards.h"
+#include "policy/knowledge/searchers.h"
 #include "supervisor/kernel/tree.h"
 #include "supervisor/masks/opened_files.h"
 #include "supervisor/monitor/paths/facts.h"
@@ -65,9 +66,23 @@ static int fails_anyway(const struct call *call, const struct target *target, un
                : 0;
 }
 
+/* Whether the caller is a searcher that has come across a file of the project. */
+static bool is_met_by_search(struct call *call, const struct target *target) {
+    const struct lineage *caller = caller_lineage(&call->auth.caller);
+    const struct operand *given = &call->args.first;
+    return (call->row->operation == OP_OPEN || call->row->operation == OP_OPENAT2) && caller &&
+           path_below(target->real, call->plan->places->project) &&
+           searcher_identify(caller->file, caller->argv) &&
+           (given->dirfd != AT_FDCWD || !searcher_was_given(caller->argv, given->path));
+}
+
 static int permit_one(struct call *call, const struct target *target, unsigned access) {
     const struct verdict verdict = permit_weigh(call, target, access);
     int doomed = verdict.ruling.deciding.action == ACTION_ALLOW ? 0 : fails_anyway(call, target, access);
+    if (!doomed && access == ACCESS_READ && verdict.ruling.deciding.action == ACTION_ASK && !verdict.quiet &&
+        is_met_by_search(call, target)) {
+        return authorize(&call->auth, &verdict.ruling, AUTHORIZE_AS_SEARCH);
+    }
     int result = doomed ? doomed : permit_verdict(call, &verdict);
     if (result == 0 && access == ACCESS_WRITE && verdict.external && made_was_copied(call, target->real)) {
         call_refuse(call, arena_printf(call->arena, "changing %s", target->real),

@@ -7,7 +7,6 @@
 
 #include "policy/base/file.h"
 #include "policy/base/text.h"
-#include "policy/decide/sealed.h"
 #include "supervisor/caches/caches.h"
 #include "supervisor/kernel/handle.h"
 #include "supervisor/kernel/process.h"
@@ -15,6 +14,7 @@
 #include "supervisor/monitor/processes/hand_over.h"
 #include "supervisor/monitor/processes/handlers.h"
 #include "supervisor/monitor/processes/waivers.h"
+#include "supervisor/monitor/search/route.h"
 
 enum { HEADER_SIZE = 256, MAX_INTERPRETERS = 4 };
 
@@ -95,11 +95,6 @@ static int permit_command(struct call *call, const struct stage *stage, struct r
 static int permit_stage(struct call *call, const struct stage *stage, struct ruling *passed) {
     const struct run_plan *plan = call->plan;
     bool is_typed_shell = plan->starts_shell && !call->shared->ancestry.command_started;
-    if ((plan->variant & RUN_SEALED) && !is_typed_shell && !sealed_may_run(stage->file.real, stage->argv)) {
-        call_refuse(call, arena_printf(call->arena, "running %s", stage->file.real),
-                    "the command named only simple system tools, and none of them should start it", false);
-        return -EACCES;
-    }
     int result = is_typed_shell ? 0 : permit_command(call, stage, passed);
     return authorize_goes_on(result) ? authorize_worse(result, permit(call, &stage->file, ACCESS_READ))
                                      : result;
@@ -166,6 +161,9 @@ long handle_exec(struct call *call) {
                                                      &stage.argv)) < 0) {
         return result;
     }
+    if (search_route_expects(call, &stage.file, stage.argv)) {
+        return CALL_PROCEED;
+    }
     long handed = call->plan->agent ? hand_over_exec(call, &stage.file, stage.argv) : 0;
     if (handed != 0) {
         return handed;
@@ -189,7 +187,6 @@ long handle_exec(struct call *call) {
     for (size_t i = 0; i < passed.ask_count; i++) {
         waiver_remember(call, &passed.asks[i], program);
     }
-    ancestry_release(&shared->ancestry, program);
     call_release_names(call);
     caches_fill_for(call->plan->policy, call->plan->baseline, record.file, record.argv);
     if (stage.file.real != record.file) {
@@ -200,5 +197,7 @@ long handle_exec(struct call *call) {
     if (!starts_with(record.file, "/usr/bin/") && !starts_with(record.file, "/usr/lib")) {
         locks_await_handovers(&shared->locks);
     }
+    search_route_exec(call, &stage.file, program);
+    ancestry_release(&shared->ancestry, program);
     return CALL_PROCEED;
 }

@@ -74,7 +74,7 @@ Test(facts, finding_them_out_late_changes_no_answer) {
         const char *folder = scratch_path(folders[(state >> 8) % COUNT(folders)]);
         const struct file_facts facts = {
             .real = path_join(&scratch.arena, folder, names[(state >> 14) % COUNT(names)]),
-            .holds = (state >> 16) & (COSTLY | FACT_ONLY_USED | FACT_RUN_IS_SEALED)};
+            .holds = (state >> 16) & (COSTLY | FACT_ONLY_USED)};
         unsigned access = state >> 31 ? ACCESS_READ : ACCESS_WRITE;
         struct ruling ruling = RULING_EMPTY;
         cr_assert_eq(decide_file(&judge, &facts, access, &ruling).needs, 0);

@@ -225,96 +225,6 @@ Test(script, directories) {
     check(examples, COUNT(examples), describe_paths);
 }
 
-Test(script, literal_text_computes_and_defines_nothing) {
-    static const char *const literal[] = {"find -exec ls {} + | xargs cat",
-                                          "grep -rn 'a $b' ~/src | head -5 > out 2>&1",
-                                          "cd a && ls *.c; cat \"b c\" &",
-                                          "cat <<'E'\n$(a)\nE",
-                                          "cat <<E\na \\$b\nE",
-                                          "find . -name '*.c' # $(a)",
-                                          "echo a=b {} $",
-                                          "printf '%s\\n' a",
-                                          "[ -f a ]"};
-    static const char *const other[] = {"A=1 ls",
-                                        "A=1",
-                                        ">a",
-                                        "ls $A",
-                                        "ls \"$(a)\"",
-                                        "ls `a`",
-                                        "ls <(a)",
-                                        "ls $((1))",
-                                        "ls $[1]",
-                                        "ls $\\\nA",
-                                        "ls {a,b}",
-                                        "ls {1..2}",
-                                        "ls {1.\\\n.2}",
-                                        "ls @(a)",
-                                        "ls $'a'",
-                                        "ls $\"a\"",
-                                        "ls >$A",
-                                        "ls <<<$A",
-                                        "cat <<E\n$A\nE",
-                                        "cat <<E\n`a`\nE",
-                                        "cat <<E\n$\\\nA\nE",
-                                        "ls {fd}>a",
-                                        "ls {a[0]}>a",
-                                        "ls {f\\\nd}>a",
-                                        "cat </dev/tcp/localhost/1",
-                                        "(ls)",
-                                        "{ ls; }",
-                                        "! ls",
-                                        "time ls",
-                                        "coproc ls",
-                                        "f() { ls; }",
-                                        "[[ a ]]",
-                                        "((1))",
-                                        "if a; then b; fi",
-                                        "l?",
-                                        "a[1]",
-                                        "~/a",
-                                        "%1",
-                                        "env ls",
-                                        "xargs env ls",
-                                        "parallel cat *.c ::: a",
-                                        "sh -c ls",
-                                        "find -exec env ls \\;",
-                                        "eval ls",
-                                        "'eval' ls",
-                                        "exec ls",
-                                        "command ls",
-                                        ". a",
-                                        "export A=1",
-                                        "read A",
-                                        "alias a=b",
-                                        "set -a",
-                                        "hash -p a ls",
-                                        "enable -f a b",
-                                        "trap a 0",
-                                        "printf -v A b",
-                                        "printf *",
-                                        "printf '%1n' A",
-                                        "test -v 'a[$(b)]'",
-                                        "[ -v a ]",
-                                        "ls '",
-                                        "A\\\n=1 ls",
-                                        "A+=1 ls"};
-    for (size_t i = 0; i < COUNT(literal); i++) {
-        cr_expect(analyse(literal[i])->literal, "%s", literal[i]);
-    }
-    for (size_t i = 0; i < COUNT(other); i++) {
-        cr_expect_not(analyse(other[i])->literal, "%s", other[i]);
-    }
-}
-
-Test(script, globs_are_noticed_outside_quotes) {
-    static const char *const globs[] = {"ls *",   "ls a?",   "ls [ab]",    "ls ['a']",
-                                        "cat <*", "ls >&a*", "ls; ls '*'*"};
-    for (size_t i = 0; i < COUNT(globs); i++) {
-        cr_expect(analyse(globs[i])->has_globs, "%s", globs[i]);
-    }
-    cr_expect_not(analyse("[ '*' = \\? ] \"[a]\" <<E\n*\nE")->has_globs);
-}
-
 static const char *repeat(const char *open, size_t count, const char *middle, const char *close) {
     char *text = arena_alloc(&arena, (strlen(open) + strlen(close)) * count + strlen(middle) + 1);
     char *end = text;
@@ -332,7 +242,7 @@ Test(script, nesting_is_read_up_to_the_limit_and_refused_past_it) {
     for (size_t i = 0; i < COUNT(pairs); i++) {
         cr_expect(analyse(repeat(pairs[i][0], 45, "b", pairs[i][1]))->parsed, "%s", pairs[i][0]);
         const struct shell_script *deep = analyse(repeat(pairs[i][0], 20000, "b", pairs[i][1]));
-        cr_expect(deep->too_large && !deep->parsed && !deep->literal, "%s", pairs[i][0]);
+        cr_expect(deep->too_large && !deep->parsed, "%s", pairs[i][0]);
     }
 }
 
@@ -348,7 +258,6 @@ Test(script, argv_is_never_expanded) {
     const struct shell_script *script = shell_analyse_argv(&arena, &(struct shell_context){0}, argv);
     cr_assert_eq(script->command_count, 2);
     cr_expect_str_eq(script->commands[1].text, "cat '$(a)' 'b c' '*'");
-    cr_expect_not(script->has_globs);
 }
 
 Test(script, payload) {
