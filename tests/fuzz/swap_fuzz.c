@@ -1,6 +1,6 @@
 /*
- * Reads any bytes as what a client sends the TLS helper: HTTP/1, HTTP/2, a ClientHello or a keystore. The token
- * must come out only where its use was reported, and how the bytes are split must not matter.
+ * Reads any bytes as what a client sends the TLS helper: HTTP/1, HTTP/2, a ClientHello or a keystore. The
+ * token must come out only where its use was reported, and how the bytes are split must not matter.
  */
 #include <stdint.h>
 #include <stdlib.h>
@@ -26,7 +26,8 @@ static bool count_use(void *uses, enum swap_event event, unsigned token) {
     return true;
 }
 
-static const char *pass(bool is_http2, const char *bytes, size_t size, size_t step, struct text *output, size_t *uses) {
+static const char *pass(bool is_http2, const char *bytes, size_t size, size_t step, struct text *output,
+                        size_t *uses) {
     struct swap swap = {.verified = "a.test", .report = count_use, .context = uses};
     struct http1 requests = {0};
     struct http2 frames = {.is_from_client = true};
@@ -47,14 +48,17 @@ static void check_requests(bool is_http2, const char *bytes, size_t size) {
     struct text outputs[3] = {{0}};
     size_t uses[3] = {0};
     const char *problem = pass(is_http2, bytes, size, size, &outputs[0], &uses[0]);
-    bool differs = problem != pass(is_http2, bytes, size, 1 + size % 7, &outputs[1], &uses[1]) || uses[0] != uses[1];
+    bool differs =
+        problem != pass(is_http2, bytes, size, 1 + size % 7, &outputs[1], &uses[1]) || uses[0] != uses[1];
     const char *sent = text_string(&outputs[0]);
-    bool leaks = !is_http2 && !uses[0] && memmem(sent, outputs[0].length, TOKEN, strlen(TOKEN)) && !memmem(bytes, size, "real", 4);
+    bool leaks = !is_http2 && !uses[0] && memmem(sent, outputs[0].length, TOKEN, strlen(TOKEN)) &&
+                 !memmem(bytes, size, "real", 4);
     if (differs || leaks) {
         abort();
     }
     /* What is passed on is well formed, unless it has grown past a limit. */
-    if (!problem && outputs[0].length < PROXY_MAX_HEAD / 2 && pass(is_http2, sent, outputs[0].length, size, &outputs[2], &uses[2])) {
+    if (!problem && outputs[0].length < PROXY_MAX_HEAD / 2 &&
+        pass(is_http2, sent, outputs[0].length, size, &outputs[2], &uses[2])) {
         abort();
     }
     for (size_t i = 0; i < COUNT(outputs); i++) {

@@ -28,8 +28,8 @@ struct attempt {
     size_t handle_count;
     bool knows_creator;
     bool has_callers_umask; /* which differs from the supervisor's */
-    bool holds_git;   /* the lock against folders becoming git directories, among its handles */
-    bool holds_names; /* the lock of that name */
+    bool holds_git;         /* the lock against folders becoming git directories, among its handles */
+    bool holds_names;       /* the lock of that name */
 };
 
 struct call {
