@@ -248,6 +248,9 @@ def test_resizing_suspending_and_interrupting(world, agent):
         send_message(screen)
         pid = eventually(lambda: (world.project / "pid").exists() and (world.project / "pid").read_text().strip(), 60)
 
+        if agent == "opencode":  # It takes two Escapes to stop a command. A Ctrl-C that came first would leave that running.
+            eventually(lambda: screen.keys("Escape") or time.sleep(0.3) or has_ended(pid), 60)
+
         def has_left():
             screen.keys("Escape")
             time.sleep(0.3)
