@@ -32,6 +32,9 @@ static struct {
 static void *work(void *unused) {
     struct shared *shared = &monitor.shared;
     struct worker worker = {.creator.entry = -1, .own_umask = unshare(CLONE_FS) == 0};
+    if (worker.own_umask) {
+        umask(shared->umask); /* the worker that started this one may have had a caller's just then */
+    }
     thread_step_back(); /* one that wakes only to tidy up must not push its caller off the CPU */
     bool goes_on = true;
     for (struct request request; goes_on && shared->channel.receive(&shared->channel, &request);) {
