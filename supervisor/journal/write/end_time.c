@@ -25,6 +25,8 @@ static struct {
 /* It has no thread of libc's to itself, so it makes only raw syscalls. */
 __attribute__((no_sanitize("address", "thread", "undefined"))) static int await_end(void *unused) {
     (void)unused;
+    /* If its group is stopped just as it leaves, nothing else would wake it. */
+    syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGCONT, 0, 0, 0);
     syscall(SYS_setsid);
     syscall(SYS_prctl, PR_SET_NAME, "permwrap-undo", 0, 0, 0);
     struct timespec now;
