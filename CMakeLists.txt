@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(permwrap VERSION 0.1.1 DESCRIPTION "A sandbox for the shell commands of coding agents" LANGUAGES C)
+project(permwrap VERSION 0.2.0 DESCRIPTION "A sandbox for coding agents" LANGUAGES C)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
