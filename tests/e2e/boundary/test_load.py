@@ -1,9 +1,6 @@
 """Many runs, stopped runs, deep trees and many waiting calls: each gets the right result, or a refusal that says why."""
 
-import os
-import signal
-import subprocess
-from pathlib import Path
+import time
 
 import pytest
 
@@ -12,37 +9,13 @@ from kinds import furnish, prepare, py, wrapper
 USER = "home/.config/permwrap/config.json"
 
 
-def family(pid):
-    pids = [pid]
-    for member in pids:
-        for task in Path(f"/proc/{member}/task").iterdir():
-            pids += map(int, (task / "children").read_text().split())
-    return pids
-
-
-def holds_a_write_lock(pids):
-    infos = [info for pid in pids for info in Path(f"/proc/{pid}/fdinfo").iterdir()]
-    return sum(info.read_text().count("OFDLCK ADVISORY  WRITE") for info in infos) == 2
-
-
 def stop_during_a_rename(world, first, second):
-    """Leaves a run stopped while it holds its locks."""
-    process = world.start([world.permwrap, "--", "perl", "-e",
-                           f'$| = 1; for (;;) {{ rename "{first}", "{second}"; rename "{second}", "{first}"; $n++ or print "on\\n" }}'])
-    process.stdout.readline()
-    pids = family(process.pid)
-    for _ in range(5000):
-        for pid in pids:
-            os.kill(pid, signal.SIGSTOP)
-        threads = [task for pid in pids[:2] for task in Path(f"/proc/{pid}/task").iterdir()]
-        while any(") T " not in (task / "stat").read_text() for task in threads):
-            pass
-        if holds_a_write_lock(pids):
-            return
-        for pid in pids:
-            os.kill(pid, signal.SIGCONT)
-        subprocess.run(["true"])
-    pytest.fail("it was never caught in a rename")
+    """Leaves a run stopped while it holds its locks: strace does not let the supervisor's rename return."""
+    process = world.start(["strace", "-fo", "/dev/null", "-P", first, "-e", "inject=/^rename:delay_exit=600s",
+                           world.permwrap, "--", "mv", first, second])
+    while not (world.project / second).exists():
+        assert process.poll() is None, process.stderr.read()
+        time.sleep(0.01)
 
 
 def test_a_stopped_run_holds_up_only_renames_of_its_own_names_and_not_for_ever(world):
