@@ -2,11 +2,9 @@
 #include "supervisor/journal/undo/undo.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/random.h>
 #include <unistd.h>
 
 #include "supervisor/commands/commands.h"
@@ -66,10 +64,8 @@ static void show_progress(size_t done, size_t total) {
 
 static struct run_label label_undo(void *context, struct arena *arena) {
     const struct journal_request *request = context;
-    uint64_t random = 0;
-    (void)!getrandom(&random, sizeof random, GRND_INSECURE);
     return (struct run_label){.kind = request->redo ? RUN_REDO : RUN_UNDO,
-                              .id = arena_printf(arena, "%012" PRIx64, random >> 16),
+                              .id = request->undo_id.text,
                               .command = request->redo ? "permwrap undo --redo" : "permwrap undo",
                               .targets = selection_targets(&request->selection, arena)};
 }
@@ -198,7 +194,7 @@ static int undo_selected(struct journal_request *request, bool is_rehearsal, boo
 static int run_undo(struct journal_request *request, bool is_rehearsal, bool force, char **operands,
                     struct error *error) {
     int result = request_prepare(request, operands, error);
-    if (result < 0) {
+    if (result < 0 || (result = run_id_make(&request->undo_id, error)) < 0) {
         return result;
     }
     signal(SIGXFSZ, SIG_IGN);

@@ -22,7 +22,7 @@
 struct audit {
     pthread_mutex_t lock;
     const char *project; /* "" without one */
-    char run[13];
+    struct run_id run;
     struct run_source source;
     struct timespec started;
     struct logfile log;
@@ -40,11 +40,21 @@ struct draft {
     struct arena *arena;
 };
 
-int audit_open_at(const struct places *places, const struct settings *settings, const char *syslog_socket,
-                  struct audit **ret_audit, struct error *error) {
+int run_id_make(struct run_id *ret_id, struct error *error) {
     uint64_t random = 0;
     if (getrandom(&random, sizeof random, GRND_INSECURE) < 0) {
         return error_set(error, -EIO, "cannot name the run: getrandom: %m");
+    }
+    snprintf(ret_id->text, sizeof ret_id->text, "%0*" PRIx64, RUN_ID_DIGITS,
+             random >> (64 - 4 * RUN_ID_DIGITS));
+    return 0;
+}
+
+int audit_open_at(const struct places *places, const struct settings *settings, const char *syslog_socket,
+                  struct audit **ret_audit, struct error *error) {
+    struct run_id run;
+    if (run_id_make(&run, error) < 0) {
+        return -EIO;
     }
     struct logfile log = {.path = places->log_file,
                           .max_bytes = settings->audit_max_bytes,
@@ -57,9 +67,9 @@ int audit_open_at(const struct places *places, const struct settings *settings, 
     struct audit *audit = must_realloc(NULL, sizeof *audit);
     *audit = (struct audit){.lock = PTHREAD_MUTEX_INITIALIZER,
                             .project = places->has_project ? places->project : "",
+                            .run = run,
                             .log = log,
                             .forward = {.socket_path = syslog_socket, .fd = -1}};
-    snprintf(audit->run, sizeof audit->run, "%012" PRIx64, random >> 16);
     clock_gettime(CLOCK_BOOTTIME, &audit->started);
     mask_learn_environment(&audit->masker, environ);
     *ret_audit = audit;
@@ -88,7 +98,7 @@ int audit_exec(struct audit *audit, const struct audit_record *record) {
 }
 
 const char *audit_run(const struct audit *audit) {
-    return audit->run;
+    return audit->run.text;
 }
 
 const char *audit_masked(struct audit *audit, struct arena *arena, const char *text) {
@@ -306,7 +316,7 @@ static char *compose(struct audit *audit, const struct audit_record *record,
                      const struct shell_script *script) {
     struct draft draft = {.json = cJSON_CreateObject(), .arena = &audit->scratch};
     add_time(draft.json);
-    cJSON_AddStringToObject(draft.json, "run", audit->run);
+    cJSON_AddStringToObject(draft.json, "run", audit->run.text);
     cJSON_AddStringToObject(draft.json, "event", EVENT_NAMES[record->event]);
     /*
      * The version, project and session are repeated in a run's first record in each log file, since the file

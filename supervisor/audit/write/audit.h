@@ -66,6 +66,15 @@ struct audit_record {
     bool has_unseen_text; /* exec only: if it starts `sh -c`, no record lists that text's commands yet */
 };
 
+enum { RUN_ID_DIGITS = 12 };
+
+struct run_id {
+    char text[RUN_ID_DIGITS + 1];
+};
+
+/* A random name for a run, or for an undo. */
+int run_id_make(struct run_id *ret_id, struct error *error);
+
 /* Opens the policy's log and names the run. It keeps descriptors open, above 2 and close-on-exec. */
 int audit_open(const struct policy *policy, struct audit **ret_audit, struct error *error);
 /* The same without a policy. The strings must outlive the log; `syslog_socket` is NULL for no copy. */

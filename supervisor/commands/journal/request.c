@@ -11,7 +11,7 @@
 #include "supervisor/kernel/filter.h"
 #include "supervisor/kernel/handle.h"
 
-enum { ID_DIGITS = 12, FEWEST_DIGITS = 4 };
+enum { FEWEST_DIGITS = 4 };
 
 static int locate_at(struct journal_request *request, const char *project, struct error *error) {
     request->options.project = project;
@@ -40,13 +40,13 @@ static int locate(struct journal_request *request, struct error *error) {
 
 static bool looks_like_id(const char *word) {
     size_t digits = strspn(word, "0123456789abcdef");
-    return !word[digits] && digits >= FEWEST_DIGITS && digits <= ID_DIGITS;
+    return !word[digits] && digits >= FEWEST_DIGITS && digits <= RUN_ID_DIGITS;
 }
 
 /* A whole id names its project too. */
 static int follow_run(struct journal_request *request, const char *id, struct error *error) {
     struct stored_runs runs = {0};
-    if (id && strlen(id) == ID_DIGITS && !request->options.project) {
+    if (id && strlen(id) == RUN_ID_DIGITS && !request->options.project) {
         store_list_all(&runs, &request->arena, request->places.journal_dir, id);
     }
     bool is_elsewhere = runs.count == 1 && runs.items->project[0] &&
@@ -70,7 +70,7 @@ static const char *real_operand(struct arena *arena, const char *cwd, const char
 
 static int take_operands(struct journal_request *request, char **operands, struct error *error) {
     if (operands[0] && looks_like_id(operands[0]) && !request->since && !request->session) {
-        bool is_whole = strlen(operands[0]) == ID_DIGITS && access(operands[0], F_OK) < 0;
+        bool is_whole = strlen(operands[0]) == RUN_ID_DIGITS && access(operands[0], F_OK) < 0;
         if (!is_whole && list_runs(request, error) < 0) {
             return -EIO;
         }

@@ -1,6 +1,7 @@
 /* What `changes` and `undo` share: which project, which runs and which paths the user means. */
 #pragma once
 
+#include "supervisor/audit/write/audit.h"
 #include "supervisor/context/options.h"
 #include "supervisor/journal/read/changes.h"
 
@@ -24,6 +25,7 @@ struct journal_request {
     const char *run;
     struct path_filter filter;
     struct selection selection;
+    struct run_id undo_id; /* under which an undo records its own changes */
 };
 
 /* Finds the project, and sorts the operands into a run and paths. Returns 0 or -errno. */
