@@ -69,7 +69,7 @@ static void mark(const struct scan *scan, const struct marked *in, const char *v
             length -= skip;
         }
     }
-    if (length > 0 && !secret_is_reference(value, length)) {
+    if (length > 0 && !secret_is_reference(value, length) && !secret_is_switch(value, length)) {
         memset(in->secret + (value - in->text), true, length);
         learn(scan->masker, value, length);
     }

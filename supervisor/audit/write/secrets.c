@@ -35,6 +35,10 @@ bool secret_name(const char *name, size_t length) {
         previous = last;
         last = word;
     }
+    /* log.showSignature and --skip-auth switch something on or off. */
+    if (previous && word_in(previous, "show hide skip require enable disable ignore without always")) {
+        return false;
+    }
     if (found) {
         return !word_in(last, "file path dir url uri name id stdin fd type limit count length size command "
                               "helper env ttl endpoint");
@@ -55,6 +59,14 @@ bool secret_is_reference(const char *value, size_t length) {
     }
     return length == 1 || value[1] == '(' ||
            strspn(value + 1, "{}_ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789") >= length - 1;
+}
+
+bool secret_is_switch(const char *value, size_t length) {
+    char word[sizeof "disabled"] = "";
+    for (size_t i = 0; length < sizeof word && i < length; i++) {
+        word[i] = (char)tolower((unsigned char)value[i]);
+    }
+    return word_in(word, "true false yes no on off 0 1 none null auto always never enabled disabled");
 }
 
 size_t secret_quoted_length(const char *content, char quote) {

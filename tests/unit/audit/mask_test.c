@@ -51,6 +51,7 @@ Test(mask, secrets_in_shell_text) {
         {"docker login -p abc; mkdir -p d", "docker login -p ***; mkdir -p d"},
         {"sshpass -p abc ssh -p 22 h", "sshpass -p *** ssh -p 22 h"},
         {"aws configure set aws_secret_access_key abc", "aws configure set aws_secret_access_key ***"},
+        {"VERIFY_TOKEN=abc SINGLE_USE_TOKEN=truer x", "VERIFY_TOKEN=*** SINGLE_USE_TOKEN=*** x"},
         {"java -Ddb.password=abc X", "java -Ddb.password=*** X"},
         {"cat <<E\nit's\npassword: abc\napiKey = \"d e\"\nE",
          "cat <<E\nit's\npassword: ***\napiKey = \"***\"\nE"},
@@ -78,6 +79,9 @@ Test(mask, ordinary_commands_stay_whole) {
         "grep -rn 'password=' src; grep \"token: \" file",
         "git clone ssh://git@host:22/x; curl http://host:80/a@b",
         "cat file | gh auth login --with-token; GIT_CONFIG_KEY_0=safe.directory curl http://h:$PORT/@a",
+        "git -c log.showSignature=false -c http.emptyAuth=True log --show-signature HEAD",
+        "git config log.showSignature true; tool --skip-auth run --use-token=no AUTH=0",
+        "docker run -e MYSQL_ALLOW_EMPTY_PASSWORD=yes -e REQUIRE_AUTH=optional x",
         "npm_config_cache_folder_name=x pip install scikit-learn task-0123456789abcdef0123",
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
