@@ -95,6 +95,23 @@ int plan_plugin_text(struct arena *arena, const struct plan *plan, const char **
     return 0;
 }
 
+bool plan_plugin_is_outdated(struct arena *arena, const struct plan *plan) {
+    char *copy = NULL;
+    const char *wanted = NULL;
+    return plan->plugin && file_read(arena, plan->plugin, PLUGIN_LIMIT, &copy, NULL) == 0 &&
+           starts_with(copy, PLUGIN_MARK) && strstr(copy, as_json(arena, plan->program)) &&
+           plan_plugin_text(arena, plan, &wanted, &(struct error){""}) == 0 && !same_text(copy, wanted);
+}
+
+int plan_write_plugin(struct arena *arena, const struct plan *plan, struct error *error) {
+    const char *text = NULL;
+    int result = plan_plugin_text(arena, plan, &text, error);
+    if (result == 0 && (result = file_replace(plan->plugin, text, strlen(text), 0644)) < 0) {
+        return error_set(error, -EIO, "cannot write %s: %s", plan->plugin, strerror(-result));
+    }
+    return result;
+}
+
 /*
  * A hook group counts as ours only while our hook is its only one. If the user has added others, it is left
  * alone.

@@ -5,6 +5,9 @@
 #include "policy/knowledge/agents.h"
 #include "supervisor/agents/edit.h"
 
+/* How the copy of a plugin begins. */
+#define PLUGIN_MARK "// Installed by `permwrap setup"
+
 /* A member of the agent's settings. */
 struct wanted {
     const char *keys[3];
@@ -29,6 +32,9 @@ struct plan plan_for(struct arena *arena, const struct places *places, const str
 /* The text that the plugin must have. */
 int plan_plugin_text(struct arena *arena, const struct plan *plan, const char **ret_text,
                      struct error *error);
+/* Whether the agent has a copy of the plugin that leads to this permwrap, but is from another release. */
+bool plan_plugin_is_outdated(struct arena *arena, const struct plan *plan);
+int plan_write_plugin(struct arena *arena, const struct plan *plan, struct error *error);
 
 /* What the settings hold in a wanted member's place, or NULL. In a list, that is a hook of permwrap's. */
 const char *plan_current(const struct plan *plan, const struct settings_file *file,

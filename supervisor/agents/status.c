@@ -92,28 +92,36 @@ static const char *find_codex_problem(struct arena *arena, const struct plan *pl
     return NULL;
 }
 
-/* Returns the first part of the plan that is not met, or NULL. */
-static const char *find_unmet_part(struct arena *arena, const struct plan *plan,
-                                   const struct settings_file *file, bool *ret_touched) {
-    const char *problem = NULL;
-    for (size_t i = 0; i < plan->wanted_count; i++) {
-        const char *current = plan_current(plan, file, &plan->wanted[i]);
-        *ret_touched |= current && strstr(current, "permwrap");
-        if (!plan_is_met(&plan->wanted[i], current)) {
-            problem = arena_printf(arena, "%s in %s does not lead to this permwrap", plan->wanted[i].name,
-                                   file->path);
+/* How an agent's files compare with its plan. */
+struct comparison {
+    const char *unmet; /* a part without which the agent is not wrapped, or NULL */
+    bool is_touched;   /* they name a permwrap */
+    bool is_outdated;  /* they hold what an earlier release set up: no hook for results, or its plugin */
+};
+
+static struct comparison compare(struct arena *arena, const struct plan *plan,
+                                 const struct settings_file *file) {
+    struct comparison found = {.is_outdated = plan_plugin_is_outdated(arena, plan)};
+    for (const struct wanted *wanted = plan->wanted; wanted < plan->wanted + plan->wanted_count; wanted++) {
+        const char *current = plan_current(plan, file, wanted);
+        found.is_touched |= current && strstr(current, "permwrap");
+        if (!current && wanted->in_list && same_text(wanted->keys[1], plan->agent->result_event)) {
+            found.is_outdated = true;
+        } else if (!plan_is_met(wanted, current)) {
+            found.unmet =
+                arena_printf(arena, "%s in %s does not lead to this permwrap", wanted->name, file->path);
         }
     }
     char *copy = NULL;
     const char *wanted = NULL;
     if (plan->plugin) {
-        *ret_touched |= file_read(arena, plan->plugin, FILE_LIMIT, &copy, NULL) == 0;
+        found.is_touched |= file_read(arena, plan->plugin, FILE_LIMIT, &copy, NULL) == 0;
         plan_plugin_text(arena, plan, &wanted, &(struct error){""});
-        problem = copy && same_text(copy, wanted)
-                      ? problem
-                      : arena_printf(arena, "%s is missing or stale", plan->plugin);
+        if (!found.is_outdated && !(copy && same_text(copy, wanted))) {
+            found.unmet = arena_printf(arena, "%s is missing or stale", plan->plugin);
+        }
     }
-    return problem;
+    return found;
 }
 
 static enum wrapping examine(struct arena *arena, const struct places *places, const struct agent *agent,
@@ -129,19 +137,26 @@ static enum wrapping examine(struct arena *arena, const struct places *places, c
         text_addf(detail, "not wrapped: %s", error.text);
         return WRAPPING_BROKEN;
     }
-    bool touched = false;
-    const char *problem = find_unmet_part(arena, &plan, &file, &touched);
-    if (problem) {
-        text_addf(detail, "not wrapped%s%s; run `permwrap setup %s`", touched ? ": " : "",
-                  touched ? problem : "", agent->name);
-        return touched ? WRAPPING_BROKEN : WRAPPING_NOT_SET_UP;
+    const struct comparison found = compare(arena, &plan, &file);
+    if (found.unmet) {
+        text_addf(detail, "not wrapped%s%s; run `permwrap setup %s`", found.is_touched ? ": " : "",
+                  found.is_touched ? found.unmet : "", agent->name);
+        return found.is_touched ? WRAPPING_BROKEN : WRAPPING_NOT_SET_UP;
     }
     const char *note = "";
-    problem = agent->id == AGENT_CODEX ? find_codex_problem(arena, &plan, &file, &note)
-                                       : find_switch(arena, &plan, places);
+    const char *problem = agent->id == AGENT_CODEX ? find_codex_problem(arena, &plan, &file, &note)
+                                                   : find_switch(arena, &plan, places);
     if (!problem && agent->id == AGENT_GEMINI && !gemini_trusts(arena, plan.folder, places->cwd)) {
         text_add(detail, "wrapped only in the folders that it trusts, and so not wrapped in this one");
         return WRAPPING_NOT_HERE;
+    }
+    if (!problem && found.is_outdated) {
+        text_addf(
+            detail,
+            "wrapped, but set up by another release, so secrets in its tools' results may not be masked; "
+            "run `permwrap setup %s`",
+            agent->name);
+        return WRAPPING_BROKEN;
     }
     text_addf(detail, "%swrapped%s%s", problem ? "not " : "", problem ? ": " : "", problem ? problem : note);
     return problem ? WRAPPING_BROKEN : WRAPPING_WHOLE;

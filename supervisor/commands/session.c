@@ -12,6 +12,7 @@
 #include "policy/base/argv.h"
 #include "policy/base/path.h"
 #include "supervisor/agents/claude.h"
+#include "supervisor/agents/plan.h"
 #include "supervisor/agents/status.h"
 #include "supervisor/commands/commands.h"
 #include "supervisor/confine/confine.h"
@@ -125,6 +126,21 @@ static int run_unconfined(struct arena *arena, struct session *session, char **a
     return result < 0 ? result : run_agent(argv, &awaited, &original);
 }
 
+/* The agent loads the copy that `setup` made in place of the launch's own, and an old one masks nothing. */
+static int renew_plugin(struct arena *arena, const struct places *places, const char *program,
+                        struct error *error) {
+    const struct agent *agent = agent_named(path_basename(program));
+    const struct plan plan = agent ? plan_for(arena, places, agent) : (struct plan){0};
+    if (!plan_plugin_is_outdated(arena, &plan)) {
+        return 0;
+    }
+    int result = plan_write_plugin(arena, &plan, error);
+    if (result == 0) {
+        report("updated %s, which another release had set up", plan.plugin);
+    }
+    return result;
+}
+
 static int run_confined(struct arena *arena, struct launch *launch, char **argv, struct error *error) {
     /* As the session hands them to any run, since their paths must hold in every directory. */
     struct options options = {0};
@@ -134,6 +150,7 @@ static int run_confined(struct arena *arena, struct launch *launch, char **argv,
                                       .hook = command_hook,
                                       .serve = command_serve};
     int result = session_options_read(arena, &options, getenv(OPTIONS_VARIABLE), error);
+    result = result < 0 ? result : renew_plugin(arena, confinement.places, argv[0], error);
     result = result < 0 ? result : confine_prepare(&confinement, arena, error);
     if (result == -ENOENT) {
         report("%s", error->text);

@@ -22,7 +22,6 @@ static const char USAGE[] =
 enum { FILE_LIMIT = 1 << 20 };
 
 static const char *const ROOT[] = {NULL};
-static const char PLUGIN_MARK[] = "// Installed by `permwrap setup";
 
 struct setup {
     struct arena *arena;
@@ -91,9 +90,8 @@ static int apply_plugin(struct setup *setup, struct error *error) {
     if (same_text(current, text)) {
         return 0;
     }
-    errno = -file_replace(setup->plan.plugin, text, strlen(text), 0644);
-    if (errno) {
-        return error_set(error, -EIO, "cannot write %s: %m", setup->plan.plugin);
+    if (plan_write_plugin(setup->arena, &setup->plan, error) < 0) {
+        return -EIO;
     }
     say(setup, setup->plan.plugin, current ? "updated" : "created", NULL, NULL);
     return 0;

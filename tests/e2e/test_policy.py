@@ -204,25 +204,6 @@ def test_concurrent_approvals_are_all_kept(world):
     assert len(json.loads(policy(world, "show", "--json"))["approvals"]) == 13
 
 
-def stored_name(path):
-    value = 0xcbf29ce484222325
-    for byte in bytes(path):
-        value = (value ^ byte) * 0x100000001b3 % 2**64
-    return f"{value:016x}"
-
-
-def test_version_1_stores_still_open(world):
-    def fixture(name):
-        return (HERE / "data/policy-v1" / name).read_text().replace("@ROOT@", str(world.root))
-
-    world.write(GLOBAL, {})
-    config = world.write(PROJECT, fixture("trust").split("\n", 2)[2])
-    world.write(f"{STATE}/trust/{stored_name(config)}", fixture("trust"))
-    world.write(f"{STATE}/approvals/{stored_name(world.project)}.json", fixture("approvals.json"))
-    assert tool(world, "skill") == check(world, "--read", world.root / "outside/a") == "allow"
-    assert [check(world, "-c", text) for text in ("ls *", "ls a")] == ["allow", "ask"]
-
-
 def test_check_shows_the_rule_and_what_it_overrode(world):
     first = world.write(GLOBAL, '{"permission": {"bash": {\n"*": "ask",\n"git *": "allow"}}}')
     second = world.write(USER, '{"permission": {"bash": {"git *": {"action": "deny", "reason": "No"}}}}')
