@@ -7,8 +7,10 @@
 #include <sys/eventfd.h>
 
 #include "policy/base/file.h"
+#include "policy/base/path.h"
 #include "policy/config/approvals.h"
 #include "policy/decide/offer.h"
+#include "policy/knowledge/agents.h"
 #include "supervisor/prompt/asker.h"
 #include "supervisor/prompt/channel.h"
 #include "supervisor/prompt/terminal.h"
@@ -100,6 +102,15 @@ static void format_answer(const struct reply *reply, size_t refused, struct answ
     }
 }
 
+/* A known agent's arguments are mostly those that permwrap has added, and tell the user nothing. */
+static void shorten_agent(struct prompt *prompt, struct arena *arena) {
+    const char *name = path_basename(arena_strndup(arena, prompt->command, strcspn(prompt->command, " ")));
+    if (agent_named(name)) {
+        prompt->command = arena_printf(arena, "%s itself", name);
+        prompt->argv = NULL;
+    }
+}
+
 static struct prompt build_prompt(const struct prompter *prompter, const struct question *question,
                                   struct arena *arena) {
     const struct places *places = policy_places(prompter->policy);
@@ -112,6 +123,9 @@ static struct prompt build_prompt(const struct prompter *prompter, const struct 
         .project = places->project,
         .cwd = places->cwd,
     };
+    if (prompter->role == PROMPTER_FOR_AGENT) {
+        shorten_agent(&prompt, arena);
+    }
     for (size_t i = 0; i < question->count; i++) {
         prompt.asks[i].decision = question->asks[i];
         prompt.asks[i].covered = prompter->role != PROMPTER_FOR_COMMAND &&
@@ -250,6 +264,9 @@ static struct reply put_to_human(void *context, struct prompt *prompt, const str
 }
 
 void prompter_ask(struct prompter *prompter, const struct question *question, struct answer *answer) {
+    for (size_t i = 0; prompter->role == PROMPTER_FOR_COMMAND && !question->pid && i < question->count; i++) {
+        tool_grants_note_named(&question->asks[i]);
+    }
     if (prompter_recall(prompter, question, answer)) {
         return;
     }

@@ -10,11 +10,11 @@
 #include "policy/base/text.h"
 #include "supervisor/kernel/clock.h"
 
-enum { GRANT_DRAFT = ACCESS_CONNECT << 1 };
+enum { GRANT_DRAFT = ACCESS_CONNECT << 1, NOTE_NAMED = GRANT_DRAFT << 1 };
 
 struct tool_grant {
     long until_ms;
-    unsigned access; /* or GRANT_DRAFT */
+    unsigned access; /* or one of the above */
     uint64_t rule;
     char path[PATH_MAX];
 };
@@ -90,6 +90,12 @@ void tool_grants_note_call(const char *summary) {
     }
 }
 
+void tool_grants_note_named(const struct decision *ask) {
+    if (is_about_file(ask) && ask->access == ACCESS_READ) {
+        add(NOTE_NAMED, 0, ask->value);
+    }
+}
+
 /* Agents write NAME.tmp.123 or .NAME.123.tmp, and rename it. */
 static bool is_draft_of(const char *draft, const char *file) {
     const char *name = path_basename(file);
@@ -145,4 +151,12 @@ static bool mentions(const struct tool_grant *grant, const struct decision *host
 
 bool tool_grants_mention(const char *host) {
     return any(ACCESS_CONNECT, mentions, &(struct decision){.value = host});
+}
+
+static bool is_same_value(const struct tool_grant *grant, const struct decision *ask) {
+    return strcmp(grant->path, ask->value) == 0;
+}
+
+bool tool_grants_was_named(const struct decision *ask) {
+    return ask->access == ACCESS_READ && any(NOTE_NAMED, is_same_value, ask);
 }

@@ -22,3 +22,6 @@ void tool_grants_add_file(const char *real);
 /* These grant nothing. They tell a host that a tool wants from one that the agent calls by habit. */
 void tool_grants_note_call(const char *summary);
 bool tool_grants_mention(const char *host);
+/* Nor do these. They tell whether a command has just asked to read a file that its text names. */
+void tool_grants_note_named(const struct decision *ask);
+bool tool_grants_was_named(const struct decision *ask);

@@ -184,6 +184,7 @@ static const struct profile PROFILES[AGENT_COUNT] = {
                                 ".claude/agents .claude/commands .mcp.json",
             .probes = COMMON_PROBES
             " ~/.local/share/applications* ~/.claude/plugins/*.lock ~/.bashrc ~/.zshrc %c/fish/config.fish",
+            .reads_again = true,
             .hosts = ANTHROPIC_HOSTS " mcp-proxy.anthropic.com",
             .host_variables = "ANTHROPIC_BASE_URL ANTHROPIC_BEDROCK_BASE_URL ANTHROPIC_VERTEX_BASE_URL "
                               "ANTHROPIC_FOUNDRY_BASE_URL",

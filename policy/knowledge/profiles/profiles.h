@@ -58,6 +58,7 @@ struct profile {
     /* NULL, or NULL-terminated lists that go before the user's arguments. */
     const char *const *arguments;
     const char *const *hook_arguments; /* unless its own files name permwrap's hook */
+    bool reads_again;                  /* after a command such as `cat FILE`, it reads that file itself */
     bool indexes_project; /* it reads every file there as it starts, so only its tools ask about one */
 };
 

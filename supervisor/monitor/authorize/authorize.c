@@ -7,6 +7,8 @@
 
 #include "policy/base/file.h"
 #include "policy/base/text.h"
+#include "policy/knowledge/profiles/rights.h"
+#include "supervisor/prompt/tool_grants.h"
 
 /* A move of a large tree may have an ask for each file. The rest come in a later prompt. */
 enum { MAX_ASKS = 256 };
@@ -79,6 +81,13 @@ static int apply_answer(struct authorization *auth, const struct question *quest
     return 0;
 }
 
+/* The user has just decided about that file for the command, and the agent does without it. */
+static bool is_agent_reading_again(const struct authorization *auth, const struct decision *decision) {
+    const struct agent_rights *rights = auth->plan->baseline->rights;
+    return decision->action == ACTION_ASK && rights && rights->profile && rights->profile->reads_again &&
+           tool_grants_was_named(decision);
+}
+
 int authorize(struct authorization *auth, const struct ruling *ruling, unsigned how) {
     const struct decision *deciding = &ruling->deciding;
     if (deciding->action == ACTION_ALLOW) {
@@ -87,7 +96,7 @@ int authorize(struct authorization *auth, const struct ruling *ruling, unsigned 
         }
         return 0;
     }
-    bool quiet = how & AUTHORIZE_QUIETLY;
+    bool quiet = (how & AUTHORIZE_QUIETLY) || is_agent_reading_again(auth, deciding);
     if (deciding->action == ACTION_DENY || (quiet && !authorize_is_approved(auth, ruling))) {
         bool asks = deciding->action == ACTION_ASK;
         note_decision(auth, (struct notice){.decision = *deciding,
