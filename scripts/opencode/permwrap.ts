@@ -21,6 +21,8 @@ interface Settings {
 
 interface Part {
   id: string;
+  text?: string;
+  synthetic?: boolean;
   state?: { error?: string };
 }
 
@@ -30,6 +32,7 @@ interface Hooks {
   "shell.env": (call: { callID?: string }, output: { env: Record<string, string> }) => void;
   "tool.execute.before": (call: { tool: string }, output: { args: Arguments }) => Promise<void>;
   "tool.execute.after": (call: { tool: string }, result: { output?: string; content?: unknown }) => Promise<void>;
+  "chat.message": (call: unknown, output: { parts: Part[] }) => Promise<void>;
   "experimental.chat.messages.transform": (call: unknown, output: { messages: { parts: Part[] }[] }) => Promise<void>;
 }
 
@@ -49,9 +52,19 @@ function ask(request: object, cwd: string): Promise<Answer> {
   });
 }
 
-async function masked<Result extends object>(result: Result, cwd: string): Promise<Result> {
-  const answer = await ask({ hook_event_name: "tool.execute.after", tool_response: result }, cwd);
+async function masked<Result extends object>(result: Result, cwd: string, file?: string): Promise<Result> {
+  const answer = await ask({ hook_event_name: "tool.execute.after", tool_response: result, file }, cwd);
   return { ...result, ...answer.hookSpecificOutput?.tool_response };
+}
+
+/** OpenCode attaches a file as two texts of its own making: one that names the file, and then its content. */
+function attachedFile(text = ""): string | undefined {
+  const input = /^Called the Read tool with the following input: (\{.*\})$/s.exec(text)?.[1];
+  try {
+    return input && (JSON.parse(input) as { filePath?: string }).filePath;
+  } catch {
+    return undefined;
+  }
 }
 
 /**
@@ -90,6 +103,15 @@ export function Permwrap({ directory }: { directory: string }): Promise<Hooks> {
     "tool.execute.after": async ({ tool }, result) => {
       if (tool === "bash" && settings.shell === SHELL) return;
       Object.assign(result, await masked({ output: result.output, content: result.content }, directory));
+    },
+    // The user can attach a file with `@`, and so can the model, in what it tells a subagent.
+    "chat.message": async (_call, { parts }) => {
+      let file: string | undefined;
+      for (const part of parts.filter(({ synthetic, text }) => synthetic && text)) {
+        const named = file ? undefined : attachedFile(part.text);
+        if (!named) Object.assign(part, await masked({ text: part.text }, directory, file));
+        file = named;
+      }
     },
     // A tool that has failed does not come by the hook above.
     "experimental.chat.messages.transform": async (_call, { messages }) => {

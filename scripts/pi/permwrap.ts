@@ -298,9 +298,22 @@ export default function permwrap(pi: ExtensionAPI): void {
   });
 
   pi.on("input", async ({ text }, ctx) => {
-    const allowed = !text.trimStart().startsWith("/") || (await forward(ctx, "input", { text })).allow;
-    return { action: allowed ? "continue" : "handled" };
+    if (text.trimStart().startsWith("/") && !(await forward(ctx, "input", { text })).allow) return { action: "handled" };
+    // Pi has put the content of each `@file` into the text. What the user has typed stays as it is.
+    let masked = "";
+    for (const part of text.split(/(?=^<file name=".*">$)|(?<=^<\/file>\n)(?![^]*^<\/file>$)/m)) {
+      const [, opening, file, content] = /^(<file name="(.*)">\n)([^]*)$/.exec(part) ?? [];
+      const reply = opening ? await forward(ctx, "tool_result", { result: { details: content }, file }) : undefined;
+      if (reply && !reply.allow) return { action: "handled" };
+      masked += opening && reply?.result ? `${opening}${String(reply.result.details)}` : part;
+    }
+    return masked === text ? { action: "continue" } : { action: "transform", text: masked };
   });
+
+  // The output of `!` goes to the model too, and that of `!!` does not.
+  pi.on("user_bash", ({ excludeFromContext }) =>
+    excludeFromContext ? undefined : { operations: wrappedShell(undefined, () => ({ ...variables, PERMWRAP_MASK: "1" })) },
+  );
 
   pi.on("tool_call", async (event, ctx) => {
     const tool = event.toolName;

@@ -7,6 +7,7 @@
 #include "policy/base/path.h"
 #include "policy/base/text.h"
 #include "policy/knowledge/agents.h"
+#include "policy/knowledge/guards/user_files.h"
 #include "policy/shell/literal.h"
 
 static bool skip(const char **at, const char *expected) {
@@ -91,4 +92,25 @@ const char *claude_temp_folder(struct arena *arena) {
 const char *claude_scratchpad(struct arena *arena, const char *notes) {
     const char *folder = notes && notes[0] == '/' ? path_join(arena, notes, "../scratchpad") : NULL;
     return folder && path_below(folder, claude_temp_folder(arena)) ? folder : NULL;
+}
+
+/* A rule is a .gitignore pattern. It ends at a bracket, so that and its like become wildcards. */
+static void add_read_rule(struct text *rules, const char *path) {
+    text_add(rules, "Read(/");
+    for (; *path; path++) {
+        text_add_bytes(rules, strchr("()[]\\", *path) ? "?" : path, 1);
+    }
+    text_add(rules, "),");
+}
+
+const char *claude_login_argument(struct arena *arena, const struct places *places) {
+    struct text rules = {0};
+    for (const char *const *login = user_files_logins(arena, places, ".claude"); *login; login++) {
+        add_read_rule(&rules, *login);
+    }
+    add_read_rule(&rules, path_join(arena, places->home, ".claude.json*"));
+    add_read_rule(&rules, path_join(arena, places->config_home, "anthropic"));
+    const char *argument = arena_printf(arena, "--disallowedTools=%.*s", (int)rules.length - 1, rules.data);
+    text_free(&rules);
+    return argument;
 }

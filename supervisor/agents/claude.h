@@ -35,3 +35,8 @@ const char *claude_folder(struct arena *arena, const struct places *places);
 const char *claude_temp_folder(struct arena *arena);
 /* The model's scratch folder, by a value of CLAUDE_NOTES_VARIABLE, which may be NULL; or NULL. */
 const char *claude_scratchpad(struct arena *arena, const char *notes);
+/*
+ * An argument that keeps Claude from attaching its login to a message. It calls no hook for an `@` mention,
+ * which a project's skill can hold, and its own process must be able to read those files.
+ */
+const char *claude_login_argument(struct arena *arena, const struct places *places);

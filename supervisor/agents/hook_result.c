@@ -34,7 +34,7 @@ static void add_block(cJSON *answer, const cJSON *result) {
 cJSON *hook_result_answer(const struct agent *agent, const struct policy *policy, cJSON *request) {
     cJSON *answer = cJSON_CreateObject();
     cJSON *result = take_result(request);
-    bool changed = result && mask_result(policy, result);
+    bool changed = result && mask_result(policy, result, json_text(request, "file"));
     if (changed && agent->result_member) {
         cJSON *output = cJSON_AddObjectToObject(answer, "hookSpecificOutput");
         json_add_text(output, "hookEventName", agent->result_event);

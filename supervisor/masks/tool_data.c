@@ -2,10 +2,13 @@
 
 #include <string.h>
 
+#include "policy/base/path.h"
 #include "policy/knowledge/agents.h"
+#include "policy/knowledge/guards/user_files.h"
 #include "policy/knowledge/tool_fields.h"
 #include "policy/rules/ruling.h"
 #include "supervisor/masks/masks.h"
+#include "supervisor/masks/protected_files.h"
 
 enum { SHORTEST_PICTURE = 1024 };
 
@@ -31,8 +34,34 @@ static bool mask_item(struct masks *masks, cJSON *item) {
     return changed;
 }
 
-bool mask_result(const struct policy *policy, cJSON *result) {
+static bool is_agents_login(const struct places *places, const char *file) {
+    struct arena arena = {0};
+    const char *real = path_resolve(&arena, path_join(&arena, places->cwd, file));
+    const char *const *login = user_files_logins(&arena, places, NULL);
+    while (*login && !path_below(real, path_resolve(&arena, *login))) {
+        login++;
+    }
+    bool is_login = *login != NULL;
+    arena_free(&arena);
+    return is_login;
+}
+
+static void withhold(cJSON *item) {
+    for (cJSON *child = item->child; child; child = child->next) {
+        withhold(child);
+    }
+    cJSON_SetValuestring(item, MODEL_MASK " This file holds an agent's login, so permwrap has left it out.");
+}
+
+bool mask_result(const struct policy *policy, cJSON *result, const char *file) {
+    if (file && is_agents_login(policy_places(policy), file)) {
+        withhold(result);
+        return true;
+    }
     struct masks *masks = masks_load(policy, NULL);
+    if (file && file_is_protected(policy, &masks->scratch, file)) {
+        masks_learn_file(masks, file, protected_file_text(&masks->scratch, file));
+    }
     bool changed = mask_item(masks, result);
     masks_free(masks);
     return changed;

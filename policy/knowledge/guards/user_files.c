@@ -136,6 +136,25 @@ const char *user_files_agent_folder(struct arena *arena, const struct places *pl
     return moved ? moved : path_join(arena, places->home, usual);
 }
 
+const char *const *user_files_logins(struct arena *arena, const struct places *places, const char *usual) {
+    const char **logins = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i <= COUNT(AGENT_FOLDERS); i++) {
+        const bool is_pi = i == COUNT(AGENT_FOLDERS);
+        if (usual && (is_pi || strcmp(AGENT_FOLDERS[i].usual, usual) != 0)) {
+            continue;
+        }
+        const char *folder =
+            is_pi ? places->agent_dir : user_files_agent_folder(arena, places, AGENT_FOLDERS[i].usual);
+        const char *names = is_pi ? PI_LOGINS : AGENT_FOLDERS[i].logins;
+        for (const char *name; (name = next_word(arena, &names));) {
+            ARENA_PUSH(arena, logins, count, path_join(arena, folder, name));
+        }
+    }
+    ARENA_PUSH(arena, logins, count, NULL);
+    return logins;
+}
+
 const char *const *user_files_agent_folders(struct arena *arena, const struct places *places) {
     const char **folders = arena_alloc(arena, (2 * COUNT(AGENT_FOLDERS) + 2) * sizeof *folders);
     size_t count = 0;

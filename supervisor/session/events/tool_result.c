@@ -12,7 +12,7 @@ int on_tool_result(struct event *event, struct error *error) {
         return result;
     }
     cJSON *copy = cJSON_Duplicate(given, true);
-    if (mask_result(event->judge.policy, copy)) {
+    if (mask_result(event->judge.policy, copy, json_text(event->request, "file"))) {
         cJSON_AddItemToObject(event->reply, "result", copy);
     } else {
         cJSON_Delete(copy);
