@@ -2,6 +2,7 @@
  */
 #include <err.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <linux/capability.h>
 #include <linux/ioctl.h>
@@ -17,7 +18,7 @@
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
-enum { FAILURE = 99, WAIT_KILLABLE_RECV = 1 << 5, PIDFD_THREAD_FLAG = 0200 };
+enum { FAILURE = 99, WAIT_KILLABLE_RECV = 1 << 5 };
 enum { FIRST_AFTER_5_15 = 449, LAST_NUMBER = 480 };
 
 static scmp_filter_ctx filter;
@@ -32,10 +33,14 @@ static void fail_call(int number, unsigned error) {
     check(seccomp_rule_add(filter, SCMP_ACT_ERRNO(error), number, 0), "seccomp_rule_add");
 }
 
-static void fail_flag(int number, unsigned position, scmp_datum_t flag, unsigned error) {
+static void fail_value(int number, unsigned position, scmp_datum_t mask, scmp_datum_t value, unsigned error) {
     check(seccomp_rule_add(filter, SCMP_ACT_ERRNO(error), number, 1,
-                           SCMP_CMP(position, SCMP_CMP_MASKED_EQ, flag, flag)),
+                           SCMP_CMP(position, SCMP_CMP_MASKED_EQ, mask, value)),
           "seccomp_rule_add");
+}
+
+static void fail_flag(int number, unsigned position, scmp_datum_t flag, unsigned error) {
+    fail_value(number, position, flag, flag, error);
 }
 
 /* A filter can only make a call fail, so the library beside this program answers for the ABI. */
@@ -84,14 +89,41 @@ static void pretend_docker(void) {
     }
 }
 
+/* What old calls have learnt since 5.15: if the masked argument has this value, 5.15 gives that error. */
+static const struct {
+    int number;
+    unsigned position;
+    scmp_datum_t mask, value;
+    unsigned error;
+} LATER_USES[] = {
+    {SYS_pidfd_open, 1, O_EXCL, O_EXCL, EINVAL},                /* PIDFD_THREAD */
+    {SYS_ioctl, 1, UINT32_MAX, _IOW('!', 4, uint64_t), EINVAL}, /* a listener's flags */
+    {SYS_ioctl, 1, UINT16_MAX, _IO(0xFF, 11), ENOTTY},          /* PIDFD_GET_INFO */
+    {SYS_ioctl, 1, UINT16_MAX, _IO('f', 17), ENOTTY},           /* PROCMAP_QUERY */
+    {SYS_getsockopt, 2, UINT32_MAX, 77, ENOPROTOOPT},           /* SO_PEERPIDFD */
+    {SYS_fcntl, 1, UINT32_MAX, 1027, EINVAL},                   /* F_DUPFD_QUERY */
+    {SYS_fcntl, 1, UINT32_MAX, 1028, EINVAL},                   /* F_CREATED_QUERY */
+    {SYS_memfd_create, 1, 0x08, 0x08, EINVAL},                  /* MFD_NOEXEC_SEAL */
+    {SYS_memfd_create, 1, 0x10, 0x10, EINVAL},                  /* MFD_EXEC */
+    {SYS_execveat, 4, 0x10000, 0x10000, EINVAL},                /* AT_EXECVE_CHECK */
+    {SYS_statx, 1, UINT64_MAX, 0, EFAULT},                      /* NULL for an empty path */
+    {SYS_newfstatat, 1, UINT64_MAX, 0, EFAULT},                 /* the same */
+    {SYS_landlock_add_rule, 1, UINT32_MAX, 2, EINVAL},          /* a rule for a port */
+};
+
 static void pretend_oldest_kernel(void) {
     pretend_abi("1");
     hide_killable_wait();
-    fail_flag(SYS_pidfd_open, 1, PIDFD_THREAD_FLAG, EINVAL);
-    const scmp_datum_t set_listener_flags = _IOW('!', 4, uint64_t);
-    check(seccomp_rule_add(filter, SCMP_ACT_ERRNO(EINVAL), SYS_ioctl, 1,
-                           SCMP_CMP(1, SCMP_CMP_MASKED_EQ, UINT32_MAX, set_listener_flags)),
+    for (size_t i = 0; i < COUNT(LATER_USES); i++) {
+        fail_value(LATER_USES[i].number, LATER_USES[i].position, LATER_USES[i].mask, LATER_USES[i].value,
+                   LATER_USES[i].error);
+    }
+    check(seccomp_rule_add(filter, SCMP_ACT_ERRNO(EINVAL), SYS_landlock_restrict_self, 1,
+                           SCMP_CMP(1, SCMP_CMP_NE, 0)),
           "seccomp_rule_add");
+    if (geteuid() != 0) {
+        fail_flag(SYS_linkat, 4, AT_EMPTY_PATH, ENOENT);
+    }
     for (int number = FIRST_AFTER_5_15; number <= LAST_NUMBER; number++) {
         fail_call(number, ENOSYS);
     }
