@@ -165,5 +165,5 @@ def check_same(world, case, mode):
 
 def each(cases, modes):
     """Parametrizes a test by `case` and `mode`."""
-    return pytest.mark.parametrize("case, mode", [pytest.param(case, mode, id=f"{mode}-{name}") for mode in modes
-                                                  for name, case in cases.items() if case.preload or mode != "preload"])
+    return pytest.mark.parametrize("case, mode", [pytest.param(case, mode, id=f"{mode}-{name}") for name, case in cases.items()
+                                                  for mode in modes if case.preload or mode != "preload"])
