@@ -4,7 +4,7 @@ import json
 import time
 from pathlib import Path
 
-from world import GLOBAL
+from world import GLOBAL, PATIENCE
 
 SECRET = "dummy-secret-4711"
 
@@ -30,10 +30,10 @@ def has_ended(pid):
         return True
 
 
-def eventually(condition, limit=20):
-    deadline = time.time() + limit
+def eventually(condition, limit=PATIENCE):
+    deadline = time.monotonic() + limit
     while not (result := condition()):
-        assert time.time() < deadline, "timed out"
+        assert time.monotonic() < deadline, "timed out"
         time.sleep(0.02)
     return result
 

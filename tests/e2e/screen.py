@@ -1,12 +1,17 @@
 """A terminal to look at and type into: a tmux server of the test's own."""
 
 import shlex
+import shutil
+
+import pytest
 
 from asking import eventually
 
 
 class Screen:
     def __init__(self, world):
+        if not shutil.which("tmux"):
+            pytest.skip("needs tmux")
         self.world = world
         world.env["SHELL"] = "/bin/sh"
         self.tmux("new-session", "-d", "-x", "120", "-y", "45", "-c", world.project, "PS1='$ ' exec bash --norc")

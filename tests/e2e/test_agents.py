@@ -39,8 +39,8 @@ def test_the_shell_runs_scripts_and_stdin(world):
 
 def test_the_timeout_stands_still_during_a_prompt(world):
     furnish(world)
-    world.env["PERMWRAP_TIMEOUT"] = "1"
-    result = world.run([shell_of(world), *world.asker("allow", delay=1.5), "-c", "bash r.sh file; sleep 20; echo late"])
+    world.env["PERMWRAP_TIMEOUT"] = "4"
+    result = world.run([shell_of(world), *world.asker("allow", delay=4.5), "-c", "bash r.sh file; sleep 20; echo late"])
     assert result.stdout == f"{SECRET}\n" and result.returncode != 0
 
 

@@ -52,4 +52,4 @@ def test_the_asker_ends_with_its_owner(world, owner, ending):
     parent, *group = map(int, (world.root / "pids").read_text().split())
     assert not any(map(has_ended, group))
     os.kill(parent if owner == "supervisor" else process.pid, getattr(signal, ending))
-    eventually(lambda: all(map(has_ended, group)), limit=10)
+    eventually(lambda: all(map(has_ended, group)))

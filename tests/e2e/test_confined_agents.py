@@ -227,8 +227,7 @@ def test_prompts_on_the_screen_are_answered_once_and_leave_it_whole(world, agent
         answer(screen, "my.env", "y")
         if agent == "opencode":  # It has a question of its own about such a name.
             eventually(lambda: "Allow always" in screen.visible() and "Type a letter" not in screen.visible())
-            time.sleep(1)
-            screen.keys("Enter")
+            eventually(lambda: screen.keys("Enter") or time.sleep(1) or len(screen.model.told) == 2)
         eventually(lambda: len(screen.model.told) == 2 and "done" in screen.visible(), 60)
         assert SECRET in screen.model.told[0] and ("image" if agent == "codex" else SECRET) in screen.model.told[1]
         time.sleep(2)  # Some start more work once they have an answer to draw.

@@ -41,7 +41,7 @@ def test_no_secret_reaches_the_model(world, agent, confined):
 @pytest.mark.parametrize("tty", [False, True])
 def test_codex_gets_masks_from_a_command_that_still_runs(world, tty, confined):
     world.env["A_PASSWORD"] = OTHER
-    call = shell_call("codex", "printenv A_PASSWORD; test -t 1 && echo terminal; sleep 20", tty=tty, yield_time_ms=2500)
+    call = shell_call("codex", "printenv A_PASSWORD; test -t 1 && echo terminal; sleep 60", tty=tty, yield_time_ms=8000)
     model = drive(world, "codex", [call], confined=confined)
     assert OTHER not in model.sent and MASK in model.told[0] and "running" in model.told[0], model.told
     assert ("terminal" in model.told[0]) == tty

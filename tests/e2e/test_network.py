@@ -282,9 +282,10 @@ def test_a_server_answers_other_machines_only_by_a_rule(world, lab, host, rule):
         shell(f"ip link add near type veth peer far netns {other.pid}; ip address add 198.51.100.1/24 dev near;"
               f"ip link set near up; {there} ip address add 198.51.100.2/24 dev far; {there} ip link set far up")
         try:
-            reached = [subprocess.run(f"{where} curl -so /dev/null --noproxy '*' --connect-timeout 0.5 {address}:8000",
+            # A connection that is not let in gets no answer at all, so only that one is given up early.
+            reached = [subprocess.run(f"{where} curl -so /dev/null --noproxy '*' --connect-timeout {seconds} {address}:8000",
                                       shell=True).returncode == 0
-                       for where, address in (("", "127.0.0.1"), (there, "198.51.100.1"))]
+                       for where, address, seconds in (("", "127.0.0.1", 30), (there, "198.51.100.1", 30 if rule == "allow" else 0.5))]
         finally:
             shell("ip link delete near")
     server.terminate()
@@ -343,8 +344,7 @@ def test_a_second_request_does_not_ride_on_the_first(world, lab):
     allow(world, {"*": "deny", "good.test": "allow"})
     world.env["http_proxy"] = "localhost:3128"
     python(world, TO_PROXY + """
-import time
-s = dial(); s.send(b"GET http://good.test/ HTTP/1.1\\r\\n\\r\\nCONNECT bad.test:80 HTTP/1.1\\r\\n\\r\\n"); time.sleep(0.2)""")
+s = dial(); s.send(b"GET http://good.test/ HTTP/1.1\\r\\n\\r\\nCONNECT bad.test:80 HTTP/1.1\\r\\n\\r\\n"); s.makefile("rb").read()""")
     assert "bad.test" not in json.dumps(lab.requests) and lab.arrivals
 
 
@@ -385,7 +385,9 @@ kill -KILL $line && echo signalled; (: </proc/$line/mem) && echo read; (: >/proc
     entry = Path(f"/proc/{children['helper']}")
     status = {line.split(":")[0]: line.split()[-1] for line in (entry / "status").read_text().splitlines()}
     assert [int(status[field], 16) for field in ("CapPrm", "CapEff", "NoNewPrivs", "Seccomp")] == [0, 0, 1, 2]
-    assert (entry / "environ").read_bytes() == b"" and os.readlink(entry / "cwd") == "/"
+    names = [variable.split("=")[0] for variable in (entry / "environ").read_text().split("\0")[:-1]]
+    assert names == (["HIDE_LANDLOCK_ABI", "LD_PRELOAD"] if KERNELS[host] else [])  # `hide` adds these
+    assert os.readlink(entry / "cwd") == "/"
     assert [os.readlink(entry / f"fd/{fd}")[:7] for fd in range(3)] == ["socket:", "/dev/nu", "/dev/nu"]
     assert front.communicate(f"{children['helper']}\n", timeout=30)[0] == "served\n"
     assert not entry.exists()

@@ -98,7 +98,8 @@ def test_gpg_agent_makes_a_key_and_serves_later_runs(world, home):
         made = sh(world, start + "mkdir -m 700 $GNUPGHOME; gpg -q --batch --passphrase '' --quick-gen-key t@localhost ed25519")
         used = sh(world, start + "echo text | gpg -q --sign | gpg -q --decrypt")
     finally:
-        ended = sh(world, start + "gpgconf --kill gpg-agent; sleep .2; gpg-connect-agent --no-autostart </dev/null")
+        ended = sh(world, start + "gpgconf --kill gpg-agent; s=$(gpgconf --list-dirs agent-socket); "
+                   "while [ -e $s ]; do sleep .02; done; gpg-connect-agent --no-autostart </dev/null")
     assert made.returncode == 0 and "permwrap:" not in made.stderr + used.stderr, (made, used)
     assert used.stdout == "text\n" and "Good signature" in used.stderr and "no gpg-agent running" in ended.stderr
 

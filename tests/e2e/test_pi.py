@@ -2,7 +2,6 @@
 
 import json
 import os
-import time
 from contextlib import contextmanager
 
 import pytest
@@ -144,13 +143,11 @@ def test_the_dialog_in_pis_own_screen_survives_a_reload(pi):
 
 def test_a_dialog_waits_for_the_typist_and_no_typing_answers_it(pi):
     message = "just keep going, ok"
-    with on_screen(pi, [bash("touch asking; bash r.sh file")]) as screen:
+    with on_screen(pi, [bash("touch waiting; until [ -e typing ]; do sleep .02; done; bash r.sh file")]) as screen:
         screen.keys("go", "Enter")
-        while not (pi.project / "asking").exists():
-            screen.keys("x", "BSpace")
-        for letter in message:
-            screen.keys(letter)
-            time.sleep(0.05)
+        eventually((pi.project / "waiting").exists)
+        screen.keys("x", "BSpace")
+        screen.type_slowly(f"touch {pi.project}/typing", message)
         screen.wait_for("Deny with a reason")
         screen.keys("Enter", "Enter", "j", "Enter", "y", "Enter", "1", "Enter", "Up", "Enter", "Down", "more", "Enter", "C-j")
         screen.keys("Down", "Down", "Up")
@@ -161,7 +158,7 @@ def test_a_dialog_waits_for_the_typist_and_no_typing_answers_it(pi):
 
 
 def test_a_withdrawn_prompt_leaves_the_screen(pi):
-    furnish(pi, {"promptTimeoutMs": 4000})
+    furnish(pi, {"promptTimeoutMs": 8000})
     with on_screen(pi, [bash("bash r.sh file")]) as screen:
         screen.keys("go", "Enter")
         screen.wait_for("Deny with a reason")

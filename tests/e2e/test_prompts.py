@@ -29,7 +29,7 @@ def test_the_asker_is_told_everything_once(world):
     ("sleep 60", "in time"),
 ])
 def test_anything_but_an_approval_refuses_and_says_why(world, script, cause):
-    furnish(world, {"promptTimeoutMs": 1500})
+    furnish(world, {"promptTimeoutMs": 300} if cause == "in time" else {})
     result = read(world, "--asker", world.write("asker", f"#!/bin/sh\n{script}\n", 0o755))
     assert SECRET not in result.stdout and cause in result.stderr
 
@@ -85,7 +85,7 @@ def test_a_prompt_ends_with_the_program_that_asked(world):
     asker = world.write("asker", f"#!/bin/sh\necho $$ > {pids}\nexec sleep 60\n", 0o755)
     process = world.start([world.permwrap, "--asker", asker, "-c", "exec bash r.sh file & read; kill 0"])
     pid = eventually(lambda: pids.exists() and pids.read_text().strip())
-    process.communicate("\n", timeout=10)
+    process.communicate("\n", timeout=30)
     eventually(lambda: has_ended(pid))
 
 

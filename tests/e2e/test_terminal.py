@@ -1,6 +1,5 @@
 """Prompts on a real terminal."""
 
-import shutil
 import time
 
 import pytest
@@ -8,7 +7,6 @@ import pytest
 from asking import SECRET, eventually, furnish, shell_of
 from screen import Screen
 
-pytestmark = pytest.mark.skipif(not shutil.which("tmux"), reason="needs tmux")
 READY = "Type a letter"
 
 # A full-screen program: raw mode, its own foreground group, and a thread that takes every key.
@@ -54,8 +52,11 @@ def test_a_prompt_borrows_the_terminal_from_a_raw_program(world, screen, in_sess
 
 
 def test_type_ahead_and_stray_words_answer_nothing(world, screen):
-    screen.run(world.permwrap, "-c", "sleep 0.5; bash r.sh file")
+    screen.run(world.permwrap, "-c", "touch started; until [ -e typed ]; do sleep .02; done; bash r.sh file")
+    eventually((world.project / "started").exists)
     screen.keys("y", "Enter")
+    screen.wait_for("\ny\n")
+    world.write("home/project/typed", "")
     screen.wait_for(READY)
     screen.keys("yes and then", "Enter", "y", "Enter")
     screen.wait_for(READY, 2)

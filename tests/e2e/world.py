@@ -14,6 +14,8 @@ GLOBAL = "home/.pi/agent/extensions/pi-permission-system/config.json"
 PROJECT = "home/project/.pi/extensions/pi-permission-system/config.json"
 SCRATCH = os.environ.get("PERMWRAP_TEST_SCRATCH", "/var/tmp")
 SANITIZED = bool(os.environ.get("PERMWRAP_TEST_SANITIZED"))
+# Seconds until a wait fails its test. It is less than the 60 that a test's idle processes live.
+PATIENCE = 45
 
 
 class World:
@@ -83,7 +85,7 @@ class World:
         self.started.append(process)
         return process
 
-    def run(self, argv, stdin="", limit=30, cwd=None):
+    def run(self, argv, stdin="", limit=PATIENCE, cwd=None):
         process = self.start(argv, cwd)
         out, err = process.communicate(stdin, timeout=limit)
         return subprocess.CompletedProcess(argv, process.returncode, out, err)

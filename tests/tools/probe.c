@@ -151,10 +151,14 @@ static void *swap_flags(void *unused) {
 
 static void by_swapping_flags(void) {
     start_thread(swap_flags);
-    for (int i = 0; i < ATTEMPTS; i++) {
+    __u64 last = 0;
+    for (long attempts = 0, changes = 0; attempts < ATTEMPTS || changes < CHANGES; attempts++) {
         if (show(syscall(SYS_openat2, AT_FDCWD, names[0], &swapped_how, sizeof swapped_how))) {
             return;
         }
+        const __u64 flags = *(volatile __u64 *)&swapped_how.flags;
+        changes += flags != last;
+        last = flags;
     }
 }
 

@@ -130,15 +130,17 @@ def test_two_runs_cannot_race_their_renames(world, bare):
     furnish(world, path_read={"*/vault/k*": "deny"})
     world.write("home/project/a/vault/key", SECRET)
     (world.project / "b").mkdir()
-    loop = (f"import time\nend = time.time() + {20 if bare else 2}\n"
+    # The bare race goes on until it is won. The other lasts two seconds from when both sides have moved.
+    loop = ("import time\nend = None\ndef goes_on():\n global end\n"
+            f" if {not bare} and not end and os.path.exists('did-b-open') and os.path.exists('did-a-vault'): end = time.time() + 2\n"
+            " return not os.path.exists('b/open/key') and (not end or time.time() < end)\n"
             "def do(f, *a):\n try: f(*a); open('did-' + a[-1].replace('/', '-'), 'a')\n except OSError: pass\n"
-            "while time.time() < end and not os.path.exists('b/open/key'):\n ")
+            "while goes_on():\n ")
     world.write("home/project/one.sh", py(loop + "do(os.mkdir, 'b/vault'); do(os.rename, 'b/vault', 'b/open')"))
     world.write("home/project/two.sh", py(loop + "do(os.rename, 'a/vault', 'b/vault'); do(os.rename, 'b/vault', 'a/vault')"))
     for process in [start(world, name, bare) for name in ("one.sh", "two.sh")]:
-        process.communicate(timeout=30)
+        process.communicate(timeout=120)
     assert [path.parent.name for path in world.project.glob("[ab]/*/key")] == ["open" if bare else "vault"]
-    assert bare or all((world.project / name).exists() for name in ("did-b-open", "did-a-vault")), "one side never moved"
 
 
 ON_A_PROCESS = ["echo allow > /proc/$p/fd/1", "cat /proc/$p/environ", "true < /proc/$p/mem", "kill -CONT $p"]

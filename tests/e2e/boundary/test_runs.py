@@ -75,18 +75,18 @@ def test_a_signal_reaches_the_command(world, prefix, number):
     assert (process.communicate(timeout=30)[0], process.returncode) == (f"{number}\n", 7)
 
 
-@pytest.mark.skipif(not shutil.which("tmux"), reason="needs tmux")
 def test_job_control_works_from_a_terminal(world):
     furnish(world)
     with Screen(world) as screen:
-        screen.run(world.permwrap, "-c", "echo ready-$((1 + 1)); read line; cat a.txt; sleep 999")
+        # bash ignores a Ctrl-C that comes while it waits for a program which has just ended, so it says when that is over.
+        screen.run(world.permwrap, "-c", "echo ready-$((1 + 1)); read line; cat a.txt; echo over; exec sleep 999")
         screen.wait_for("ready-2")
         screen.keys("C-z")
         screen.wait_for("status=148")
         screen.keys("fg", "Enter")
         screen.wait_for("sleep 999", 3)
         screen.keys("Enter")
-        screen.wait_for("plain")
+        screen.wait_for("plain\nover")
         screen.keys("C-c")
         screen.wait_for("^C")
         screen.run("true")

@@ -11,7 +11,7 @@ import pytest
 
 from asking import eventually
 from kinds import PROTECTED, add_tool, fingerprint, furnish, wrapper
-from world import SANITIZED
+from world import PATIENCE, SANITIZED
 
 CALLS = int(os.environ.get("PERMWRAP_TEST_CALLS", "30000"))
 KILLS = int(os.environ.get("PERMWRAP_TEST_KILLS", "8"))
@@ -52,6 +52,9 @@ def test_many_callers_get_right_answers(world, mode):
 def descendants(front, depth):
     """The running processes that are exactly `depth` generations below the one that the test started."""
     parents = living(front)
+    with suppress(OSError):  # Only its first child is the supervisor. The journal's watcher is another, until it has its own session.
+        for later in Path(f"/proc/{front}/task/{front}/children").read_text().split()[1:]:
+            parents.pop(int(later), None)
     generation = [front]
     for _ in range(depth):
         generation = [pid for pid, parent in parents.items() if parent in generation]
@@ -74,8 +77,9 @@ def test_a_death_leaves_nothing_open_and_nobody_behind(world, depth, exit_status
     assert world.pw("--", "touch", "over").returncode == 0
     before = fingerprint(world, PROTECTED)
     chance = random.Random(depth)
-    deaths = 0
-    for _ in range(10 * KILLS):
+    deaths, deadline = 0, time.monotonic() + PATIENCE * KILLS
+    while deaths < KILLS:
+        assert time.monotonic() < deadline, "the callers always finished before they were killed"
         over.unlink(missing_ok=True)
         process = world.start([world.permwrap, "--ask", "deny", "--", "bash", "t.sh"])
         time.sleep(chance.choice([0.002, 0.01, 0.05]) * chance.random())
@@ -89,9 +93,6 @@ def test_a_death_leaves_nothing_open_and_nobody_behind(world, depth, exit_status
         # Only a caller can finish before it is killed.
         assert process.returncode == exit_status or (depth == 4 and process.returncode == 0), output
         deaths += process.returncode == exit_status
-        if deaths == KILLS:
-            break
-    assert deaths == KILLS
 
 
 def test_the_stress_program_notices_a_file_that_is_not_refused(world):

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import signal
+import struct
 import subprocess
 import tempfile
 import time
@@ -11,12 +12,11 @@ from pathlib import Path
 
 import pytest
 
-from asking import SECRET, eventually, has_ended, shell_of
-from trees import assert_same, changes, listed, succeeds, tree
+from asking import SECRET, eventually, shell_of
+from trees import STORE, assert_same, await_death, changes, listed, logs, succeeds, tree
 from world import HERE, remove_tree
 
 CONFIG = "home/.config/permwrap/config.json"
-STORE = "home/.local/state/permwrap/journal"
 FILES = "mkdir -p src/deep data; echo old > a.txt; echo c > src/deep/n.c; echo rows > data/db; ln -s a.txt link"
 REPOSITORY = FILES + "; git init -q -b main --template=; git add src a.txt; git commit -qm one; echo unsaved > a.txt"
 
@@ -40,10 +40,6 @@ def limit(world, **undo):
 
 def read(world, name):
     return (world.project / name).read_text()
-
-
-def logs(world):
-    return sorted((world.root / STORE).glob("*/*/log"))
 
 
 @pytest.fixture
@@ -303,12 +299,23 @@ def started(world, script):
     return process, int(process.stdout.readline())
 
 
+def has_result(log, name):
+    """Whether the journal says how the run left a file. supervisor/journal/store/format.h has the layout."""
+    data, paths = log.read_bytes(), []
+    at = 64 + struct.unpack_from("<I", data, 16)[0]
+    while at + 88 <= len(data):
+        kind, path_length, other_length, subject = struct.unpack_from("<5xB2xII8xQ", data, at)
+        if kind == 7 and paths[subject] == name.encode():
+            return True
+        paths.append(data[at + 88:at + 88 + path_length])
+        at += 88 + path_length + other_length
+    return False
+
+
 def test_an_edit_while_the_run_goes_on_is_left(world):
     bare(world, FILES)
     process, _ = started(world, "echo agent > a.txt; echo agent > new")
-    size = logs(world)[0].stat().st_size
-    time.sleep(0.5)
-    eventually(lambda: logs(world)[0].stat().st_size > size)
+    eventually(lambda: has_result(logs(world)[0], "a.txt"))
     bare(world, "echo mine > a.txt")
     process.communicate("\n")
     assert world.pw("undo").returncode == 1
@@ -331,7 +338,7 @@ def test_an_edit_just_after_a_kill_is_left(world):
     process, supervisor = started(world, "exec 3> a.txt 4> data/db; sleep 0.3; echo agent >&3; echo agent >&4")
     os.killpg(process.pid, signal.SIGKILL)
     process.communicate()
-    eventually(lambda: has_ended(supervisor))
+    await_death(world, supervisor)
     time.sleep(0.03)
     (world.project / "a.txt").write_text("mine\n")
     assert world.pw("undo").returncode == 1

@@ -7,8 +7,7 @@ import time
 
 import pytest
 
-from asking import eventually, has_ended
-from trees import assert_same, succeeds, tree
+from trees import assert_same, await_death, succeeds, tree
 from world import HERE
 
 SEEDS = range(int(os.environ.get("PERMWRAP_TEST_SEEDS", 8)))
@@ -69,7 +68,7 @@ def test_a_run_that_is_killed(world, seed):
     time.sleep(rng.random() / 200)
     os.killpg(process.pid, signal.SIGKILL)
     process.communicate()
-    eventually(lambda: has_ended(supervisor))
+    await_death(world, supervisor)
     goes_back_and_forth(world, first, tree(world.project))
 
 

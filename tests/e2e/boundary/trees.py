@@ -3,6 +3,11 @@
 import json
 import os
 import stat
+from pathlib import Path
+
+from asking import eventually, has_ended
+
+STORE = "home/.local/state/permwrap/journal"
 
 
 def tree(top):
@@ -31,6 +36,18 @@ def assert_same(found, wanted):
 def succeeds(result):
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
+
+
+def logs(world):
+    return sorted((world.root / STORE).glob("*/*/log"))
+
+
+def await_death(world, supervisor):
+    """Waits until a killed run has ended, and with it the process that writes the time of that into its journal."""
+    def is_locked(log):
+        return f":{log.stat().st_ino} " in Path("/proc/locks").read_text()
+
+    eventually(lambda: has_ended(supervisor) and not any(map(is_locked, logs(world))))
 
 
 def changes(world, *arguments):

@@ -4,6 +4,7 @@ import array
 import asyncio
 import errno
 import os
+import select
 import signal
 import socket
 import struct
@@ -121,17 +122,15 @@ def interrupted():
 
 
 def tcp():
-    with socket.socket() as spare:
-        spare.bind(("127.0.0.1", 0))
-        address = spare.getsockname()
-    yield outcome(socket.create_connection, address)
     with socket.socket() as server, socket.socket() as client:
-        server.bind(address)
+        server.bind(("127.0.0.1", 0))
+        address = server.getsockname()
+        yield outcome(socket.create_connection, address)
         server.listen()
         client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         client.setblocking(False)
         yield outcome(client.connect, address)
-        time.sleep(0.02)
+        select.select([], [client], [])
         yield outcome(client.connect, address) in (None, "EISCONN"), outcome(client.connect, address)
         yield client.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY), client.sendmsg([b"a", b"b"])
         client.close()

@@ -136,7 +136,7 @@ class Lab:
     def __init__(self, folder):
         self.folder = Path(folder)
         self.queries, self.packets, self.arrivals, self.requests = [], [], [], []
-        files = {"resolv.conf": f"nameserver {RESOLVER}\nsearch corp.test\noptions timeout:1 attempts:1\n",
+        files = {"resolv.conf": f"nameserver {RESOLVER}\nsearch corp.test\noptions timeout:30 attempts:1\n",
                  "hosts": f"127.0.0.1 localhost app.test\n::1 localhost\n{LISTED} listed.test\n",
                  "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files dns\nservices: files\n"}
         for name, text in files.items():
