@@ -8,7 +8,6 @@
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -22,13 +21,15 @@
 enum { PATIENCE_MS = 20 * 1000, MAX_LIST_BYTES = 64 << 20, STACK_SIZE = 256 << 10 };
 
 /* The supervisor's first thread collects every child, so the status has to come through the pipe. */
-static const char SCRIPT[] = "\"$0\" config --no-includes --null --list --file -; echo $?";
+static const char LIST_SCRIPT[] = "\"$0\" config --no-includes --null --list --file -; echo $?";
+static const char HASH_SCRIPT[] = "exec \"$0\" hash-object --no-filters --stdin";
 static const char SYSTEM_TREES[] =
     "/usr /bin /lib /lib64 /etc/ld.so.cache /nix/store /gnu/store /home/linuxbrew/.linuxbrew";
 
 struct parse {
     struct arena *arena;
     const char *git;
+    const char *script;
     int input;
     int output;
     pid_t pid;
@@ -86,7 +87,7 @@ static void *start_confined(void *context) {
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
-    const char *argv[] = {"sh", "-c", SCRIPT, parse->git, NULL};
+    const char *argv[] = {"sh", "-c", parse->script, parse->git, NULL};
     const char *environment[] = {"GIT_CONFIG_NOSYSTEM=1", "GIT_DIR=/dev/null", NULL};
     parse->result = -posix_spawn(&parse->pid, "/bin/sh", &actions, &attributes, as_mutable(argv),
                                  as_mutable(environment));
@@ -136,18 +137,31 @@ static int run(struct parse *parse, struct text *list) {
     return result;
 }
 
-int git_list_config(struct arena *arena, const struct places *places, const char *text, size_t length,
-                    char **ret_list, size_t *ret_length) {
-    struct parse parse = {.arena = arena, .git = find_git(arena, places)};
+/* Runs a script with `text` as its input, and adds what it prints to `output`. */
+static int run_git(struct arena *arena, const struct places *places, const char *script, const char *text,
+                   size_t length, struct text *output) {
+    struct parse parse = {.arena = arena, .git = find_git(arena, places), .script = script};
     if (!parse.git) {
         return -ENOENT;
     }
-    AUTO_FD int input = parse.input = memfd_create("git-config", MFD_CLOEXEC);
-    int result = input < 0 ? -errno : file_write_all(input, text, length);
+    AUTO_FD int input = parse.input = file_in_memory(text, length);
+    return input < 0 ? input : lseek(input, 0, SEEK_SET) < 0 ? -errno : run(&parse, output);
+}
+
+const char *git_hash_blob(struct arena *arena, const struct places *places, const char *content,
+                          size_t length) {
+    struct text output = {0};
+    const char *hash = run_git(arena, places, HASH_SCRIPT, content, length, &output) == 0 && output.length > 0
+                           ? arena_strndup(arena, output.data, output.length - 1)
+                           : NULL;
+    text_free(&output);
+    return hash;
+}
+
+int git_list_config(struct arena *arena, const struct places *places, const char *text, size_t length,
+                    char **ret_list, size_t *ret_length) {
     struct text list = {0};
-    if (result == 0) {
-        result = lseek(input, 0, SEEK_SET) < 0 ? -errno : run(&parse, &list);
-    }
+    int result = run_git(arena, places, LIST_SCRIPT, text, length, &list);
     if (result == 0) {
         const char *last_end = memrchr(text_string(&list), '\0', list.length);
         const char *status = last_end ? last_end + 1 : text_string(&list);

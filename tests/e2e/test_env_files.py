@@ -2,6 +2,8 @@
 
 import pytest
 
+from world import GLOBAL
+
 SECRET = [".env", ".env.local", "prod.env", ".env~", ".env_backup", ".env-prod", "prod.env.bak", ".dev.vars", "#.env#", "#.env.local#",
           "#prod.env#", ".env copy", ".env (1)", ".env2", ".env.local~", ".env.swp", ".prod.env.swp", "prod.env~", "prod.env.~1~",
           "prod.env.orig", "prod.env.old", "prod.env-backup-2024", "prod.env.save.1", "app.env.production", ".dev.vars.staging",
@@ -29,3 +31,57 @@ def test_a_link_of_such_a_name_asks_too(world):
     (world.project / ".env-prod").symlink_to(world.write("home/project/values", "KEY=value\n"))
     result = world.pw("--ask", "deny", "-c", "cat $(echo .env-prod)")
     assert result.stdout == "" and "*/.env-*" in result.stderr
+
+
+def commit_secrets(world, index_version=2):
+    """A repository that tracks two protected files, whose times make git read them again."""
+    world.write("home/.gitconfig", "[user]\nname = T\nemail = t@localhost\n")
+    for name in (".env", "a", "app/" + "long" * 40, "app/prod.env"):
+        world.write(f"home/project/{name}", f"KEY=in-{name}\n")
+    setup = f"git init -q && git add . && git commit -qm first && git update-index --index-version {index_version}"
+    assert world.run(["sh", "-c", f"{setup} && touch -d yesterday .env app/prod.env && echo more >> a"]).returncode == 0
+
+
+@pytest.mark.parametrize("index_version", [2, 4])
+@pytest.mark.parametrize("text", ["git status --short", "git diff --name-status", "git add . && git status -s", "cd app && git status -s ..",
+                                  "git stash -q && git stash show --name-status", "git commit -qam more && git show --name-status --format="])
+def test_git_asks_nothing_about_a_tracked_one_that_is_unchanged(world, text, index_version):
+    commit_secrets(world, index_version)
+    result = world.pw(*world.asker("deny"), "-c", text)
+    assert (result.stdout.replace("../", "").split(), result.stderr, world.prompts()) == (["M", "a"], "", [])
+
+
+@pytest.mark.parametrize("case", ["changed", "untracked", "another program", "denied", "upstream"])
+def test_git_gets_nothing_that_the_repository_lacks(world, case):
+    commit_secrets(world)
+    if case == "changed":
+        world.write("home/project/.env", "KEY=in-.enw\n")
+    elif case == "untracked":
+        world.run(["git", "rm", "-q", "--cached", ".env"])
+    elif case == "denied":
+        world.write("home/.config/permwrap/config.json", {"permission": {"path": {"*.env": "deny"}}})
+    elif case == "upstream":
+        world.write(GLOBAL, {"permission": {"*": "allow", "path": {"*.env": "ask"}}})
+    text = "cat $(echo .e)nv" if case == "another program" else "git hash-object $(echo .e)nv"
+    result = world.pw("--ask", "deny", "-c", text)
+    assert result.stdout == "" and f"denied reading {world.project}/.env" in result.stderr
+
+
+def test_a_command_cannot_try_guesses_against_the_index(world):
+    commit_secrets(world)
+    world.write("home/project/guess.sh", """for guess; do
+        git update-index --cacheinfo 100644,$(echo KEY=$guess | git hash-object -w --stdin),.env
+        git hash-object .env > /dev/null && echo $guess
+    done""")
+    assert world.pw("--ask", "deny", "-c", "sh guess.sh wrong in-.env").stdout == ""
+    assert world.pw("--ask", "deny", "-c", "sh guess.sh in-.env").stdout == "in-.env\n"
+
+
+def test_an_index_that_may_not_be_read_vouches_for_nothing(world):
+    commit_secrets(world)
+    (world.project / ".git").rename(world.root / "outside/other.git")
+    world.run(["git", "init", "-q"])
+    world.write("home/project/app/.git", f"gitdir: {world.root}/outside/other.git\n")
+    (world.project / ".env").rename(world.project / "app/.env")
+    result = world.pw("--ask", "deny", "-c", "git hash-object $(echo app/.e)nv")
+    assert result.stdout == "" and f"denied reading {world.project}/app/.env" in result.stderr

@@ -110,3 +110,12 @@ void git_consult_content(const struct judge *judge, const struct file_facts *fac
         ask_about_setting(judge, facts, setting, ruling);
     }
 }
+
+bool git_may_read_if_staged(const struct ruling *ruling) {
+    bool may = ruling->deciding.action == ACTION_ASK;
+    for (const struct decision *ask = ruling->asks; may && ask < ruling->asks + ruling->ask_count; ask++) {
+        may = origin_is_own(ask->origin) && ask->origin != ORIGIN_GUARD &&
+              surface_kind(ask->surface) == KIND_PATH && ask->pattern && strcmp(ask->pattern, "*") != 0;
+    }
+    return may;
+}

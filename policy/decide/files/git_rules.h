@@ -10,3 +10,8 @@ bool git_guard_lets_pass(const struct guard *guard, const struct file_facts *fac
 void git_consult_name(const struct judge *judge, const struct file_facts *facts, struct ruling *ruling);
 /* Adds an ask for each setting that is new and not harmless. */
 void git_consult_content(const struct judge *judge, const struct file_facts *facts, struct ruling *ruling);
+/*
+ * Whether a read that asks may go ahead for git, if the file holds just what is staged. Any command could
+ * have that from the repository. Guards, catch-alls and pi-permission-system's rules still ask.
+ */
+bool git_may_read_if_staged(const struct ruling *ruling);

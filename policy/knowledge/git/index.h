@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "policy/base/arena.h"
+
 #define GIT_INDEX_NAME "index"
 
 /*
@@ -12,3 +14,5 @@
  * Returns 0 for anything but an index with SHA-1 hashes.
  */
 size_t git_index_strip(unsigned char *bytes, size_t length);
+/* The hash in the first entry for a name from the top of the work tree, in hex; or NULL. */
+const char *git_index_find(struct arena *arena, const unsigned char *bytes, size_t length, const char *name);

@@ -8,6 +8,7 @@
 #include "policy/decide/harmless_change.h"
 #include "supervisor/kernel/handle.h"
 #include "supervisor/monitor/paths/permit.h"
+#include "supervisor/monitor/paths/served.h"
 
 enum { MAX_BYTES = 64 << 20 };
 
@@ -39,8 +40,7 @@ long agent_settings_open_hooked(struct call *call, const struct target *file) {
         return CALL_RETRY;
     }
     text = call->plan->agent->edit_hooks(call->plan->agent, call->arena, text, true);
-    AUTO_FD int fd = file_in_memory(text, strlen(text));
-    return fd < 0 ? fd : handle_reopen(fd, O_RDONLY, 0);
+    return served_copy(text, strlen(text));
 }
 
 const char *agent_settings_read(const struct run_plan *plan, struct arena *arena, const char *real,

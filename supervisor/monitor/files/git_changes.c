@@ -10,6 +10,7 @@
 #include "supervisor/kernel/handle.h"
 #include "supervisor/monitor/files/rename_lock.h"
 #include "supervisor/monitor/git/folders.h"
+#include "supervisor/monitor/git/staged.h"
 #include "supervisor/monitor/paths/permit.h"
 #include "supervisor/monitor/recording/recording.h"
 
@@ -215,9 +216,12 @@ void git_change_end(struct git_change *change) {
 int git_open_existing(struct call *call, struct target *file, int flags) {
     struct git_drafts *drafts = call->shared->git_drafts;
     bool writes = (flags & O_ACCMODE) != O_RDONLY || (flags & O_TRUNC);
-    if (!S_ISREG(file->info.stx_mode) || file->real[0] != '/' || file->removed ||
-        (!writes && drafts->count == 0)) {
+    if (!S_ISREG(file->info.stx_mode) || file->real[0] != '/' || file->removed) {
         return -ENOENT;
+    }
+    int staged = writes ? -ENOENT : staged_open(call, file);
+    if (staged != -ENOENT || (!writes && drafts->count == 0)) {
+        return staged;
     }
     struct git_change change = {.review = git_review_for(&call->auth)};
     int result = writes ? classify(call, &change, file->real) : 0;

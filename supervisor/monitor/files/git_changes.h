@@ -30,8 +30,8 @@ int git_change_install(const struct git_change *change, unsigned flags, const st
 void git_change_end(struct git_change *change);
 
 /*
- * Opens an existing file's draft in its place, with all permission that this needs. Returns the descriptor,
- * -ENOENT if the file itself is to be opened, another -errno or NEEDS_PROMPT.
+ * Opens an existing file's draft in its place, or a copy as staged_open does, with all permission that this
+ * needs. Returns the descriptor, -ENOENT if the file itself is to be opened, another -errno or NEEDS_PROMPT.
  */
 int git_open_existing(struct call *call, struct target *file, int flags);
 /* Takes the descriptor of a file that has just been created, and returns the one for the caller or -errno. */

@@ -10,13 +10,9 @@
 #include "supervisor/kernel/handle.h"
 #include "supervisor/monitor/paths/made.h"
 #include "supervisor/monitor/paths/permit.h"
+#include "supervisor/monitor/paths/served.h"
 #include "supervisor/secrets/authority.h"
 #include "supervisor/settings/copy.h"
-
-static int file_holding(const char *text) {
-    AUTO_FD int fd = file_in_memory(text, strlen(text));
-    return fd < 0 ? fd : handle_reopen(fd, O_RDONLY, 0);
-}
 
 /* Most jobs need no credentials, so their lack is named only if the command fails. A lost setting always is.
  */
@@ -67,7 +63,7 @@ long settings_copy_open(struct call *call, const struct target *file) {
         settings_copy(call->arena, row, text, authority && secrets_named(&authority->secrets, file->real));
     report_omissions(call, &whole, &copy);
     made_note_copied(call, file->real);
-    return file_holding(copy.text);
+    return served_copy(copy.text, strlen(copy.text));
 }
 
 bool settings_copy_is_rewritten(struct call *call) {
