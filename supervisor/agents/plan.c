@@ -79,6 +79,13 @@ struct plan plan_for(struct arena *arena, const struct places *places, const str
     return plan;
 }
 
+void plan_skip_command_hook(struct arena *arena, struct plan *plan) {
+    const size_t count = plan->wanted_count;
+    plan->wanted_count = 0; /* that hook is the first */
+    want_hook(arena, plan, plan->agent->hook_event, plan->agent->result_matcher);
+    plan->wanted_count = count;
+}
+
 /* A copy, and not a link: when permwrap is gone, the plugin must still be there to block tool calls. */
 int plan_plugin_text(struct arena *arena, const struct plan *plan, const char **ret_text,
                      struct error *error) {

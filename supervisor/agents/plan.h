@@ -29,6 +29,8 @@ struct plan {
 };
 
 struct plan plan_for(struct arena *arena, const struct places *places, const struct agent *agent);
+/* Has the hook before a call leave out the shell tool, as the one after it does. */
+void plan_skip_command_hook(struct arena *arena, struct plan *plan);
 /* The text that the plugin must have. */
 int plan_plugin_text(struct arena *arena, const struct plan *plan, const char **ret_text,
                      struct error *error);
