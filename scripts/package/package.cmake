@@ -25,7 +25,7 @@ set(CPACK_PACKAGE_FILE_NAME permwrap-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PRO
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
-  "Runs commands under an allow / ask / deny policy, enforced with seccomp and Landlock.")
+  "Runs a coding agent or a command under an allow / ask / deny policy, enforced with\nseccomp and Landlock, and can undo what it changed.")
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 include(CPack)

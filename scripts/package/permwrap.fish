@@ -1,15 +1,17 @@
 # fish completion for permwrap
 
-# Whether the subcommand is one of those given. A run counts as "run", and nothing after -- counts.
+# Whether the subcommand is one of those given. A run counts as "run", and nothing after -- or an agent's name counts.
 function __permwrap_in
     set -l words (commandline -opc)
     contains -- -- $words; and return 1
     string match -qr '^[a-z]' -- "$words[2]"; or set words[2] run
+    test $words[2] = run; and string match -qr '^(claude|codex|gemini|opencode|pi)$' -- $words; and return 1
     contains -- $words[2] $argv
 end
 
+# Whether these are the words so far, apart from the options of `policy allow`.
 function __permwrap_after
-    set -l words (commandline -opc)
+    set -l words (string match -rv -- '^--(exact|everywhere|remove)$' (commandline -opc))
     test "$words[2..]" = "$argv"
 end
 
@@ -24,14 +26,16 @@ end
 
 complete -c permwrap -f
 complete -c permwrap -n 'contains -- -- (commandline -opc)' -a '(__permwrap_program)'
-complete -c permwrap -n __permwrap_after -a 'claude codex gemini opencode pi check policy setup session watch outside changes undo audit doctor serve hook'
+complete -c permwrap -n __permwrap_after -a 'check policy setup session watch outside changes undo audit doctor serve hook'
 complete -c permwrap -n '__permwrap_after policy' -a 'show lint init trust allow import'
-complete -c permwrap -n '__permwrap_after policy allow' -a 'bash network {path,external_directory}{,_read,_write}'
+complete -c permwrap -n '__permwrap_after policy allow' -a 'bash network need outside {path,external_directory}{,_read,_write}'
+complete -c permwrap -n '__permwrap_after policy allow need' -a 'gpg-signing ssh-agent pnpm-store'
 complete -c permwrap -n '__permwrap_after policy import' -F -a 'claude opencode'
 complete -c permwrap -n '__permwrap_after audit' -a suggest
 
-set -l runs 'run session serve'
-__permwrap_for "$runs check policy setup watch outside changes undo audit doctor hook" -l help
+set -l runs 'run session serve hook'
+__permwrap_for run -a 'claude codex gemini opencode pi' -d 'Run this agent in the sandbox'
+__permwrap_for "$runs check policy setup watch outside changes undo audit doctor" -l help
 __permwrap_for "$runs check policy changes undo audit" -l project -xa '(__fish_complete_directories)' -d 'The folder that commands may use freely'
 __permwrap_for "$runs check policy" -l config -rF -d 'One more policy file'
 __permwrap_for "$runs check policy" -l agent -x -d 'Also use the policy of this Pi agent'
@@ -42,6 +46,7 @@ __permwrap_for "$runs audit" -l log -rF -d 'The audit log'
 __permwrap_for "$runs doctor" -l engine -xa 'kernel preload' -d 'How calls are trapped'
 __permwrap_for $runs -l no-shortcuts -d 'Send every file call through the supervisor'
 __permwrap_for 'run check' -s c -x -d 'Shell text'
+__permwrap_for run -s l -d 'As a login shell'
 __permwrap_for run -l version
 __permwrap_for session -l unconfined -d 'Leave the agent itself outside'
 __permwrap_for 'check policy changes audit' -l json -d 'Print JSON'
@@ -59,15 +64,15 @@ __permwrap_for hook -l timeout -x -d 'How long the agent waits'
 __permwrap_for 'changes undo' -F
 __permwrap_for 'changes undo' -l since -x -d 'That run and all after it'
 __permwrap_for 'changes undo' -l session -d 'The last agent session'
-__permwrap_for changes -l patch -d 'Show the changed lines'
+__permwrap_for changes -s p -l patch -d 'Show the changed lines'
 __permwrap_for changes -l list -d 'One line for each run'
-__permwrap_for undo -l dry-run -d 'Show what would be done'
+__permwrap_for undo -s n -l dry-run -d 'Show what would be done'
 __permwrap_for undo -l force -d 'Also replace later changes'
 __permwrap_for undo -l redo -d 'Take back the last undo'
-__permwrap_for audit -l follow -d 'Go on printing'
+__permwrap_for audit -s f -l follow -d 'Go on printing'
 __permwrap_for audit -l tree -d 'Every run as a process tree'
 __permwrap_for audit -l summary -d Totals
 __permwrap_for audit -l all -d 'Every project'
 __permwrap_for audit -l html -rF -d 'Write a page'
 __permwrap_for audit -l action -xa 'allow ask deny refused' -d 'A filter'
-__permwrap_for audit -l last -l session -l run -l since -l until -l path -l command -x -d 'A filter'
+__permwrap_for audit -s n -l last -l session -l run -l since -l until -l path -l command -x -d 'A filter'
