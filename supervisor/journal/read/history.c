@@ -146,6 +146,10 @@ bool node_has_new_content(const struct file_node *node) {
            (node->now != old && !(node->now->after.id == old->before.id && (old->linker || old->is_shared)));
 }
 
+bool node_has_new_attributes(const struct file_node *node) {
+    return node->old->has_new_attributes || (node->old != node->now && node->old->attributes);
+}
+
 struct file_node *node_other_name(const struct file_node *node) {
     const struct inode *old = node->old;
     for (struct file_node *name = old->names; name; name = name->next_name) {

@@ -31,6 +31,7 @@ struct inode {
     uint64_t version; /* of the copy */
     const struct stored_run *linker;
     const char *link_text;
+    const char *attributes; /* its extended ones, or NULL if no record has them */
 
     uint32_t digest;    /* of its content as the runs left it, or 0 */
     bool is_known : 1;  /* `before` is; otherwise it is only a folder on the way to others */
@@ -44,6 +45,7 @@ struct inode {
     bool has_lost_content : 1; /* it was removed or written */
     bool was_written : 1;      /* or may have been, so that only a copy has the old content */
     bool has_new_times : 1;
+    bool has_new_attributes : 1; /* or may have */
 };
 
 struct file_node {
@@ -120,6 +122,8 @@ void history_close_folders(struct history *history);
 
 /* Whether a file that still has a place may have other bytes than before. */
 bool node_has_new_content(const struct file_node *node);
+/* The same for its extended attributes. */
+bool node_has_new_attributes(const struct file_node *node);
 /* Another node that has a place now, and is the file that `node` was; or NULL. */
 struct file_node *node_other_name(const struct file_node *node);
 bool node_is_folder(const struct file_node *node);

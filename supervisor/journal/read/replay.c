@@ -143,6 +143,10 @@ static void observe(struct replay *replay, struct file_node *node) {
 static void take_content(const struct replay *replay, struct inode *inode) {
     const struct record_head *head = replay->head;
     const struct records *records = &replay->source->records;
+    if (!inode->attributes && (head->flags & RECORD_HAS_ATTRIBUTES)) {
+        inode->attributes = arena_strdup(&replay->history->arena, text_string(&records->other));
+    }
+    inode->has_new_attributes |= (head->flags & RECORD_SETS_ATTRIBUTES) && inode->attributes;
     if (!(head->flags & RECORD_CONTENT)) {
         return;
     }

@@ -7,6 +7,7 @@
 
 #include "policy/base/file.h"
 #include "supervisor/journal/read/kept.h"
+#include "supervisor/journal/store/attributes.h"
 #include "supervisor/journal/store/digest.h"
 
 /* A program can write a file and set its time back, but not the time of its inode. */
@@ -117,13 +118,26 @@ static bool is_modified(struct history *history, const struct file_node *node) {
     return matches < 0 ? !looks_same : !matches;
 }
 
+static bool has_other_attributes(struct history *history, const struct file_node *node) {
+    if (!node_has_new_attributes(node)) {
+        return false;
+    }
+    struct arena arena = {0};
+    int folder = history_open_folder(history, node->place->folder);
+    const char *now = folder < 0 ? NULL : attributes_read(&arena, folder, node->place->name);
+    bool differs = !same_text(now, node->old->attributes);
+    arena_free(&arena);
+    return differs;
+}
+
 /* What has been done to a file through any of its names holds for each. */
 static void conclude(struct history *history, struct file_node *node) {
     node->is_wanted |= node->home && node->place && node->old->is_wanted;
     node->run = node->run ? node->run : node->old->changer;
     node->is_disturbed |= node->old->is_disturbed || node->now->is_disturbed ||
                           (node->now->is_adopted && (node->home != node->place || node->old != node->now));
-    node->is_modified = node->home && node->place && node->is_wanted && is_modified(history, node);
+    node->is_modified = node->home && node->place && node->is_wanted &&
+                        (is_modified(history, node) || has_other_attributes(history, node));
 }
 
 void survey_strangers(struct history *history, struct file_node *folder) {

@@ -78,12 +78,14 @@ enum record_kind {
 };
 
 enum {
-    RECORD_CONTENT = 1 << 0,   /* the change may alter or drop the file's bytes */
-    RECORD_TIMES = 1 << 1,     /* it sets the times */
-    RECORD_COPIED = 1 << 2,    /* the run's folder has a copy of the file */
-    RECORD_LINKED = 1 << 3,    /* it has the file itself */
-    RECORD_WRITES = 1 << 4,    /* the file itself may get other bytes, so a link to it is not enough */
-    RECORD_UNTOUCHED = 1 << 5, /* of a result: nothing was written after all, and the copy is gone */
+    RECORD_CONTENT = 1 << 0,         /* the change may alter or drop the file's bytes */
+    RECORD_TIMES = 1 << 1,           /* it sets the times */
+    RECORD_COPIED = 1 << 2,          /* the run's folder has a copy of the file */
+    RECORD_LINKED = 1 << 3,          /* it has the file itself */
+    RECORD_WRITES = 1 << 4,          /* the file itself may get other bytes, so a link to it is not enough */
+    RECORD_UNTOUCHED = 1 << 5,       /* of a result: nothing was written after all, and the copy is gone */
+    RECORD_HAS_ATTRIBUTES = 1 << 6,  /* `other` holds the file's extended attributes; see attributes.h */
+    RECORD_SETS_ATTRIBUTES = 1 << 7, /* and the change may alter them */
 };
 
 /* A record comes before its change, and this is written afterwards. */
@@ -96,7 +98,7 @@ struct record_head {
     uint8_t kind;
     uint16_t flags;
     uint32_t path_length;
-    uint32_t other_length; /* the second path, or a symlink's text */
+    uint32_t other_length; /* the second path, a symlink's text, or extended attributes */
     int64_t time;
     uint64_t subject; /* of a result: the number of the earlier record, from 0 */
     struct file_state state;
