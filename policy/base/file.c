@@ -151,6 +151,18 @@ const char *file_change_time(struct arena *arena, const char *path) {
     return arena_printf(arena, "%s.%09ldZ", date, info.st_ctim.tv_nsec);
 }
 
+int file_rename_new(int from_folder, const char *from, int to_folder, const char *to) {
+    struct stat info;
+    int result = renameat2(from_folder, from, to_folder, to, RENAME_NOREPLACE);
+    if (result == 0 || errno != EINVAL) {
+        return result < 0 ? -errno : 0;
+    }
+    if (fstatat(to_folder, to, &info, AT_SYMLINK_NOFOLLOW) == 0) {
+        return -EEXIST;
+    }
+    return errno != ENOENT || renameat(from_folder, from, to_folder, to) < 0 ? -errno : 0;
+}
+
 int file_copy(int from, int to) {
     ssize_t sent = 0;
     while ((sent = sendfile(to, from, NULL, INT_MAX)) > 0) {

@@ -36,6 +36,8 @@ int file_read_line(FILE *stream, struct text *line, struct error *error);
 int file_write_all(int fd, const void *bytes, size_t length);
 /* Returns a descriptor at the end of a new file without a name, which only its owner may open again. */
 int file_in_memory(const void *bytes, size_t length);
+/* A rename that replaces nothing. Where the disk cannot promise that, as on NFS, it looks first. */
+int file_rename_new(int from_folder, const char *from, int to_folder, const char *to);
 /* Copies what is left of one open file to another. */
 int file_copy(int from, int to);
 /* Replaces a file in one step, through any symlink and keeping its mode. Makes its folder if need be. */

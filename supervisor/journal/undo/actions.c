@@ -95,13 +95,8 @@ int action_remove(struct actor *actor, struct file_node *node) {
     return result;
 }
 
-static int rename_to_new(int folder, const char *name, const struct journal_file *to) {
-    int result = checked(renameat2(folder, name, to->folder, to->name, RENAME_NOREPLACE));
-    struct statx info;
-    /* NFS knows no flags. */
-    return result == -EINVAL && handle_stat(to->folder, to->name, &info) == -ENOENT
-               ? checked(renameat(folder, name, to->folder, to->name))
-               : result;
+static int rename_to_new(const struct journal_file *from, const struct journal_file *to) {
+    return file_rename_new(from->folder, from->name, to->folder, to->name);
 }
 
 int action_move(struct actor *actor, struct file_node *node, struct slot *to) {
@@ -113,7 +108,7 @@ int action_move(struct actor *actor, struct file_node *node, struct slot *to) {
         (result = recorded(&action, journal_move(actor->journal, &action.step, &from.file, &action.file)))) {
         return result;
     }
-    if ((result = end(&action, rename_to_new(from.file.folder, from.file.name, &action.file), -1)) == 0) {
+    if ((result = end(&action, rename_to_new(&from.file, &action.file), -1)) == 0) {
         place(actor, node, to);
     }
     return result;
@@ -275,7 +270,7 @@ int action_create(struct actor *actor, struct file_node *node, struct slot *slot
             end(&action,
                 checked(linkat(source->folder, source->name, action.file.folder, action.file.name, 0)), -1);
     } else if (source->info && !old->was_written) {
-        result = end(&action, rename_to_new(source->folder, source->name, &action.file), -1);
+        result = end(&action, rename_to_new(source, &action.file), -1);
     } else {
         result = S_ISREG(old->before.mode) ? create_copy(&action, node) : create_other(&action, node);
         state = old->before;

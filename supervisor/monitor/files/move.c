@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "policy/base/file.h"
 #include "policy/base/path.h"
 #include "policy/base/text.h"
 #include "policy/decide/files/moves.h"
@@ -174,11 +175,9 @@ static long rename_entries(struct call *call, const struct target *from, const s
     if (result < 0) {
         return result;
     }
-    result = or_errno(renameat2(from->parent, from->name, to->parent, to->name, flags));
-    if (flags != call->args.flags && result == -EINVAL) { /* NFS knows no flags */
-        return record_end(
-            &step, or_errno(renameat2(from->parent, from->name, to->parent, to->name, call->args.flags)));
-    }
+    result = flags == RENAME_NOREPLACE && !call->args.flags
+                 ? file_rename_new(from->parent, from->name, to->parent, to->name)
+                 : or_errno(renameat2(from->parent, from->name, to->parent, to->name, flags));
     record_end(&step, result);
     return flags != call->args.flags && result == -EEXIST ? CALL_RETRY : result;
 }

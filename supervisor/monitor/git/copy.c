@@ -53,9 +53,15 @@ static int write_spare(const struct git_copy *copy, int folder, struct spare_nam
 int git_copy_install(const struct git_copy *copy, int folder, const char *name, unsigned flags) {
     struct spare_name spare;
     int result = write_spare(copy, folder, &spare);
-    if (result == 0 && renameat2(folder, spare.text, folder, name, flags) < 0) {
-        /* NFS knows no flags, and a link refuses to replace as well. */
-        result = errno == EINVAL && flags && linkat(folder, spare.text, folder, name, 0) == 0 ? 0 : -errno;
+    if (result < 0) {
+        return result;
+    }
+    if (flags & RENAME_NOREPLACE) {
+        result = file_rename_new(folder, spare.text, folder, name);
+    } else if (renameat(folder, spare.text, folder, name) < 0) {
+        result = -errno;
+    }
+    if (result < 0) {
         unlinkat(folder, spare.text, 0);
     }
     return result;
