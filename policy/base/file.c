@@ -3,9 +3,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/fs.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
@@ -161,6 +163,14 @@ int file_rename_new(int from_folder, const char *from, int to_folder, const char
         return -EEXIST;
     }
     return errno != ENOENT || renameat(from_folder, from, to_folder, to) < 0 ? -errno : 0;
+}
+
+bool file_clone(int from, int to) {
+    return ioctl(to, FICLONE, from) == 0;
+}
+
+int file_duplicate(int from, int to) {
+    return file_clone(from, to) ? 0 : file_copy(from, to);
 }
 
 int file_copy(int from, int to) {

@@ -1,6 +1,7 @@
 /* Descriptor ownership, and whole-file reads and writes. Failures are -errno. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <sys/types.h>
@@ -40,6 +41,10 @@ int file_in_memory(const void *bytes, size_t length);
 int file_rename_new(int from_folder, const char *from, int to_folder, const char *to);
 /* Copies what is left of one open file to another. */
 int file_copy(int from, int to);
+/* Gives an empty file all of another's content at no cost, where the disk can, as Btrfs and XFS do. */
+bool file_clone(int from, int to);
+/* A clone, or else a copy. Both files must be at their start. */
+int file_duplicate(int from, int to);
 /* Replaces a file in one step, through any symlink and keeping its mode. Makes its folder if need be. */
 int file_replace(const char *path, const void *bytes, size_t length, mode_t new_mode);
 /* mkdir -p; new folders are for the owner only. */

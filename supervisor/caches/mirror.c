@@ -58,7 +58,7 @@ static void copy_file(struct arena *arena, const char *source, const char *path)
     AUTO_FD int folder = open_parent(arena, path);
     const char *draft = arena_printf(arena, ".permwrap-%d", getpid());
     AUTO_FD int to = openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (file_copy(from, to) < 0 || renameat(folder, draft, folder, path_basename(path)) < 0) {
+    if (file_duplicate(from, to) < 0 || renameat(folder, draft, folder, path_basename(path)) < 0) {
         unlinkat(folder, draft, 0);
     }
 }

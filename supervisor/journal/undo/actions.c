@@ -2,9 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/fs.h>
 #include <stdio.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "policy/base/file.h"
@@ -166,7 +164,7 @@ static int fill(int to, const char *kept) {
     if (from < 0) {
         return kept ? -errno : 0;
     }
-    return ioctl(to, FICLONE, from) == 0 ? 0 : file_copy(from, to);
+    return file_duplicate(from, to);
 }
 
 int action_rewrite(struct actor *actor, struct file_node *node) {

@@ -33,7 +33,7 @@ static int replace_by_copy(struct call *call, int folder, const struct target *f
         return to;
     }
     (void)!fchown(to, file->info.stx_uid, file->info.stx_gid);
-    int result = file_copy(from, to);
+    int result = file_duplicate(from, to);
     if (result == 0 && (fchmod(to, file->info.stx_mode & ACCESSPERMS) < 0 ||
                         renameat(folder, draft, folder, path_basename(file->real)) < 0)) {
         result = -errno;
