@@ -14,9 +14,10 @@
 enum { FEWEST_DIGITS = 4 };
 
 static int locate_at(struct journal_request *request, const char *project, struct error *error) {
-    request->options.project = project;
-    request->options.project_may_be_gone = true;
-    return locate_places(&request->places, &request->arena, &request->options, error);
+    struct options options = request->options;
+    options.project = project;
+    options.project_may_be_gone = true;
+    return locate_places(&request->places, &request->arena, &options, error);
 }
 
 /* The user may stand in a folder below the one in which the agent was started. */
@@ -95,10 +96,8 @@ int request_prepare(struct journal_request *request, char **operands, struct err
                          request->redo ? "--redo takes back the last undo, and takes no run or path"
                                        : "give either --since or --session");
     }
-    bool was_given = request->options.project;
     int result =
         handles_init() < 0 ? error_set(error, -EIO, "cannot open /proc/self/fd") : locate(request, error);
-    request->options.project = was_given ? request->options.project : NULL;
     if (result < 0 || take_operands(request, operands, error) < 0 ||
         follow_run(request, request->since ? request->since : request->run, error) < 0) {
         return -EINVAL;
