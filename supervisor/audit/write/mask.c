@@ -35,6 +35,10 @@ struct context {
     const struct secret_option *option;
 };
 
+static bool holds_secret(const char *name, size_t length) {
+    return secret_name(name, length) && !secret_name_is_switch(name, length);
+}
+
 static struct marked unmarked(struct arena *arena, const char *text) {
     size_t length = strlen(text);
     return (struct marked){text, length, arena_alloc(arena, length + 1)};
@@ -115,7 +119,7 @@ static const char *mark_pair(const struct scan *scan, const struct marked *in, c
     /* auth:login is a task's name, and `TOKEN= make` has no value. */
     bool spaced = sign[1] == ' ';
     bool plausible = *sign == '=' ? !spaced || sign > after : spaced || sign > after || header;
-    if (!plausible || !(parameter || secret_name(name, length))) {
+    if (!plausible || !(parameter || holds_secret(name, length))) {
         return after;
     }
     const char *value = sign + 1 + strspn(sign + 1, " ");
@@ -189,20 +193,20 @@ static void mark_option_value(const struct scan *scan, const struct marked *word
 static bool follows_secret_name(const char *word, const struct context *context) {
     const char *name = context->previous;
     bool named = name[0] == '-' ? !name[name_length(name)] : word_in(context->before_previous, "set config");
-    return named && word[0] != '-' && secret_name(name, strlen(name));
+    return named && word[0] != '-' && holds_secret(name, strlen(name));
 }
 
 /* Where the value starts in a word that is one assignment or header, in which it may hold any character. */
 static const char *whole_word_value(const char *word, const struct context *context) {
     size_t length = name_length(word);
-    if (starts_with(word, "--") && word[length] == '=' && !secret_name(word, length)) {
+    if (starts_with(word, "--") && word[length] == '=' && !holds_secret(word, length)) {
         word += length + 1; /* --env=TOKEN=x */
         length = name_length(word);
     }
     bool header = word[length] == ':' && (starts_with(word, "-H") || word[length + 1] == ' ' ||
                                           word_in(context->previous, "-H --header"));
     length += starts_with(word + length, "+=");
-    if ((word[length] != '=' && !header) || !secret_name(word, length)) {
+    if ((word[length] != '=' && !header) || !holds_secret(word, length)) {
         return NULL;
     }
     return word + length + 1 + strspn(word + length + 1, " ");
@@ -334,7 +338,7 @@ static const char *render(const struct scan *scan, const struct marked *in) {
 void mask_learn_environment(struct masker *masker, char *const *environment) {
     for (; environment && *environment; environment++) {
         const char *sign = strchr(*environment, '=');
-        if (sign && secret_name(*environment, (size_t)(sign - *environment))) {
+        if (sign && holds_secret(*environment, (size_t)(sign - *environment))) {
             learn(masker, sign + 1, strlen(sign + 1));
         }
     }

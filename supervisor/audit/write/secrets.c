@@ -35,10 +35,6 @@ bool secret_name(const char *name, size_t length) {
         previous = last;
         last = word;
     }
-    /* log.showSignature and --skip-auth switch something on or off. */
-    if (previous && word_in(previous, "show hide skip require enable disable ignore without always")) {
-        return false;
-    }
     if (found) {
         return !word_in(last, "file path dir url uri name id stdin fd type limit count length size command "
                               "helper env ttl endpoint");
@@ -59,6 +55,14 @@ bool secret_is_reference(const char *value, size_t length) {
     }
     return length == 1 || value[1] == '(' ||
            strspn(value + 1, "{}_ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789") >= length - 1;
+}
+
+bool secret_name_is_switch(const char *name, size_t length) {
+    char words[NAME_WORDS_SIZE];
+    const size_t last = (size_t)(name_split(words, name, length) - words);
+    words[last > 0 ? last - 1 : 0] = '\0';
+    const char *space = strrchr(words, ' ');
+    return word_in(space ? space + 1 : words, "show hide skip require enable disable ignore without always");
 }
 
 bool secret_is_switch(const char *value, size_t length) {

@@ -11,6 +11,8 @@ size_t secret_shape(const char *text);
 bool secret_starts_private_key(const char *text);
 /* `$TOKEN` and `$(command)` only say where a secret comes from. */
 bool secret_is_reference(const char *value, size_t length);
+/* Whether such a name only switches something on or off, as `log.showSignature` and `--skip-auth` do. */
+bool secret_name_is_switch(const char *name, size_t length);
 /* `true`, `off` and their like, whatever the name is that they stand under. */
 bool secret_is_switch(const char *value, size_t length);
 /* The length of a string's content up to its closing quote, or to the end of the line. */
