@@ -114,10 +114,9 @@ void explain_approvals(struct text *line, const struct judge *judge, const struc
 }
 
 void explain_remedy(struct text *line, const struct judge *judge, const struct decision *decision) {
-    if (decision_is_once_only(decision) && same_text(decision->pattern, ANY_GIT_SETTING)) {
+    if (decision->is_once_only && same_text(decision->pattern, ANY_GIT_SETTING)) {
         text_add(line, "Use git's own commands, such as `git config`, whose changes are judged one by one.");
-    } else if (decision_is_once_only(decision) ||
-               (decision_is_outside(decision) && decision->action == ACTION_DENY)) {
+    } else if (decision->is_once_only || (decision_is_outside(decision) && decision->action == ACTION_DENY)) {
         text_add(line, "No saved approval allows this; the user can run it in their own shell.");
     } else if (decision->action == ACTION_ASK) {
         /* One file can raise several asks: a catch-all's, a name rule's and a guard's. */

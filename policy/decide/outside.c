@@ -151,7 +151,8 @@ bool judge_outside(const struct judge *judge, const char *text, const char *cwd,
     struct decision guard = {.action = ACTION_ASK,
                              .surface = OUTSIDE_SURFACE,
                              .value = approved_text(judge, &command, real, cwd),
-                             .pattern = open || guarded ? OUTSIDE_ONCE : OUTSIDE_LASTING,
+                             .pattern = open || guarded ? "leaving the sandbox this once" : OUTSIDE_LASTING,
+                             .is_once_only = open || guarded,
                              .origin = ORIGIN_GUARD,
                              .reason = guarded ? arena_printf(arena, "%s, and %s is guarded", what, guarded)
                                        : open

@@ -37,7 +37,7 @@ bool grant_covers(const struct grant *grant, const struct decision *ask) {
         return true;
     }
     if (grant->exact || decision_is_imposed(ask)) {
-        return grant->exact && strcmp(grant->pattern, ask->value) == 0 && !decision_is_once_only(ask);
+        return grant->exact && strcmp(grant->pattern, ask->value) == 0 && !ask->is_once_only;
     }
     size_t folder = grant_folder_length(grant);
     return wildcard_match(grant->pattern, ask->value) ||

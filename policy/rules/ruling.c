@@ -50,12 +50,6 @@ bool decision_is_outside(const struct decision *decision) {
     return decision->origin == ORIGIN_GUARD && same_text(decision->surface, OUTSIDE_SURFACE);
 }
 
-bool decision_is_once_only(const struct decision *decision) {
-    return decision->origin == ORIGIN_GUARD &&
-           (same_text(decision->pattern, OUTSIDE_ONCE) || same_text(decision->pattern, ANY_GIT_SETTING) ||
-            same_text(decision->pattern, CANNOT_BE_UNDONE));
-}
-
 bool decision_is_external_catch_all(const struct decision *decision) {
     return surface_kind(decision->surface) == KIND_EXTERNAL &&
            (!decision->pattern || !decision->pattern[strspn(decision->pattern, "*")]);

@@ -54,7 +54,8 @@ struct decision {
     const char *reason; /* or NULL */
     int line;           /* in `file`, or 0 */
     enum file_change change;
-    const char *need; /* for an ask: the name of the known need that the path is part of, or NULL */
+    bool is_once_only; /* of an ask: no approval covers it, so the user is asked each time */
+    const char *need;  /* for an ask: the name of the known need that the path is part of, or NULL */
     /* When the judge traces: the strongest rule that also matched but lost, which links to the next. */
     const struct decision *overrode;
 };
@@ -70,16 +71,12 @@ struct ruling {
     size_t all_count;
 };
 
-/* For `permwrap outside`. The guard's pattern tells whether an approval may outlast the one run. */
+/* For `permwrap outside`. */
 #define OUTSIDE_SURFACE "outside"
 #define OUTSIDE_LASTING "leaving the sandbox"
-#define OUTSIDE_ONCE "leaving the sandbox this once"
 
-/* The guard's pattern for a write to a git config whose new content is not known. No approval of it lasts. */
+/* The guard's pattern for a write to a git config whose new content is not known. */
 #define ANY_GIT_SETTING "any setting of git's"
-
-/* The same for a removal whose file the undo journal cannot keep. */
-#define CANNOT_BE_UNDONE "changes that cannot be undone"
 
 #define RULING_EMPTY ((struct ruling){.deciding.action = ACTION_ALLOW})
 
@@ -87,8 +84,6 @@ struct ruling {
 bool decision_is_imposed(const struct decision *decision);
 /* Whether it is the guard's answer to `permwrap outside`. */
 bool decision_is_outside(const struct decision *decision);
-/* Whether no approval covers it, so that the user is asked each time. */
-bool decision_is_once_only(const struct decision *decision);
 
 /* Whether only the default or a catch-all of `external_directory` decided, and no rule that names a path. */
 bool decision_is_external_catch_all(const struct decision *decision);

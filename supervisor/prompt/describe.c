@@ -141,7 +141,7 @@ static void add_grant(struct text *out, const struct ask *ask, unsigned access) 
                                                      [UNIT_TOOL_FOLDER] = "a tool's own folder, "};
     const struct need *need = ask->unit.kind == UNIT_NEED ? need_named(ask->decision.need) : NULL;
     add_label(out, "Grant");
-    if (decision_is_once_only(&ask->decision)) {
+    if (ask->decision.is_once_only) {
         text_add(out, NO_GRANT);
         return;
     }
@@ -197,8 +197,7 @@ static void describe_outside(struct text *out, const struct prompt *prompt, cons
     add_label(out, "");
     text_add(out, "No rule holds for it or for what it starts, such as the project's scripts.");
     add_label(out, "Grant");
-    text_add(out,
-             decision_is_once_only(ask) ? NO_GRANT : "just this command  (with \"session\" or \"always\")");
+    text_add(out, ask->is_once_only ? NO_GRANT : "just this command  (with \"session\" or \"always\")");
 }
 
 void prompt_describe(struct text *out, const struct prompt *prompt) {

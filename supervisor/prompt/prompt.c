@@ -42,8 +42,7 @@ static const char *const WORDS[] = {
 };
 
 bool prompt_offers(const struct prompt *prompt, const struct choice *choice) {
-    if (reply_grants(choice->kind) && prompt->count == 1 &&
-        decision_is_once_only(&prompt->asks[0].decision)) {
+    if (reply_grants(choice->kind) && prompt->count == 1 && prompt->asks[0].decision.is_once_only) {
         return false;
     }
     return prompt->offers_rest || (choice->kind != REPLY_ALLOW_REST && choice->kind != REPLY_DENY_REST);
@@ -119,6 +118,7 @@ static cJSON *ask_to_json(const struct ask *ask) {
     cJSON_AddBoolToObject(json, "exact", ask->unit.grant.exact);
     cJSON_AddBoolToObject(json, "tree", ask->tree);
     cJSON_AddBoolToObject(json, "deletes", change_deletes(ask->decision.change));
+    cJSON_AddBoolToObject(json, "onceOnly", ask->decision.is_once_only);
     add_nullable(json, "need", ask->decision.need);
     add_nullable(json, "unit", UNIT_NAMES[ask->unit.kind]);
     cJSON_AddBoolToObject(json, "whole", ask->whole);
@@ -154,6 +154,7 @@ static struct ask ask_from_json(const cJSON *json) {
         .line = (int)json_count(json, "line"),
         .reason = json_text(json, "reason"),
         .change = json_flag(json, "deletes") ? CHANGE_REMOVAL : CHANGE_ANY,
+        .is_once_only = json_flag(json, "onceOnly"),
         .need = json_text(json, "need"),
     };
     struct unit unit = {

@@ -71,6 +71,7 @@ bool file_guard_decides(const struct judge *judge, const struct guard *guard, co
                                       .surface = PATH_SURFACE,
                                       .value = facts->real,
                                       .pattern = is_unjudged ? ANY_GIT_SETTING : guard->path,
+                                      .is_once_only = is_unjudged,
                                       .origin = ORIGIN_GUARD,
                                       .reason = guard->reason};
     surface_apply_approvals(judge, ret_decision);

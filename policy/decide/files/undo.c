@@ -50,7 +50,8 @@ struct ruling undo_ask_about_loss(struct arena *arena, const char *real, int cau
                                   .access = ACCESS_WRITE,
                                   .surface = PATH_SURFACE,
                                   .value = real,
-                                  .pattern = CANNOT_BE_UNDONE,
+                                  .pattern = "changes that cannot be undone",
+                                  .is_once_only = true,
                                   .origin = ORIGIN_GUARD,
                                   .reason = arena_printf(
                                       arena, "%s; the answer holds for all such files of this command", why),
