@@ -47,23 +47,21 @@ static void print_runs(struct journal_request *request) {
     }
 }
 
-static int print_changes(struct journal_request *request, const struct views *views) {
-    struct history history;
+static int print_changes(struct journal_request *request, struct history *history,
+                         const struct views *views) {
     struct change *changes = NULL;
-    history_load(&history, &request->selection);
-    struct listing listing = {.history = &history,
+    struct listing listing = {.history = history,
                               .filter = &request->filter,
                               .guards = request->policy ? policy_guards(request->policy) : NULL,
-                              .count = changes_list(&history, &request->filter, &changes),
+                              .count = changes_list(history, &request->filter, &changes),
                               .print_details = views->patch ? patch_print : NULL};
     listing.changes = changes;
     (views->json ? listing_print_json : listing_print)(&listing);
     fflush(stdout);
-    bool is_whole = request_report_gaps(&history);
+    bool is_whole = request_report_gaps(history);
     if (is_whole && listing.count == 0) {
         report("%s", request_explain_nothing(request));
     }
-    history_free(&history);
     return is_whole ? 0 : 1;
 }
 
@@ -73,15 +71,23 @@ static int show(struct journal_request *request, const struct views *views, char
         return error_set(error, -EINVAL, "give only one of --patch, --json and --list");
     }
     int result = request_prepare(request, operands, error);
-    if (result < 0 || (result = request_select(request, error)) < 0) {
+    if (result < 0) {
         return result;
     }
     if (views->list) {
-        print_runs(request);
+        if ((result = request_list_runs(request, error)) == 0) {
+            print_runs(request);
+        }
+        return result;
+    }
+    struct history history;
+    if ((result = request_select(request, &history, error)) > 0) {
+        result = print_changes(request, &history, views);
+        history_free(&history);
     } else if (result == 0) {
         report("%s", request_explain_nothing(request));
     }
-    return views->list || result == 0 ? 0 : print_changes(request, views);
+    return result;
 }
 
 int command_changes(int argc, char **argv) {

@@ -200,7 +200,7 @@ static int run_undo(struct journal_request *request, bool is_rehearsal, bool for
     signal(SIGXFSZ, SIG_IGN);
     /* It is held until the process ends. A project that has no journal has nothing to lock. */
     store_lock(store_project_folder(&request->arena, &request->places), true);
-    if ((result = request_select(request, error)) == 0) {
+    if ((result = request_select(request, NULL, error)) == 0) {
         report("nothing to do: %s", request_explain_nothing(request));
     }
     return result <= 0 ? result : undo_selected(request, is_rehearsal, force);

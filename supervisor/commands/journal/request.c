@@ -55,7 +55,7 @@ static int follow_run(struct journal_request *request, const char *id, struct er
     return is_elsewhere ? locate_at(request, runs.items->project, error) : 0;
 }
 
-static int list_runs(struct journal_request *request, struct error *error) {
+int request_list_runs(struct journal_request *request, struct error *error) {
     const char *folder = store_project_folder(&request->arena, &request->places);
     int result = selection_load(&request->selection, &request->arena, folder, request->places.project);
     return result < 0 ? error_set(error, -EIO, "cannot read the journal in %s: %s", folder, strerror(-result))
@@ -72,7 +72,7 @@ static const char *real_operand(struct arena *arena, const char *cwd, const char
 static int take_operands(struct journal_request *request, char **operands, struct error *error) {
     if (operands[0] && looks_like_id(operands[0]) && !request->since && !request->session) {
         bool is_whole = strlen(operands[0]) == RUN_ID_DIGITS && access(operands[0], F_OK) < 0;
-        if (!is_whole && list_runs(request, error) < 0) {
+        if (!is_whole && request_list_runs(request, error) < 0) {
             return -EIO;
         }
         request->run =
@@ -112,33 +112,33 @@ int request_prepare(struct journal_request *request, char **operands, struct err
 }
 
 /* A damaged run is chosen too: passing over it would undo an earlier one, which the user does not mean. */
-static bool select_last(struct journal_request *request) {
+static bool select_last(struct journal_request *request, struct history *ret_history) {
     struct selection *selection = &request->selection;
     size_t *positions = NULL;
     size_t count = selection_by_recency(selection, &request->arena, &positions);
-    bool is_found = false;
-    for (size_t i = 0; i < count && !is_found; i++) {
-        struct history history;
+    for (size_t i = 0; i < count; i++) {
         struct arena arena = {0};
         selection_ask_run(selection, &arena, positions[i]);
-        history_load(&history, selection);
-        is_found = history.damaged || history_has_changes(&history, &request->filter);
-        history_free(&history);
         arena_free(&arena);
+        history_load(ret_history, selection);
+        if (ret_history->damaged || history_has_changes(ret_history, &request->filter)) {
+            return true;
+        }
+        history_free(ret_history);
     }
-    return is_found;
+    return false;
 }
 
-int request_select(struct journal_request *request, struct error *error) {
+static bool means_last_run(const struct journal_request *request) {
+    return !request->since && !request->run && !request->redo && !request->session;
+}
+
+static int select_named(struct journal_request *request, struct error *error) {
     struct selection *selection = &request->selection;
     const char *id = request->since ? request->since : request->run;
-    if (list_runs(request, error) < 0) {
-        return -EIO;
-    }
     if (!id) {
-        return request->redo      ? selection_ask_last_undo(selection, &request->arena)
-               : request->session ? selection_ask_session(selection, &request->arena, NULL)
-                                  : select_last(request);
+        return request->redo ? selection_ask_last_undo(selection, &request->arena)
+                             : selection_ask_session(selection, &request->arena, NULL);
     }
     long position = id[0] ? selection_find(selection, id) : -ENOENT;
     if (position == -ENOTUNIQ) {
@@ -152,6 +152,21 @@ int request_select(struct journal_request *request, struct error *error) {
     }
     (request->since ? selection_ask_since : selection_ask_run)(selection, &request->arena, (size_t)position);
     return 1;
+}
+
+int request_select(struct journal_request *request, struct history *ret_history, struct error *error) {
+    if (request_list_runs(request, error) < 0) {
+        return -EIO;
+    }
+    struct history passed;
+    int result = means_last_run(request) ? select_last(request, ret_history ? ret_history : &passed)
+                                         : select_named(request, error);
+    if (result > 0 && means_last_run(request) && !ret_history) {
+        history_free(&passed);
+    } else if (result > 0 && !means_last_run(request) && ret_history) {
+        history_load(ret_history, &request->selection);
+    }
+    return result;
 }
 
 bool request_report_gaps(const struct history *history) {

@@ -30,8 +30,13 @@ struct journal_request {
 
 /* Finds the project, and sorts the operands into a run and paths. Returns 0 or -errno. */
 int request_prepare(struct journal_request *request, char **operands, struct error *error);
-/* Lists the runs and chooses among them. Returns 1, 0 if there is none to choose, or -errno. */
-int request_select(struct journal_request *request, struct error *error);
+/* Returns 0 or -errno. */
+int request_list_runs(struct journal_request *request, struct error *error);
+/*
+ * Lists the runs and chooses among them. Returns 1, 0 if there is none to choose, or -errno. With 1, a
+ * `ret_history` that is not NULL has their changes, as history_load gives them.
+ */
+int request_select(struct journal_request *request, struct history *ret_history, struct error *error);
 /* Tells of damage and of changes that were not recorded. Returns whether the history is whole. */
 bool request_report_gaps(const struct history *history);
 /* Why request_select, or its history, has nothing. */
