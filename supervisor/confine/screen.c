@@ -1,10 +1,14 @@
 #include "supervisor/confine/screen.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 
 #include "policy/base/file.h"
+#include "supervisor/kernel/clock.h"
+
+enum { RESET_WAIT_MS = 2000, RETRY_US = 1000 };
 
 /* Leaves held-back drawing and the second screen, ends reports of the mouse, focus, pastes and keys, and
  * shows the cursor. */
@@ -22,6 +26,14 @@ struct screen screen_save(void) {
     return screen;
 }
 
+/* A write that may not block fails while another is under way, such as that of the shell's next prompt. */
+static void write_reset(int fd) {
+    const long until = now_ms() + RESET_WAIT_MS;
+    while (file_write_all(fd, RESET, strlen(RESET)) == -EAGAIN && now_ms() < until) {
+        usleep(RETRY_US);
+    }
+}
+
 void screen_restore(const struct screen *screen, bool always) {
     AUTO_FD int fd = screen->is_saved ? open_terminal() : -1;
     struct termios now;
@@ -37,6 +49,6 @@ void screen_restore(const struct screen *screen, bool always) {
         tcsetattr(fd, TCSANOW, &screen->mode);
     }
     if (is_left_changed || always) {
-        file_write_all(fd, RESET, strlen(RESET));
+        write_reset(fd);
     }
 }
