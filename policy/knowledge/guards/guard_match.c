@@ -62,20 +62,31 @@ const char *guard_after_agent_worktree(const struct places *places, const char *
     return length && inside[length] ? strchrnul(inside + length + 1, '/') : NULL;
 }
 
+/* memmem fills a table first, which takes longer than this does for a path. */
+static bool has_bytes(const char *text, const char *bytes, size_t length) {
+    while (length && (text = strchr(text, bytes[0])) && strncmp(text, bytes, length) != 0) {
+        text++;
+    }
+    return text != NULL;
+}
+
 static size_t match_floating(const struct guard *guard, const struct guard_query *query) {
     /* In the project, a socket with a service's name is a test's. */
     if (guard->kind == GUARD_SOCKET && query->inside) {
         return 0;
     }
     int flags = FNM_PATHNAME | (guard->extent == GUARD_TREE ? FNM_LEADING_DIR : 0);
-    const char *tail = guard->path[0] == '*' ? guard->path + 1 : NULL;
-    const char *literal = tail ? tail : guard->path;
+    const char *start = query->inside ? query->inside : query->real;
+    const bool is_tail = guard->path[0] == '*';
+    const char *literal = guard->path + is_tail;
+    const size_t literal_length = strcspn(literal, "*?[\\");
     /* One search spares a deep path a test at each of its levels. */
-    if (!memmem(query->real, query->length, literal, strcspn(literal, "*?[\\"))) {
+    if (is_tail && !has_bytes(start, literal, literal_length)) {
         return 0;
     }
-    for (const char *at = query->inside ? query->inside : query->real; *at; at = next_component(at)) {
-        if ((tail || *at == guard->path[0]) && fnmatch(guard->path, at, flags) == 0) {
+    for (const char *at = start; *at; at = next_component(at)) {
+        if ((is_tail || (*at == guard->path[0] && strncmp(at, literal, literal_length) == 0)) &&
+            fnmatch(guard->path, at, flags) == 0) {
             const char *named = starts_with_folder(at, SHARED_SETTING_FOLDERS) ? next_component(at) : at;
             return guard_is_off_after(query->places, query->real, at)
                        ? 0
@@ -98,6 +109,13 @@ static bool covers_absolute(const struct guard *guard, const struct guard_query 
     bool is_settings =
         guard->kind == GUARD_START_UP || guard->kind == GUARD_SETTING || guard->kind == GUARD_AGENT_RULES;
     return !(query->inside && is_settings && path_below(query->places->project, guard->path));
+}
+
+bool guard_may_reach_project(const struct guard *guard, const struct places *places) {
+    if (guard->path[0] == '/') {
+        return path_below(guard->path, places->project) || starts_with(places->project, guard->path);
+    }
+    return guard->path[0] != '@' && guard->kind != GUARD_SOCKET;
 }
 
 size_t guard_match(const struct guard *guard, const struct guard_query *query) {

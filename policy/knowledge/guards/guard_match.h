@@ -17,6 +17,8 @@ struct guard_query {
 struct guard_query guard_query_for(const struct places *places, const char *real);
 /* A bit that is among the `initials` of every path that the guard covers, or 0. It rules most guards out. */
 uint64_t guard_initial(const char *guard_path);
+/* False if the guard can cover no file of the project. */
+bool guard_may_reach_project(const struct guard *guard, const struct places *places);
 /* How many bytes of the path a rule must spell out to name the guard, or 0 if the guard does not cover it. */
 size_t guard_match(const struct guard *guard, const struct guard_query *query);
 /* Whether floating guards are off for what follows `end` in a real path, because packages are unpacked there.

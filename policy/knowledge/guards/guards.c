@@ -46,11 +46,13 @@ static const struct {
 struct guards {
     const struct places *places;
     const struct guard *_Atomic first;
+    const struct guard *_Atomic first_in_project;
     atomic_bool is_complete; /* no finder is waiting or at work */
 
     pthread_mutex_t lock; /* for all below; recursive, since a finder adds guards and may search them */
     struct arena arena;
     const struct guard *_Atomic *end;
+    const struct guard *_Atomic *end_in_project;
     void (*finder)(struct guards *guards);
     bool is_running;    /* past start-up, where the same guard may be found again and again */
     struct table added; /* since then */
@@ -61,7 +63,8 @@ struct guards *guards_new(const struct places *places) {
     *guards = (struct guards){.places = places,
                               .is_complete = true,
                               .lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP,
-                              .end = &guards->first};
+                              .end = &guards->first,
+                              .end_in_project = &guards->first_in_project};
     return guards;
 }
 
@@ -107,6 +110,10 @@ void guards_add(struct guards *guards, enum guard_kind kind, enum guard_extent e
                                 .reason = KINDS[kind].reason};
         *guards->end = guard;
         guards->end = &guard->next;
+        if (guard_may_reach_project(guard, guards->places)) {
+            *guards->end_in_project = guard;
+            guards->end_in_project = &guard->next_in_project;
+        }
     }
     pthread_mutex_unlock(&guards->lock);
 }
@@ -223,8 +230,10 @@ static size_t leniency(const struct guard *guard) {
 const struct guard *guards_find(struct guards *guards, const char *real, unsigned access) {
     const struct guard_query query = guard_query_for(guards->places, real);
     const struct guard *weak = NULL;
+    const struct guard *first = first_for(guards, real, access);
     /* Those that deny come first. */
-    for (const struct guard *guard = first_for(guards, real, access); guard; guard = guard->next) {
+    for (const struct guard *guard = query.inside ? guards->first_in_project : first; guard;
+         guard = query.inside ? guard->next_in_project : guard->next) {
         if (!(guard->access & access) || (guard->initial && !(guard->initial & query.initials)) ||
             !guard_match(guard, &query)) {
             continue;
