@@ -139,11 +139,15 @@ uint64_t process_number(const char *status, const char *field, int base) {
 }
 
 pid_t process_of(struct arena *arena, pid_t tid) {
-    /* Signal 0 goes through if the thread leads its process, which costs far less than reading /proc. */
-    if (tgkill(tid, tid, 0) == 0) {
-        return tid;
+    static _Atomic pid_t last_with_threads;
+    /* Signal 0 goes through if the thread is of that process, which costs far less than reading /proc. */
+    const pid_t guesses[] = {tid, last_with_threads};
+    for (size_t i = 0; i < COUNT(guesses); i++) {
+        if (tgkill(guesses[i], tid, 0) == 0) {
+            return guesses[i];
+        }
     }
-    return (pid_t)process_number(process_status(arena, tid), "Tgid", 10);
+    return last_with_threads = (pid_t)process_number(process_status(arena, tid), "Tgid", 10);
 }
 
 bool process_has_left(pid_t tid, long number, int fd) {

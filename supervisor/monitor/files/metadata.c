@@ -139,8 +139,7 @@ long handle_times(struct call *call) {
     struct target file;
     struct journal_step step;
     result = prepare_change(call, STEP_TIMES, &file, &step);
-    return result < 0 ? result
-                      : record_end(&step, or_errno(utimensat(AT_FDCWD, handle_link(file.fd).path, times, 0)));
+    return result < 0 ? result : record_end(&step, or_errno(utimensat(file.fd, "", times, AT_EMPTY_PATH)));
 }
 
 /* The owner's bits, as an attribute would leave them. The first entry of an ACL sets them. */

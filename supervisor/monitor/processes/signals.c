@@ -61,7 +61,9 @@ static long kill_many(struct call *call, pid_t target, int signal) {
     pid_t group = target == -1  ? 0
                   : target == 0 ? getpgid(call->request->tid)
                                 : (pid_t)(0U - (unsigned)target);
-    const struct members members = group < 0 ? (struct members){0} : find_members(call, group);
+    /* Agents signal the group of each command that has ended, and finding members takes a pass over /proc. */
+    bool is_empty = group < 0 || (group > 1 && kill(-group, 0) < 0 && errno == ESRCH);
+    const struct members members = is_empty ? (struct members){0} : find_members(call, group);
     if (members.count == 0) {
         return members.stranger && group ? refuse(call, members.stranger) : -ESRCH;
     }
