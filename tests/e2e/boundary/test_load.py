@@ -1,9 +1,12 @@
 """Many runs, stopped runs, deep trees and many waiting calls: each gets the right result, or a refusal that says why."""
 
 import time
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
+from asking import eventually
 from kinds import furnish, prepare, py, wrapper
 
 USER = "home/.config/permwrap/config.json"
@@ -84,9 +87,18 @@ echo $(($(wc -l < out) + $(ls no* | wc -l)))""")
     assert result.stdout == "60\n" and "raise `ulimit -Hn`" in result.stderr
 
 
+def waits_at_a_fifo(front):
+    with suppress(OSError):
+        return any(place.read_text() in ("wait_for_partner", "fifo_open")
+                   for supervisor in Path(f"/proc/{front}/task/{front}/children").read_text().split()
+                   for place in Path(f"/proc/{supervisor}/task").glob("*/wchan"))
+
+
 def test_a_fifo_that_is_replaced_while_an_open_waits_is_still_the_one_opened(world):
-    world.write("home/project/t.sh", "mkfifo f; ln f g; cat f & sleep .5; rm f; echo other > f; echo first > g; wait")
-    assert world.pw("--", "sh", "t.sh").stdout == "first\n"
+    world.write("home/project/t.sh", "mkfifo f; ln f g; cat f & read -r _; rm f; echo other > f; echo first > g; wait")
+    process = world.start([world.permwrap, "--", "sh", "t.sh"])
+    eventually(lambda: waits_at_a_fifo(process.pid), 60)
+    assert process.communicate("\n", timeout=30)[0] == "first\n"
 
 
 @pytest.mark.parametrize("prefix", ["conda/bin", "brew/Cellar/git/2.39/bin"])
