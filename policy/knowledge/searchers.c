@@ -77,14 +77,13 @@ struct reading {
     struct search_request request;
     const char *const *next;
     bool has_pattern;
-    bool descends;
     bool has_config;
 };
 
 static void note_option(struct reading *reading, const char *option) {
     const struct searcher *searcher = reading->request.searcher;
     reading->has_pattern |= word_in(option, searcher->give_pattern);
-    reading->descends |= searcher->descend && word_in(option, searcher->descend);
+    reading->request.descends |= searcher->descend && word_in(option, searcher->descend);
     reading->request.needs_openat2 |= same_text(option, "--no-follow-any"); /* of Claude Code's ripgrep */
     reading->has_config &= !same_text(option, "--no-config");
     reading->request.opens_files &= !searcher->only_list || !word_in(option, searcher->only_list);
@@ -159,9 +158,9 @@ bool searcher_read(struct arena *arena, const struct searcher *searcher, const c
     const char *config = searcher->config ? environment_get(environment, searcher->config) : NULL;
     struct reading reading = {.arena = arena,
                               .request = {searcher, argv, .opens_files = searcher->only_list != NULL,
+                                          .descends = !searcher->descend,
                                           .obeys_ignore_files = searcher->ignore_less != NULL},
                               .next = argv + 1,
-                              .descends = !searcher->descend,
                               .has_config = config && config[0]};
     bool is_known = searcher->syntax == SYNTAX_OPTIONS ? read_options(&reading) : read_expression(&reading);
     for (size_t i = 0; i < reading.request.operand_count; i++) {
@@ -169,8 +168,7 @@ bool searcher_read(struct arena *arena, const struct searcher *searcher, const c
     }
     *ret_request = reading.request;
     /* POSIXLY_CORRECT ends the options at the first operand. */
-    return is_known && reading.descends && !reading.has_config &&
-           !environment_get(environment, "POSIXLY_CORRECT");
+    return is_known && !reading.has_config && !environment_get(environment, "POSIXLY_CORRECT");
 }
 
 bool searcher_may_skip(const struct search_request *request, const char *name) {

@@ -28,6 +28,7 @@ struct search_request {
     const char *const *argv;
     const char **operands;
     size_t operand_count; /* 0 stands for the working directory */
+    bool descends;        /* into the folders among them */
     bool opens_files;
     bool obeys_ignore_files;
     bool needs_openat2; /* or it is slow */

@@ -6,8 +6,6 @@
 #include "supervisor/kernel/landlock.h"
 #include "supervisor/search/listing.h"
 
-enum { MAX_SURVEY_MS = 500 };
-
 enum search_ruling { SEARCH_UNSURE, SEARCH_WITHHOLD, SEARCH_ALLOW };
 
 /* What the trees of one search share. */
@@ -19,12 +17,15 @@ struct survey {
     /* Puts a suspect to the policy. */
     enum search_ruling (*weigh)(void *context, const char *real, bool is_folder);
     void *context;
-    long deadline_ms;
+    long deadline_ms; /* from survey_deadline */
 
     size_t opens;          /* an estimate of those that the search will make */
     const char **pointing; /* the real paths of the folders that have an ENTRY_POINTER */
     size_t pointing_count;
 };
+
+long survey_deadline(void);
+bool survey_is_overdue(const struct survey *survey);
 
 struct search_tree {
     int root; /* a handle */

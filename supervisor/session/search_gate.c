@@ -14,7 +14,6 @@
 #include "policy/decide/files/file.h"
 #include "policy/decide/offer.h"
 #include "policy/knowledge/agents.h"
-#include "supervisor/kernel/clock.h"
 #include "supervisor/kernel/handle.h"
 #include "supervisor/masks/opened_files.h"
 #include "supervisor/prompt/prompt.h"
@@ -155,7 +154,7 @@ static bool check_by_listings(struct search *search, const char *root) {
                             .suspects = suspects_of_project(judge->policy, judge->arena),
                             .weigh = check_suspect,
                             .context = search,
-                            .deadline_ms = now_ms() + MAX_SURVEY_MS};
+                            .deadline_ms = survey_deadline()};
     return search_tree_survey(&(struct search_tree){.root = handle, .real = root}, &survey);
 }
 

@@ -5,11 +5,12 @@ import os
 import random
 import shutil
 import signal
-import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
+from asking import eventually
 from test_masks import MASK, VALUE, for_model
 from world import GLOBAL
 
@@ -63,7 +64,8 @@ def random_command(chance):
     def some(*choices):
         return [word for choice in choices if chance.random() < 0.25 for word in choice.split()]
 
-    operands = chance.choice([[], ["."], ["tree"], ["./tree/"], ["tree", "extra"], ["tree", "extra/plain"], ["tree/../tree"]])
+    operands = chance.choice([[], ["."], ["tree"], ["./tree/"], ["tree", "extra"], ["tree", "extra/plain"], ["tree/../tree"],
+                              ["extra/plain", *(f"tree/{number % 8}/{number}/file.c" for number in range(FOLDERS))]])
     pattern = chance.choice(["word", "word.1", "SECRET", "absent"])
     return chance.choice([argv for argv in [
         ["grep", chance.choice(["-r", "-r", "-rl", "-rc", "-R"]), *some("-n", "-i", "-m 1", "--exclude-dir=3", "--include *.c"),
@@ -92,7 +94,7 @@ def test_random_searches_give_what_trapped_ones_give(world, seed):
     world.write("home/project/.git/info/exclude", "plain.txt\n")
     world.write("home/project/.ignore", "build\n")
     world.write("home/.config/git/ignore", "b.pem\n")
-    commands = [random_command(chance) for _ in range(24)]
+    commands = [["grep", "-r", "word", "tree"], *(random_command(chance) for _ in range(24))]
     untrapped = [argv[0] for argv, seen in zip(commands, compare(world, commands)) if not seen["trapped"]]
     assert len(untrapped) >= 8 and "grep" in untrapped
 
@@ -104,6 +106,26 @@ def test_random_searches_give_what_trapped_ones_give(world, seed):
 def test_each_searcher_takes_the_route_unless_shortcuts_are_off(world, argv):
     furnish(world)
     assert [observe(world, [argv], *options)[0][0]["trapped"] for options in ([], ["--no-shortcuts"])] == [False, True]
+
+
+def plain_files(world):
+    return sorted(str(path.relative_to(world.project)) for path in world.project.glob("tree/*/*/file.c"))
+
+
+@pytest.mark.parametrize("start", [["grep", "-c"], ["grep", "-rs"], pytest.param(["rg", "-n"], marks=needs_rg)])
+def test_a_search_of_many_named_files_takes_the_route(world, start):
+    furnish(world)
+    assert not compare(world, [[*start, "word.1", *plain_files(world)]])[0]["trapped"]
+
+
+@pytest.mark.parametrize("odd", ["tree/2/a.key", "tree/1/9/x.env", "to-env", "link.env", "../../outside/file", "tree", "missing"])
+@pytest.mark.parametrize("option", ["-n", "-s"])
+def test_one_named_file_that_is_not_plain_has_the_search_trapped(world, odd, option):
+    furnish(world)
+    (world.project / "to-env").symlink_to("tree/1/9/x.env")
+    (world.project / "link.env").symlink_to("tree/0/0/file.c")
+    seen = compare(world, [["grep", option, "word", *plain_files(world), odd]])[0]
+    assert seen["trapped"] and SECRET not in seen["out"]
 
 
 @pytest.mark.parametrize("host", [["linux-5.15"], ["docker", "landlock-4"]])
@@ -219,15 +241,13 @@ def install_searcher(world, tools, folder="home/tools"):
 
 
 def await_searcher(program, name):
-    for _ in range(2000):
+    def find():
         for folder in Path("/proc").glob("[0-9]*"):
-            try:
+            with suppress(OSError):
                 if (folder / "exe").readlink() == program and (folder / "comm").read_text().strip() == name:
                     return folder
-            except OSError:
-                pass
-        time.sleep(0.005)
-    raise AssertionError(f"no searcher is {name}")
+
+    return eventually(find, 60)
 
 
 @pytest.mark.parametrize("action, answer", [
@@ -241,6 +261,12 @@ def test_a_searcher_can_only_read_what_is_allowed(world, tools, action, answer):
     assert world.pw("--ask", "deny", "--", program, action, "tree").stdout == answer + "\n"
     after = os.stat(world.project / "tree/0/0/file.c")
     assert (after.st_size, after.st_mode) == (before.st_size, before.st_mode)
+
+
+@pytest.mark.parametrize("name, answer", [("tree/0/0/file.c", "done"), ("tree/1/9/x.env", "refused"), ("observe.py", "refused")])
+def test_a_searcher_of_named_files_can_read_only_those(world, tools, name, answer):
+    program = install_searcher(world, tools)
+    assert world.pw("--ask", "deny", "--", program, f"read:{name}", *plain_files(world)).stdout == answer + "\n"
 
 
 @pytest.mark.parametrize("options", [[], ["--no-follow-any"]])
@@ -287,7 +313,4 @@ kill -TERM $!; wait $!; echo $?""")
     process = world.start([world.permwrap, "--ask", "deny", "--", "bash", "t.sh"])
     searcher = await_searcher(program, "waiting")
     assert process.communicate(searcher.name + "\n", timeout=20)[0] == f"{128 + signal.SIGTERM}\n"
-    for _ in range(1000):
-        if searcher.exists():
-            time.sleep(0.005)
-    assert not searcher.exists()
+    eventually(lambda: not searcher.exists(), 60)

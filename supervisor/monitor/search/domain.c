@@ -12,13 +12,12 @@
 #include "policy/base/text.h"
 #include "policy/decide/files/file.h"
 #include "policy/knowledge/settings_files.h"
-#include "supervisor/kernel/clock.h"
 #include "supervisor/kernel/handle.h"
 #include "supervisor/monitor/paths/permit.h"
 
 /* The stand-in and the domain cost as much as this many traps. */
 enum { FEWEST_OPENS = 300 };
-enum { MAX_OPERANDS = 32, MAX_PROTECTED_FILES = 256, MAX_SETTINGS_BYTES = 256 << 10 };
+enum { MAX_TREES = 32, MAX_PROTECTED_FILES = 256, MAX_SETTINGS_BYTES = 256 << 10 };
 
 static const char SYSTEM_TREES[] = "/lib /lib64 /usr/lib /usr/lib64 /usr/share/locale";
 static const char SYSTEM_FILES[] = "/etc/ld.so.cache /etc/localtime";
@@ -28,6 +27,7 @@ struct planner {
     struct call *call;
     struct arena *arena;
     struct survey survey;
+    uint64_t file_rights;
     struct table settled; /* the folders whose ignore files have been granted */
 };
 
@@ -54,7 +54,7 @@ static enum search_ruling weigh_suspect(void *context, const char *real, bool is
     struct target file;
     int found = find(real, &file);
     close_fd(&file.fd); /* weighing a read needs only its name and kind */
-    if (found < 0 || now_ms() > planner->survey.deadline_ms) {
+    if (found < 0 || survey_is_overdue(&planner->survey)) {
         return SEARCH_UNSURE;
     }
     const struct verdict verdict = permit_weigh(planner->call, &file, ACCESS_READ);
@@ -208,27 +208,40 @@ static bool grant_system(struct planner *planner) {
            landlock_grant(&child->landlock, "/dev/urandom", FS_READ_FILE);
 }
 
+/* It is found anew, since it could have been moved until it was claimed. */
+static bool take_folder(struct planner *planner, const char *real) {
+    struct search *search = planner->search;
+    if (!search->request.descends || search->tree_count == MAX_TREES ||
+        !claims_add(&search->claims, planner->arena, real) || claims_are_contested(&search->claims)) {
+        return false;
+    }
+    int root = search_own(search, handle_open(AT_FDCWD, real, O_DIRECTORY, RESOLVE_NO_SYMLINKS));
+    ARENA_PUSH(planner->arena, search->trees, search->tree_count,
+               (struct search_tree){.root = root, .real = real});
+    return root >= 0;
+}
+
 /* An operand with a symlink on its way is left to the traps, since rules bind the name as called too. */
 static bool take_operand(struct planner *planner, const char *cwd, const char *operand) {
     struct search *search = planner->search;
-    const char *real = path_join(planner->arena, cwd, operand);
-    if (!claims_add(&search->claims, planner->arena, real) || claims_are_contested(&search->claims)) {
-        return false;
-    }
     struct target file;
-    int found = find(real, &file);
-    search_own(search, file.fd);
+    int found = find(path_join(planner->arena, cwd, operand), &file);
+    AUTO_FD int handle = file.fd;
     if (found < 0 || path_climbs(operand, true) || !path_below(file.real, search->plan->places->project) ||
-        handle_filesystem(file.fd, &file.info) != FILESYSTEM_PLAIN || !may_read(planner, &file)) {
+        handle_filesystem(handle, &file.info) != FILESYSTEM_PLAIN || !may_read(planner, &file)) {
         return false;
     }
-    if (!S_ISDIR(file.info.stx_mode)) {
-        return S_ISREG(file.info.stx_mode) &&
-               landlock_grant_handle(&search->child.landlock, file.fd, FS_READ_FILE);
+    if (S_ISDIR(file.info.stx_mode)) {
+        return take_folder(planner, file.real);
     }
-    ARENA_PUSH(planner->arena, search->trees, search->tree_count,
-               (struct search_tree){.root = file.fd, .real = file.real});
-    return true;
+    search->names_files = true;
+    planner->survey.opens += search->request.opens_files;
+    return S_ISREG(file.info.stx_mode) && !survey_is_overdue(&planner->survey) &&
+           landlock_grant_handle(&search->child.landlock, handle, planner->file_rights);
+}
+
+bool search_may_pay(const struct search_request *request) {
+    return request->descends || request->operand_count >= FEWEST_OPENS;
 }
 
 bool search_plan_domain(struct search *search, struct call *call, const char *cwd) {
@@ -241,10 +254,13 @@ bool search_plan_domain(struct search *search, struct call *call, const char *cw
                                          .request = request,
                                          .weigh = weigh_suspect,
                                          .context = &planner,
-                                         .deadline_ms = now_ms() + MAX_SURVEY_MS}};
+                                         .deadline_ms = survey_deadline()}};
     int abi = landlock_abi();
     child->with_openat2 = request->needs_openat2 && abi >= LANDLOCK_ABI_TRUNCATE;
-    if (request->operand_count > MAX_OPERANDS || landlock_create(&child->landlock, abi, true) < 0) {
+    /* At each open Landlock climbs until it finds the right to truncate. The filter can refuse that for less.
+     */
+    planner.file_rights = FS_READ_FILE | (child->with_openat2 ? 0U : FS_TRUNCATE);
+    if (landlock_create(&child->landlock, abi, true) < 0) {
         return false;
     }
     search_own(search, child->landlock.fd);
@@ -253,7 +269,7 @@ bool search_plan_domain(struct search *search, struct call *call, const char *cw
     for (size_t i = 0; fits && i < request->operand_count; i++) {
         fits = take_operand(&planner, cwd, request->operands[i]);
     }
-    if (!fits || search->tree_count == 0) {
+    if (!fits) {
         return false;
     }
     planner.survey.suspects = suspects_of_project(search->plan->policy, arena);
@@ -262,11 +278,8 @@ bool search_plan_domain(struct search *search, struct call *call, const char *cw
     }
     fits = fits && planner.survey.opens >= FEWEST_OPENS && grant_system(&planner) &&
            (!request->searcher->ignore_less || grant_all_ignore_files(&planner, cwd));
-    /* At each open Landlock climbs until it finds the right to truncate. The filter can refuse that for less.
-     */
-    uint64_t rights = FS_READ_FILE | (child->with_openat2 ? 0U : FS_TRUNCATE);
     for (size_t i = 0; fits && i < search->tree_count; i++) {
-        fits = search_tree_grant(&search->trees[i], arena, &child->landlock, rights);
+        fits = search_tree_grant(&search->trees[i], arena, &child->landlock, planner.file_rights);
     }
     return fits;
 }

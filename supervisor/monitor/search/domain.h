@@ -10,3 +10,5 @@
  * saves time.
  */
 bool search_plan_domain(struct search *search, struct call *call, const char *cwd);
+/* A first guess, from the command line alone. */
+bool search_may_pay(const struct search_request *request);

@@ -151,19 +151,23 @@ static bool open_streams(struct search *search, const struct statx streams[3]) {
            search_own(search, search->sockets[0]) >= 0 && search_own(search, search->sockets[1]) >= 0;
 }
 
+static bool read_request(struct search *search, const struct call *call, const struct searcher *searcher) {
+    struct handed_program *program = &search->program;
+    uint64_t address = call->request->args[call->request->number == SYS_execveat ? 3 : 2];
+    return process_read_strings(&search->arena, call->request->tid, address, &program->environment) == 0 &&
+           searcher_read(&search->arena, searcher, program->argv, program->environment, &search->request) &&
+           search_may_pay(&search->request);
+}
+
 /* `call` has the search's arena. */
-static bool prepare(struct search *search, struct call *call, const struct target *file,
-                    const struct searcher *searcher) {
+static bool prepare(struct search *search, struct call *call, const struct target *file) {
     struct arena *arena = &search->arena;
     struct handed_program *program = &search->program;
     struct search_child *child = &search->child;
     pid_t tid = call->request->tid;
-    uint64_t address = call->request->args[call->request->number == SYS_execveat ? 3 : 2];
     struct statx streams[3];
     char *cwd = NULL;
-    if (process_read_strings(arena, tid, address, &program->environment) < 0 ||
-        !searcher_read(arena, searcher, program->argv, program->environment, &search->request) ||
-        !(child->environment = searchers_environment(arena, program->environment)) ||
+    if (!(child->environment = searchers_environment(arena, program->environment)) ||
         !can_hold_streams(search, call, streams) || could_be_planted(call, file) ||
         (child->folder = search_own(search, process_open_base(tid, AT_FDCWD))) < 0 ||
         handle_read_link(child->folder, arena, &cwd) < 0 || cwd[0] != '/' ||
@@ -220,13 +224,17 @@ void search_route_exec(struct call *call, const struct target *file, struct prog
         (struct search){.arena = arena, .plan = plan, .claims.file = -1, .child.caller = call_pid(call)};
     search->program.path = arena_strdup(&search->arena, file->real);
     search->program.argv = copy_list(&search->arena, program->lineage.argv);
+    if (!read_request(search, call, searcher)) {
+        forget(search);
+        return;
+    }
     struct call as_searcher = *call;
     as_searcher.arena = &search->arena;
     as_searcher.auth = authorization_for(plan, &call->shared->ancestry, &search->arena, call->request->tid);
     as_searcher.auth.caller.program = program;
     as_searcher.auth.caller.program_sought = true;
     pool_before_wait(&call->shared->pool);
-    bool is_ready = prepare(search, &as_searcher, file, searcher);
+    bool is_ready = prepare(search, &as_searcher, file);
     pool_after_wait(&call->shared->pool);
     if (is_ready) {
         start(search, call);

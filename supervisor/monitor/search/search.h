@@ -22,6 +22,7 @@ struct search {
     struct claims claims; /* from before the survey until the searcher has ended */
     struct search_tree *trees;
     size_t tree_count;
+    bool names_files; /* some operand is no folder */
     struct protected_file *protected_files;
     size_t protected_count;
     int output;       /* holds it back. It is empty if the caller's goes to /dev/null. */
