@@ -91,12 +91,26 @@ static bool lend_hooks(struct arrangement *launch) {
     return true;
 }
 
+/* Whether a command could ever bring up both Claude's own dialog and a prompt of permwrap's. */
+static bool may_ask_twice(const struct confinement *confinement) {
+    bool may = confinement->options->ask == ASK_AUTO;
+    for (const char *const *word = confinement->argv; may && *word; word++) {
+        may = !word_in(*word, "--dangerously-skip-permissions --permission-mode=bypassPermissions") &&
+              !(same_text(*word, "--permission-mode") && same_text(word[1], "bypassPermissions"));
+    }
+    return may;
+}
+
 /* It gets what `setup` would put into its settings. */
 static bool hook_claude(struct arrangement *launch) {
     for (const char *const *word = launch->confinement->argv; *word; word++) {
         if (starts_with(*word, "--settings")) { /* only the last would count */
             return lend_hooks(launch);
         }
+    }
+    /* Each command's run judges it, so the hook could only spare that dialog, and it costs 8 ms a call. */
+    if (!may_ask_twice(launch->confinement)) {
+        plan_skip_command_hook(launch->arena, &launch->plan);
     }
     struct settings_file settings = {.arena = launch->arena, .path = "", .text = "{}"};
     for (size_t i = 0; i < launch->plan.wanted_count; i++) {
@@ -157,6 +171,9 @@ int arrange_launch(struct confinement *confinement, struct arena *arena, struct 
                0); /* the hook and the commands' runs look for its files there too */
     }
     add_argument(&launch, confinement->argv[0]);
+    if (confinement->agent->id == AGENT_CLAUDE) {
+        add_argument(&launch, claude_login_argument(arena, confinement->places));
+    }
     add_arguments(&launch, profile->arguments);
     const char *words = profile->variables;
     for (const char *word; (word = next_word(arena, &words));) {

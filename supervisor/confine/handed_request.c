@@ -53,6 +53,7 @@ static void allow_new_file(struct handed_request *request, const char *folder, c
     if (real && path_below(real, folder) && (lstat(real, &info) < 0 || info.st_size == 0)) {
         rights_add_file(request->rights, request->arena, real);
         tool_grants_add_file(real);
+        request->confined->is_sure_to_write = true;
     }
 }
 
@@ -79,12 +80,13 @@ static void read_claudes_text(struct handed_request *request) {
 }
 
 /* Pi's subagents have policies of their own, which its extension names. No other option is the agent's. */
-static void take_subagent(struct handed_request *request) {
+void handed_request_choose_policy(const struct confinement *confinement, struct arena *arena,
+                                  const struct handed_program *program, struct options *options) {
     struct options passed = {0};
-    const char *listed = chosen(request, OPTIONS_VARIABLE);
-    if (listed && !request->options->sources.agent &&
-        session_options_read(request->arena, &passed, listed, &(struct error){""}) == 0) {
-        request->options->sources.agent = passed.sources.agent;
+    const char *listed = environment_get(program->environment, OPTIONS_VARIABLE);
+    if (confinement->agent && confinement->agent->id == AGENT_PI && listed && !options->sources.agent &&
+        session_options_read(arena, &passed, listed, &(struct error){""}) == 0) {
+        options->sources.agent = passed.sources.agent;
     }
 }
 
@@ -118,8 +120,6 @@ static int read_shell_call(struct handed_request *request, struct error *error) 
         request->run.text = wrapped.command;
         allow_new_file(request, rights_temp_folder(request->arena, request->confinement->places),
                        wrapped.jobs_file);
-    } else if (id == AGENT_PI) {
-        take_subagent(request);
     }
     return shell_call_limit_time(&request->run, chosen(request, "PERMWRAP_TIMEOUT"), error);
 }

@@ -10,10 +10,11 @@ struct handed_request {
     struct arena *arena;
     const struct handed_program *program;
     /* These are filled in. */
-    struct options *options;
     struct run_in_session *confined;
     struct run_request run;
     struct agent_rights *rights;
 };
 
+void handed_request_choose_policy(const struct confinement *confinement, struct arena *arena,
+                                  const struct handed_program *program, struct options *options);
 int handed_request_read(struct handed_request *request, struct error *error);

@@ -33,7 +33,14 @@ int handed_run(const struct confinement *confinement, pid_t stand_in, int setup,
     static struct arena arena; /* the run uses it for as long as it lasts */
     struct handed_program program;
     struct handed_state state;
-    int result = handover_receive(&arena, setup, &agent_ports, &program, &state);
+    struct options options = *confinement->options;
+    int result = handover_receive_program(&arena, setup, &program);
+    /* The stand-in takes about as long to start as the policy takes to load. */
+    if (result == 0 && !services_is_subcommand(&arena, &program)) {
+        handed_request_choose_policy(confinement, &arena, &program, &options);
+        run_load_policy(&options);
+    }
+    result = result < 0 ? result : handover_receive_process(&arena, setup, &agent_ports, &state);
     if (result < 0) {
         report("cannot take over the agent's command: %s", strerror(-result));
         return STATUS_FAILURE;
@@ -44,9 +51,8 @@ int handed_run(const struct confinement *confinement, pid_t stand_in, int setup,
     if (services_run(confinement, &arena, &program, &status)) {
         return status;
     }
-    struct options options = *confinement->options;
     struct run_in_session confined = {.environment = program.environment, .agent_ports = agent_ports};
-    struct handed_request request = {confinement, &arena, &program, &options, .confined = &confined};
+    struct handed_request request = {confinement, &arena, &program, .confined = &confined};
     struct error error;
     result = handed_request_read(&request, &error);
     return result < 0 ? exit_status(result, &error) : run_command(&options, &request.run);

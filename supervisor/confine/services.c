@@ -34,21 +34,24 @@ static const char *const *words_of(struct arena *arena, const struct handed_prog
     return words ? words : program->argv;
 }
 
-static bool is_hook(const char *const *words, int count) {
+bool services_is_subcommand(struct arena *arena, const struct handed_program *program) {
+    const char *const *words = words_of(arena, program);
+    if (!words[0] || !same_text(path_basename(words[0]), "permwrap")) {
+        return false;
+    }
+    if (same_text(words[1], "serve")) {
+        return !words[2];
+    }
     return same_text(words[1], "hook") && agent_named(words[2]) &&
-           (count == 3 || (count == 5 && same_text(words[3], "--timeout")));
+           (!words[3] || (same_text(words[3], "--timeout") && words[4] && !words[5]));
 }
 
-static bool run_subcommand(const struct confinement *confinement, struct arena *arena,
-                           const struct handed_program *program, int *ret_status) {
+static int run_subcommand(const struct confinement *confinement, struct arena *arena,
+                          const struct handed_program *program) {
     const char *const *words = words_of(arena, program);
     int count = 0;
     while (words[count]) {
         count++;
-    }
-    bool serves = count == 2 && same_text(words[1], "serve");
-    if (count < 2 || !same_text(path_basename(words[0]), "permwrap") || !(serves || is_hook(words, count))) {
-        return false;
     }
     const char *names = HOOK_VARIABLES;
     for (const char *name; (name = next_word(arena, &names));) {
@@ -60,9 +63,9 @@ static bool run_subcommand(const struct confinement *confinement, struct arena *
     setenv(CONFINED_VARIABLE, "1", 1);
     char **argv = arena_alloc(arena, (size_t)count * sizeof *argv);
     memcpy(argv, words + 1, (size_t)count * sizeof *argv);
-    *ret_status = (serves ? confinement->serve : confinement->hook)(count - 1, argv);
+    int status = (same_text(words[1], "serve") ? confinement->serve : confinement->hook)(count - 1, argv);
     fflush(stdout);
-    return true;
+    return status;
 }
 
 static bool is_login_page(const struct profile *profile, struct arena *arena, const char *url) {
@@ -117,5 +120,9 @@ bool services_run(const struct confinement *confinement, struct arena *arena,
         *ret_status = open_page(confinement, arena, program->argv[1]);
         return true;
     }
-    return run_subcommand(confinement, arena, program, ret_status);
+    if (services_is_subcommand(arena, program)) {
+        *ret_status = run_subcommand(confinement, arena, program);
+        return true;
+    }
+    return false;
 }

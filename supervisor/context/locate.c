@@ -165,16 +165,19 @@ int locate_places(struct places *places, struct arena *arena, const struct optio
     return locate_project(places, arena, options, error);
 }
 
+void locate_report_warnings(const struct policy *policy) {
+    for (const char *const *warning = policy_warnings(policy); *warning; warning++) {
+        report("warning: %s", *warning);
+    }
+}
+
 int locate_policy_at(const struct places *places, const struct options *options, struct policy **ret_policy,
                      struct error *error) {
     int result = policy_load(places, &options->sources, ret_policy, error);
-    if (result < 0) {
-        return result;
+    if (result == 0) {
+        locate_report_warnings(*ret_policy);
     }
-    for (const char *const *warning = policy_warnings(*ret_policy); *warning; warning++) {
-        report("warning: %s", *warning);
-    }
-    return 0;
+    return result;
 }
 
 int locate_policy(struct arena *arena, const struct options *options, struct policy **ret_policy,

@@ -15,6 +15,7 @@ const char *locate_project_key(struct arena *arena, const char *project);
 void locate_temp_in(struct places *places, struct arena *arena, const char *folder);
 /* The folder that stands in for one in /tmp where that cannot be used. */
 const char *locate_spare_temp(const struct places *places, struct arena *arena);
+void locate_report_warnings(const struct policy *policy);
 /* policy_load; warnings go to stderr. `places` must outlive the policy. */
 int locate_policy_at(const struct places *places, const struct options *options, struct policy **ret_policy,
                      struct error *error);

@@ -12,7 +12,7 @@
 #include "supervisor/kernel/inherited.h"
 
 enum { MAX_PROGRAM_BYTES = 16 << 20, MAX_DESCRIPTORS = 1024 };
-/* The last message of a stand-in, which brings its working directory. */
+/* In place of a descriptor's number, in the last message of a stand-in. */
 enum { NUMBER_OF_LAST = -1 };
 
 struct process_message {
@@ -45,7 +45,7 @@ static const char *const *strings_of(struct arena *arena, char kind, const char 
 }
 
 /* Arguments can be longer than a message, so they go in a file. */
-int handover_send_program(int setup, const struct handed_program *program) {
+int handover_send_program(int setup, const struct handed_program *program, int folder) {
     struct text text = {0};
     add_strings(&text, 'p', (const char *const[]){program->path, NULL});
     add_strings(&text, 'a', program->argv);
@@ -54,7 +54,7 @@ int handover_send_program(int setup, const struct handed_program *program) {
     int result = file < 0 ? -errno : file_write_all(file, text.data, text.length);
     text_free(&text);
     lseek(file, 0, SEEK_SET);
-    return result < 0 ? result : send_with(setup, &(char){0}, 1, file, -1);
+    return result < 0 ? result : send_with(setup, &(char){0}, 1, file, folder);
 }
 
 static int open_pair(int *ret_one, int *ret_other) {
@@ -67,7 +67,7 @@ static int open_pair(int *ret_one, int *ret_other) {
     return 0;
 }
 
-int handover_send(int session, pid_t pid, const struct handed_program *program,
+int handover_send(int session, pid_t pid, const struct handed_program *program, int folder,
                   struct handover_sockets *ret_sockets) {
     AUTO_FD int control = -1;
     AUTO_FD int setup = -1;
@@ -75,7 +75,7 @@ int handover_send(int session, pid_t pid, const struct handed_program *program,
     AUTO_FD int far_setup = -1;
     int result = open_pair(&control, &far_control);
     result = result < 0 ? result : open_pair(&setup, &far_setup);
-    result = result < 0 ? result : handover_send_program(setup, program);
+    result = result < 0 ? result : handover_send_program(setup, program, folder);
     result = result < 0 ? result : send_with(session, &pid, sizeof pid, far_control, far_setup);
     if (result == 0) {
         *ret_sockets = (struct handover_sockets){take_fd(&control), take_fd(&setup)};
@@ -87,8 +87,7 @@ int handover_send_process(struct handover_sockets sockets, const struct handed_s
     struct arena arena = {0};
     struct inherited inherited;
     inherited_list(&inherited, &arena);
-    AUTO_FD int folder = open(".", O_PATH | O_CLOEXEC);
-    int result = folder < 0 ? -errno : inherited.count > MAX_DESCRIPTORS ? -EMFILE : 0;
+    int result = inherited.count > MAX_DESCRIPTORS ? -EMFILE : 0;
     struct process_message message = {.state = *state};
     for (size_t i = 0; result == 0 && i < inherited.count; i++) {
         message.number = inherited.files[i].fd;
@@ -97,7 +96,7 @@ int handover_send_process(struct handover_sockets sockets, const struct handed_s
         }
     }
     message.number = NUMBER_OF_LAST;
-    result = result < 0 ? result : send_with(sockets.setup, &message, sizeof message, folder, -1);
+    result = result < 0 ? result : send_with(sockets.setup, &message, sizeof message, -1, -1);
     /* A pipe must end when the program is done with it. */
     for (size_t i = 0; result == 0 && i < inherited.count; i++) {
         if (inherited.files[i].fd != sockets.control) {
@@ -119,29 +118,35 @@ int handover_accept(int monitor, pid_t *ret_pid, struct handover_sockets *ret_so
     return 0;
 }
 
-/* Returns the descriptor that came with a message of this size, or -errno. */
-static int receive_one(int setup, void *message, size_t size) {
-    int fds[TRANSPORT_MAX_FDS];
-    long length = transport_receive(setup, message, size, fds);
-    close_fd(&fds[1]);
-    if (length != (long)size || fds[0] < 0) {
-        close_fd(&fds[0]);
+/* Receives a message of this size, and the descriptors that come with it. */
+static int receive_one(int setup, void *message, size_t size, int ret_fds[TRANSPORT_MAX_FDS]) {
+    long length = transport_receive(setup, message, size, ret_fds);
+    if (length != (long)size) {
+        close_fd(&ret_fds[0]);
+        close_fd(&ret_fds[1]);
         return length <= 0 ? -EPIPE : -EPROTO;
     }
-    return fds[0];
+    return 0;
 }
 
 int handover_receive_program(struct arena *arena, int setup, struct handed_program *ret_program) {
-    AUTO_FD int file = receive_one(setup, &(char){0}, 1);
+    int fds[TRANSPORT_MAX_FDS];
+    int result = receive_one(setup, &(char){0}, 1, fds);
+    if (result < 0) {
+        return result;
+    }
+    AUTO_FD int file = fds[0];
+    AUTO_FD int folder = fds[1];
     char *bytes = NULL;
     size_t length = 0;
-    int result = file < 0 ? file : file_read_fd(arena, file, MAX_PROGRAM_BYTES, &bytes, &length);
-    if (result == 0) {
-        *ret_program = (struct handed_program){strings_of(arena, 'p', bytes, length)[0],
-                                               strings_of(arena, 'a', bytes, length),
-                                               strings_of(arena, 'e', bytes, length)};
+    result = file_read_fd(arena, file, MAX_PROGRAM_BYTES, &bytes, &length);
+    if (result < 0 || (folder >= 0 && fchdir(folder) < 0)) {
+        return result < 0 ? result : -errno;
     }
-    return result;
+    *ret_program =
+        (struct handed_program){strings_of(arena, 'p', bytes, length)[0],
+                                strings_of(arena, 'a', bytes, length), strings_of(arena, 'e', bytes, length)};
+    return 0;
 }
 
 struct arrival {
@@ -172,27 +177,28 @@ static int renumber(struct arrival *arrivals, size_t count, int *kept) {
     return result;
 }
 
-int handover_receive(struct arena *arena, int setup, int *kept, struct handed_program *ret_program,
-                     struct handed_state *ret_state) {
+int handover_receive_process(struct arena *arena, int setup, int *kept, struct handed_state *ret_state) {
     struct arrival *arrivals = NULL;
     size_t count = 0;
     struct process_message message = {0};
-    int fd = handover_receive_program(arena, setup, ret_program);
-    while (fd >= 0 && (fd = receive_one(setup, &message, sizeof message)) >= 0 &&
-           message.number != NUMBER_OF_LAST) {
-        ARENA_PUSH(arena, arrivals, count, (struct arrival){fd, message.number});
-        fd = count > MAX_DESCRIPTORS ? -EMFILE : fd;
+    int fds[TRANSPORT_MAX_FDS];
+    int result = 0;
+    while (result == 0 && (result = receive_one(setup, &message, sizeof message, fds)) == 0) {
+        close_fd(&fds[1]);
+        if (message.number == NUMBER_OF_LAST) {
+            close_fd(&fds[0]);
+            break;
+        }
+        ARENA_PUSH(arena, arrivals, count, (struct arrival){fds[0], message.number});
+        result = fds[0] < 0 ? -EPROTO : count > MAX_DESCRIPTORS ? -EMFILE : 0;
     }
     close(setup);
-    if (fd < 0) {
-        return fd;
+    if (result < 0) {
+        return result;
     }
-    int entered = fchdir(fd) < 0 ? -errno : 0;
-    close(fd);
     for (int standard = STDIN_FILENO; standard <= STDERR_FILENO; standard++) {
         fcntl(standard, F_SETFD, FD_CLOEXEC); /* unless one arrives for it, the program finds it closed */
     }
     *ret_state = message.state;
-    int result = renumber(arrivals, count, kept);
-    return result < 0 ? result : entered;
+    return renumber(arrivals, count, kept);
 }

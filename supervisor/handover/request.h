@@ -2,8 +2,9 @@
  * How a program that a confined agent starts reaches the session, which runs it outside the agent's filter.
  *
  * The agent's monitor sends the session two sockets, and gives their other ends to the process that made the
- * exec, which becomes a stand-in. Over `setup` come the program, from the monitor, and then the stand-in's
- * descriptors. Over `control` the stand-in sends the numbers of signals, and gets wait statuses.
+ * exec, which becomes a stand-in. Over `setup` come the program and its working directory, from the monitor,
+ * and then the stand-in's descriptors. Over `control` the stand-in sends the numbers of signals, and gets
+ * wait statuses.
  *
  * Only the pid can be trusted. All the rest is the agent's choice, as it is for any exec.
  */
@@ -37,20 +38,19 @@ struct handed_state {
 };
 
 /* All of these return 0 or -errno. The monitor's part yields the stand-in's ends. */
-int handover_send(int session, pid_t pid, const struct handed_program *program,
+int handover_send(int session, pid_t pid, const struct handed_program *program, int folder,
                   struct handover_sockets *ret_sockets);
-/* The stand-in's part: its working directory, and every descriptor but the two sockets, which it closes. */
+/* The program alone, with a handle on its working directory, or -1 for the receiver's own. */
+int handover_send_program(int setup, const struct handed_program *program, int folder);
+/* The stand-in's part: every descriptor but the two sockets. It closes them. */
 int handover_send_process(struct handover_sockets sockets, const struct handed_state *state);
 
-/* The session's parts. -EPIPE if no more will come. */
+/* The session's parts, in their order. -EPIPE if no more will come. */
 int handover_accept(int monitor, pid_t *ret_pid, struct handover_sockets *ret_sockets);
-/*
- * Gives this process the stand-in's directory and descriptors, under the same numbers, and closes `setup`.
- * `*kept` is a descriptor of its own, which is moved out of their way. It must have no other above 2.
- */
-int handover_receive(struct arena *arena, int setup, int *kept, struct handed_program *ret_program,
-                     struct handed_state *ret_state);
-
-/* The program alone, as those send and receive it. */
-int handover_send_program(int setup, const struct handed_program *program);
+/* Also enters the program's working directory. */
 int handover_receive_program(struct arena *arena, int setup, struct handed_program *ret_program);
+/*
+ * Gives this process the stand-in's descriptors, under the same numbers, and closes `setup`. `*kept` is a
+ * descriptor of its own, which is moved out of their way. It must have no other above 2.
+ */
+int handover_receive_process(struct arena *arena, int setup, int *kept, struct handed_state *ret_state);

@@ -52,11 +52,18 @@ int launch_front(struct launch *launch) {
         waitpid(supervisor, NULL, 0);
         report("the supervisor died, so what is left of the command can open no more files");
         masked_output_finish(true);
+        masked_output_collect();
         _exit(STATUS_FAILURE);
     }
     masked_output_finish(result.supervisor_stays);
-    /* In a container there may be no init process to reap it. */
-    if (!result.supervisor_stays) {
+    /*
+     * A session collects what the front leaves behind. Elsewhere there may be no init process to do so, and
+     * `time` counts only what has been waited for.
+     */
+    if (!launch->has_stand_in) {
+        masked_output_collect();
+    }
+    if (!launch->has_stand_in && !result.supervisor_stays) {
         waitpid(supervisor, NULL, 0);
         while (waitpid(-1, NULL, WNOHANG) > 0) { /* the processes that it started beside itself */
         }

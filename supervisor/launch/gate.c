@@ -1,9 +1,11 @@
 #include "supervisor/launch/gate.h"
 
 #include <errno.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "supervisor/launch/launch.h"
+#include "supervisor/masks/masks.h"
 #include "supervisor/masks/opened_files.h"
 
 static enum reply_kind obtain_answer(struct run_plan *plan, struct arena *arena,
@@ -63,6 +65,10 @@ int gate_pass(struct run_plan *plan, struct arena *arena, const struct run_reque
     const struct judge judge = plan_judge(plan, arena);
     struct ruling ruling = RULING_EMPTY;
     struct gate_result result = judge_request(&judge, request, &ruling);
+    if ((request->masks_output || request->confined) && request->text &&
+        strstr(request->text, MODEL_MASK_WORD)) {
+        masks_refuse_call(arena, &ruling);
+    }
     audit_script(plan->audit, 0, result.script);
     enum action action = ruling.deciding.action;
     if (result.outside.argv && !result.outside.file && action != ACTION_DENY) {

@@ -25,6 +25,7 @@ struct launch {
     int landlock_abi;
     bool may_ask;
     bool has_stand_in; /* a session has started the front, on behalf of another process */
+    bool is_sure_to_write;
     long timeout_ms;
     struct signal_state signals;
 };

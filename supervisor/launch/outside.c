@@ -109,5 +109,6 @@ int outside_run(const struct run_plan *plan, struct arena *arena, const struct r
     audit_write(plan->audit,
                 &(struct audit_record){.event = EVENT_EXIT, .status = signals_exit_status(status)});
     masked_output_finish(true);
+    masked_output_collect();
     signals_end_like(status);
 }

@@ -37,6 +37,8 @@ struct run {
     const char *shim;
 };
 
+static struct run this_run; /* the supervisor uses it for as long as it lives */
+
 /* The outer run's supervisor judges all that this one starts, and only it can. */
 static int join_outer_run(const struct options *options, const struct run_request *request) {
     if (options->sources.config_file || options->sources.agent || options->project) {
@@ -113,20 +115,36 @@ static void plan_network(struct run *run, int landlock_abi) {
     }
 }
 
+static int load_policy(struct run *run, const struct options *options, struct error *error) {
+    struct places *places = arena_alloc(&run->arena, sizeof *places);
+    struct policy *policy = NULL;
+    if (locate_places(places, &run->arena, options, error) < 0 ||
+        scratch_prepare(&run->arena, places, options, &run->shim, error) < 0 ||
+        policy_load(places, &options->sources, &policy, error) < 0) {
+        return -EINVAL;
+    }
+    run->launch.plan.policy = policy;
+    return 0;
+}
+
+void run_load_policy(const struct options *options) {
+    load_policy(&this_run, options, &(struct error){""});
+}
+
 static int prepare(struct run *run, struct error *error) {
     struct run_plan *plan = &run->launch.plan;
-    struct policy *policy = NULL;
     struct host host;
     inherited_list(&plan->inherited, &run->arena);
-    struct places *places = arena_alloc(&run->arena, sizeof *places);
-    if (locate_places(places, &run->arena, run->options, error) < 0 ||
-        scratch_prepare(&run->arena, places, run->options, &run->shim, error) < 0 ||
-        locate_policy_at(places, run->options, &policy, error) < 0 ||
-        host_examine(&host, run->options->engine, error) < 0 || audit_open(policy, &plan->audit, error) < 0) {
+    if (!plan->policy && load_policy(run, run->options, error) < 0) {
+        return -EINVAL;
+    }
+    const struct policy *policy = plan->policy;
+    const struct places *places = policy_places(policy);
+    locate_report_warnings(policy);
+    if (host_examine(&host, run->options->engine, error) < 0 || audit_open(policy, &plan->audit, error) < 0) {
         return -EINVAL;
     }
     handle_examine_disk(places->project);
-    plan->policy = policy;
     plan->runnable = arena_alloc(&run->arena, sizeof *plan->runnable);
     plan->places = places;
     plan->takes_shortcuts = !run->options->no_shortcuts;
@@ -211,6 +229,7 @@ static void plan_launch(struct run *run) {
         launch->plan.agent->environment = environment.entries;
     }
     launch->has_stand_in = run->request->confined != NULL;
+    launch->is_sure_to_write = run->request->confined && run->request->confined->is_sure_to_write;
     launch->may_ask = run->options->ask != ASK_DENY;
     launch->timeout_ms = run->request->timeout_ms;
 }
@@ -230,26 +249,27 @@ int run_command(const struct options *options, const struct run_request *request
     }
     fill_standard_descriptors();
     mallopt(M_ARENA_MAX, 1); /* a heap for each worker would cost start-up time and memory */
-    static struct run run;   /* the supervisor uses it for as long as it lives */
-    run = (struct run){.options = options, .request = request};
+    struct run *run = &this_run;
+    run->options = options;
+    run->request = request;
     struct error error;
-    if (prepare(&run, &error) < 0) {
+    if (prepare(run, &error) < 0) {
         report("%s", error.text);
         return STATUS_FAILURE;
     }
     struct gate_result passed;
-    int status = gate_pass(&run.launch.plan, &run.arena, request, &passed);
+    int status = gate_pass(&run->launch.plan, &run->arena, request, &passed);
     if (status != 0) {
         return status;
     }
     if (!passed.outside.file) {
-        plan_launch(&run);
+        plan_launch(run);
     }
     if (request->masks_output &&
-        masked_output_start(run.launch.plan.policy, run.launch.environment, &error) < 0) {
+        masked_output_start(run->launch.plan.policy, run->launch.environment, &error) < 0) {
         report("%s", error.text);
         return STATUS_FAILURE;
     }
-    return passed.outside.file ? outside_run(&run.launch.plan, &run.arena, request, &passed)
-                               : launch_front(&run.launch);
+    return passed.outside.file ? outside_run(&run->launch.plan, &run->arena, request, &passed)
+                               : launch_front(&run->launch);
 }

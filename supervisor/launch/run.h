@@ -14,6 +14,7 @@ struct run_in_session {
     enum prompter_role role;
     bool is_helper; /* the agent runs it for its own purposes, and not for the model */
     bool reads_login_files;
+    bool is_sure_to_write; /* the agent's own text around the command does */
 };
 
 struct run_request {
@@ -30,5 +31,10 @@ struct run_request {
     const struct run_in_session *confined; /* or NULL */
 };
 
+/*
+ * Does ahead of time the part of run_command that needs only the working directory. It prints nothing and
+ * leaves no descriptor open. After a failure, run_command tries again and says why.
+ */
+void run_load_policy(const struct options *options);
 /* Ends this process as the command ends. Returns an exit status only if the command is not started. */
 int run_command(const struct options *options, const struct run_request *request);

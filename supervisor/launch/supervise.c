@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include "policy/base/file.h"
+#include "policy/discover/git/tracker.h"
 #include "supervisor/journal/write/journal.h"
 #include "supervisor/kernel/apart.h"
 #include "supervisor/kernel/clock.h"
@@ -69,6 +70,18 @@ static void release_messages(struct supervisor *supervisor) {
     }
 }
 
+/* When no process of the run is left. */
+static void close_down(const struct launch *launch) {
+    monitor_settle_drafts(-1); /* those of background jobs */
+    if (launch->plan.journal) {
+        journal_close(launch->plan.journal, 0);
+    }
+    if (launch->socket_path) {
+        unlink(launch->socket_path);
+    }
+    network_stop_helpers(&launch->plan);
+}
+
 static void end_command(struct supervisor *supervisor, int wait_status, bool stays) {
     const struct run_plan *plan = &supervisor->launch->plan;
     supervisor->command = 0;
@@ -93,17 +106,23 @@ static void end_command(struct supervisor *supervisor, int wait_status, bool sta
     }
     audit_write(plan->audit, &(struct audit_record){.event = EVENT_EXIT, .status = status});
     if (stays) {
-        /* Background jobs go on, and whoever started permwrap must not wait for them on its account. */
         setpgid(0, 0);
-        for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
-            inherited_silence(fd);
-        }
+    } else {
+        close_down(supervisor->launch);
+    }
+    /* Whoever started permwrap must not wait on this process's account, for background jobs or for its exit.
+     */
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        inherited_silence(fd);
     }
     struct launch_result result;
     memset(&result, 0, sizeof result);
     result.wait_status = wait_status;
     result.supervisor_stays = stays;
     send(supervisor->front, &result, sizeof result, MSG_NOSIGNAL);
+    if (!stays) {
+        _exit(0);
+    }
     close_fd(&supervisor->front);
 }
 
@@ -225,12 +244,15 @@ _Noreturn void launch_supervise(const struct launch *launch, int front) {
     pid_t command = start(&supervisor);
     if (command < 0) {
         end_command(&supervisor, W_EXITCODE(-command, 0), false);
-    } else {
-        supervisor.command = command;
-        inherited_close(&launch->plan.inherited);
-        hold_messages(&supervisor);
     }
-    while (command > 0 && reap_children(&supervisor)) {
+    supervisor.command = command;
+    inherited_close(&launch->plan.inherited);
+    hold_messages(&supervisor);
+    /* The first write would have to wait for this, and the shell is still starting. */
+    if (launch->is_sure_to_write) {
+        git_tracker_survey(policy_git(launch->plan.policy), launch->plan.places->project);
+    }
+    while (reap_children(&supervisor)) {
         struct pollfd sources[] = {{.fd = supervisor.signals, .events = POLLIN},
                                    {.fd = supervisor.front, .events = POLLIN}};
         poll(sources, COUNT(sources), enforce_timeout(&supervisor));
@@ -239,13 +261,6 @@ _Noreturn void launch_supervise(const struct launch *launch, int front) {
             deliver_forwarded_signal(&supervisor);
         }
     }
-    monitor_settle_drafts(-1); /* those of background jobs */
-    if (launch->plan.journal) {
-        journal_close(launch->plan.journal, 0);
-    }
-    if (launch->socket_path) {
-        unlink(launch->socket_path);
-    }
-    network_stop_helpers(&launch->plan);
+    close_down(launch);
     _exit(0);
 }

@@ -168,3 +168,9 @@ bool masks_apply(struct masks *masks, struct mask_context *context, struct piece
     arena_reset(&masks->scratch);
     return found.count > 0;
 }
+
+void masks_refuse_call(struct arena *arena, struct ruling *ruling) {
+    const struct decision refusal =
+        system_refusal("a call that holds " MODEL_MASK, ACCESS_WRITE, MODEL_MASK_ADVICE);
+    ruling_add(ruling, arena, &refusal);
+}

@@ -3,6 +3,7 @@
 
 #include "policy/base/text.h"
 #include "policy/config/policy.h"
+#include "policy/rules/ruling.h"
 #include "supervisor/masks/known.h"
 
 /* It has no quote, space or backslash, so JSON and shell words stay whole. */
@@ -33,6 +34,8 @@ struct masks *masks_load(const struct policy *policy, const char *const *environ
 /* Adds those of one more protected file. `text` may be NULL. */
 void masks_learn_file(struct masks *masks, const char *path, const char *text);
 void masks_free(struct masks *masks);
+/* Adds the refusal of a command or tool call that could write a mask into a file. */
+void masks_refuse_call(struct arena *arena, struct ruling *ruling);
 
 /*
  * If the text holds a secret, adds it to `masked` with masks in their place, and returns true. It may hold

@@ -22,6 +22,7 @@
 static struct {
     pid_t relay; /* 0 without one */
     int control;
+    bool is_ending;
     int outer_terminal; /* or -1 */
     struct termios outer_modes;
 } output;
@@ -117,11 +118,14 @@ void masked_output_finish(bool may_remain) {
         inherited_silence(fd);
     }
     send(output.control, &may_remain, sizeof may_remain, MSG_NOSIGNAL);
-    char stays = 0;
-    if (!may_remain || TEMP_FAILURE_RETRY(read(output.control, &stays, 1)) <= 0) {
-        waitpid(output.relay, NULL, 0);
-    }
+    output.is_ending = TEMP_FAILURE_RETRY(read(output.control, &(char){0}, 1)) <= 0;
     if (output.outer_terminal >= 0) {
         tcsetattr(output.outer_terminal, TCSANOW, &output.outer_modes);
+    }
+}
+
+void masked_output_collect(void) {
+    if (output.is_ending) {
+        waitpid(output.relay, NULL, 0);
     }
 }

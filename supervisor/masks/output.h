@@ -24,3 +24,5 @@ void masked_output_enter(void);
  * stays only if background jobs `may_remain`.
  */
 void masked_output_finish(bool may_remain);
+/* After that: waits for the exit of a relay that does not stay. */
+void masked_output_collect(void);

@@ -119,6 +119,10 @@ static void catch_up(struct relay *relay) {
     bool may_remain = true; /* also if the front has been killed */
     ssize_t size = read(relay->plan.control, &may_remain, sizeof may_remain);
     if (!may_remain || !has_sources(relay) || (size > 0 && write(relay->plan.control, "", 1) < 0)) {
+        /* An exit closes these only after it has freed the memory, and the agent is waiting. */
+        close(STDOUT_FILENO);
+        close(STDERR_FILENO);
+        close(relay->plan.control);
         _exit(0);
     }
     close_fd(&relay->plan.control);

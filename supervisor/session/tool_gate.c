@@ -107,9 +107,7 @@ void tool_gate_judge(const struct judge *judge, const struct tool_call *call, st
 void tool_gate_refuse_masks(const struct judge *judge, const char *tool, const cJSON *input,
                             struct ruling *ruling) {
     if (call_would_write_mask(tool, input)) {
-        const struct decision refusal =
-            system_refusal("a call that holds " MODEL_MASK, ACCESS_WRITE, MODEL_MASK_ADVICE);
-        ruling_add(ruling, judge->arena, &refusal);
+        masks_refuse_call(judge->arena, ruling);
     }
 }
 

@@ -62,7 +62,10 @@ static long hand_over(struct call *call, const struct target *file, const struct
     call_release_names(call);
     locks_await_handovers(&call->shared->locks);
     struct handover_sockets sockets;
-    int result = handover_send(call->plan->agent->session, call_pid(call), program, &sockets);
+    int folder = call_own(call, process_open_base(call->request->tid, AT_FDCWD));
+    int result = folder < 0
+                     ? folder
+                     : handover_send(call->plan->agent->session, call_pid(call), program, folder, &sockets);
     result = result < 0 ? result : become_stand_in(call, sockets);
     if (result < 0 && result != -ESRCH && result != -ENOENT) {
         call_refuse(call, what,

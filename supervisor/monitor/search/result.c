@@ -74,6 +74,10 @@ static bool is_usable(struct search *search, int wait_status) {
     }
     /* One that was told to be silent, or speaks another language, may have met any of them. */
     bool has_named_any = memchr(met, true, search->protected_count);
+    /* Or it was refused an operand, whose name has passed to another file since it was granted. */
+    if (search->names_files && WEXITSTATUS(wait_status) == STATUS_TROUBLE && size_of(search->errors) == 0) {
+        return false;
+    }
     for (size_t i = 0; i < search->protected_count; i++) {
         if (met[i] || (!has_named_any && WEXITSTATUS(wait_status) == STATUS_TROUBLE)) {
             notices_post(search->plan->notices, &search->arena, child->caller,
@@ -99,7 +103,7 @@ void search_deliver(struct search *search) {
     }
     int socket = search->sockets[0];
     if (transport_send(socket, &(struct iovec){&result, sizeof result}, 1, files) == 0 && result.run_again) {
-        handover_send_program(socket, &search->program);
+        handover_send_program(socket, &search->program, -1);
     }
     shutdown(socket, SHUT_WR);
 }
