@@ -147,7 +147,9 @@ pid_t process_of(struct arena *arena, pid_t tid) {
             return guesses[i];
         }
     }
-    return last_with_threads = (pid_t)process_number(process_status(arena, tid), "Tgid", 10);
+    const pid_t found = (pid_t)process_number(process_status(arena, tid), "Tgid", 10);
+    last_with_threads = found;
+    return found;
 }
 
 bool process_has_left(pid_t tid, long number, int fd) {
