@@ -24,11 +24,12 @@ enum {
     STEP_OWN_FILE = 1 << 2, /* the run made the file that is to lose a name, so no old name is tied to it */
 
     /* For journal_change. */
-    STEP_CONTENT = 1 << 3,    /* the bytes may change */
-    STEP_TIMES = 1 << 4,      /* the times are set */
-    STEP_REPLACES = 1 << 5,   /* another inode may take the name */
-    STEP_IN_PASSING = 1 << 6, /* it is not a change to list */
-    STEP_OPEN_ENDED = 1 << 7, /* the file can change unseen until the run ends */
+    STEP_CONTENT = 1 << 3,     /* the bytes may change */
+    STEP_TIMES = 1 << 4,       /* the times are set */
+    STEP_REPLACES = 1 << 5,    /* another inode may take the name */
+    STEP_IN_PASSING = 1 << 6,  /* it is not a change to list */
+    STEP_OPEN_ENDED = 1 << 7,  /* the file can change unseen until the run ends */
+    STEP_ATTRIBUTES = 1 << 11, /* extended attributes or ACLs are set */
 
     /* For journal_move. */
     STEP_EXCHANGE = 1 << 8,

@@ -2,9 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/fs.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "policy/base/file.h"
@@ -48,14 +46,15 @@ void keep_drop_copy(struct run_log *log, const struct file_state *state) {
 
 static int fill(const struct run_log *log, const struct undo_settings *settings, int from, int to,
                 uint64_t size) {
-    if (size == 0 || ioctl(to, FICLONE, from) == 0) {
+    if (size == 0) {
         return 0;
     }
-    if (size > (uint64_t)settings->max_copy_bytes ||
-        log->copied_bytes + size > (uint64_t)settings->max_bytes) {
-        return -EFBIG;
-    }
-    return size > SMALL_BYTES && store_is_short_of_room(to, size) ? -ENOSPC : file_copy(from, to);
+    int obstacle =
+        size > (uint64_t)settings->max_copy_bytes || log->copied_bytes + size > (uint64_t)settings->max_bytes
+            ? -EFBIG
+        : size > SMALL_BYTES && store_is_short_of_room(to, size) ? -ENOSPC
+                                                                 : 0;
+    return !obstacle ? file_duplicate(from, to) : file_clone(from, to) ? 0 : obstacle;
 }
 
 /* The record that names a copy is written after it, so a copy that a kill cuts short is never used. */

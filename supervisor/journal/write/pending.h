@@ -13,9 +13,10 @@
 enum {
     PENDING_CHANGED = 1 << 0, /* a record of a change covers it, and not just a note */
     PENDING_TIMES = 1 << 1,
-    PENDING_CONTENT = 1 << 2, /* its old content has been dealt with, or it is new */
-    PENDING_OPEN = 1 << 4,    /* it may be, for writing */
-    PENDING_COPIED = 1 << 3,  /* as `before` has it */
+    PENDING_CONTENT = 1 << 2,    /* its old content has been dealt with, or it is new */
+    PENDING_OPEN = 1 << 4,       /* it may be, for writing */
+    PENDING_COPIED = 1 << 3,     /* as `before` has it */
+    PENDING_ATTRIBUTES = 1 << 5, /* its old extended attributes are recorded, or it is new */
 };
 
 struct pending_file {

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "policy/base/file.h"
+#include "supervisor/journal/store/attributes.h"
 #include "supervisor/journal/store/digest.h"
 #include "supervisor/journal/write/state.h"
 #include "supervisor/kernel/handle.h"
@@ -123,6 +124,17 @@ static const char *link_text(struct arena *arena, const struct journal_file *fil
     return arena_strndup(arena, text, length < 0 ? 0 : (size_t)length);
 }
 
+/* If they are to be set, it is recorded even that there were none. */
+static void add_attributes(struct journal_step *step, struct step_record *record,
+                           const struct journal_file *file) {
+    const bool sets = step->how & STEP_ATTRIBUTES;
+    const char *text = attributes_read(step->arena, file->folder, file->name);
+    if (text && (text[0] || sets)) {
+        record->other = text;
+        record->head.flags |= RECORD_HAS_ATTRIBUTES | (sets ? RECORD_SETS_ATTRIBUTES : 0);
+    }
+}
+
 /* Adds a record that comes with all that is needed to make the file again. */
 static int add_with_content(struct journal_step *step, struct step_record record,
                             const struct journal_file *file, enum fate fate) {
@@ -130,6 +142,10 @@ static int add_with_content(struct journal_step *step, struct step_record record
     int result = keep_content(step, &record, file, fate);
     record.head.flags |= RECORD_CONTENT | (fate == FATE_WRITTEN ? RECORD_WRITES : 0);
     record.other = S_ISLNK(mode) ? link_text(step->arena, file) : NULL;
+    /* A file that is kept by a link has them still. */
+    if (S_ISDIR(mode) || (record.head.flags & RECORD_COPIED)) {
+        add_attributes(step, &record, file);
+    }
     record.head.state.digest = digest_of_index(file->folder, file->name, &record.head.state);
     record.is_tree = fate == FATE_MOVED_OUTSIDE && S_ISDIR(mode);
     add_record(step, record);
@@ -174,6 +190,7 @@ static struct pending_file *follow(struct journal_step *step, const struct step_
     file->id = step->how & STEP_REPLACES ? 0 : record->head.state.id;
     file->flags |= record->head.kind == RECORD_CHANGE || is_new ? PENDING_CHANGED : 0;
     file->flags |= (record->head.flags & RECORD_TIMES) || is_new ? PENDING_TIMES : 0;
+    file->flags |= (record->head.flags & RECORD_SETS_ATTRIBUTES) || is_new ? PENDING_ATTRIBUTES : 0;
     file->flags |= record->head.flags & RECORD_CONTENT ? PENDING_CONTENT | PENDING_OPEN : 0;
     if (record->made_copy) {
         file->flags |= PENDING_COPIED;
@@ -219,6 +236,7 @@ static int add_change(struct journal_step *step, const struct journal_file *file
     record.head.flags = step->how & STEP_TIMES ? RECORD_TIMES : 0;
     unsigned needed = (step->how & STEP_IN_PASSING ? 0U : PENDING_CHANGED) |
                       (step->how & STEP_TIMES ? PENDING_TIMES : 0U) |
+                      (step->how & STEP_ATTRIBUTES ? PENDING_ATTRIBUTES : 0U) |
                       (step->how & STEP_CONTENT ? PENDING_CONTENT : 0U);
     struct pending_file *work = work_on(step, file->real, record.head.state.id);
     if (work && (work->flags & needed) == needed) {
@@ -227,6 +245,9 @@ static int add_change(struct journal_step *step, const struct journal_file *file
     }
     if (step->how & STEP_CONTENT) {
         return add_with_content(step, record, file, FATE_WRITTEN);
+    }
+    if (step->how & STEP_ATTRIBUTES) {
+        add_attributes(step, &record, file);
     }
     add_record(step, record);
     return 0;
