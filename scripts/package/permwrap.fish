@@ -1,11 +1,14 @@
 # fish completion for permwrap
 
-# Whether the subcommand is one of those given. A run counts as "run", and nothing after -- or an agent's name counts.
+# Whether the subcommand is one of those given. A run counts as "run", what follows an agent's name as "agent", and nothing after -- counts.
 function __permwrap_in
     set -l words (commandline -opc)
     contains -- -- $words; and return 1
     string match -qr '^[a-z]' -- "$words[2]"; or set words[2] run
-    test $words[2] = run; and string match -qr '^(claude|codex|gemini|opencode|pi)$' -- $words; and return 1
+    set -l agents '^(claude|codex|gemini|opencode|pi)$'
+    if string match -qr $agents -- $words[2]; or begin; test $words[2] = run; and string match -qr $agents -- $words; end
+        set words[2] agent
+    end
     contains -- $words[2] $argv
 end
 
@@ -61,7 +64,7 @@ __permwrap_for setup -a 'pi opencode claude codex gemini'
 __permwrap_for setup -l undo -d 'Take the changes back'
 __permwrap_for hook -a 'claude codex gemini opencode'
 __permwrap_for hook -l timeout -x -d 'How long the agent waits'
-__permwrap_for 'changes undo' -F
+__permwrap_for 'agent changes undo' -F
 __permwrap_for 'changes undo' -l since -x -d 'That run and all after it'
 __permwrap_for 'changes undo' -l session -d 'The last agent session'
 __permwrap_for changes -s p -l patch -d 'Show the changed lines'

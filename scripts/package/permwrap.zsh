@@ -5,17 +5,17 @@ agents=(claude codex gemini opencode pi)
 help=('--help[show help]')
 policy=(
   $help
-  '--project[the folder that commands may use freely]:folder:_directories'
-  '--config[one more policy file]:file:_files'
+  '--project=[the folder that commands may use freely]:folder:_directories'
+  '--config=[one more policy file]:file:_files'
   "--agent[also use the policy of this Pi agent]:name: "
   "--trust-project[let the project's policy files loosen the rules]"
 )
 run=(
   $policy
-  '--ask[what becomes of an ask]:mode:(auto deny allow)'
-  '--asker[have this program answer prompts]:program:_files'
-  '--log[write the audit log here]:file:_files'
-  '--engine[how calls are trapped]:engine:(kernel preload)'
+  '--ask=[what becomes of an ask]:mode:(auto deny allow)'
+  '--asker=[have this program answer prompts]:program:_files'
+  '--log=[write the audit log here]:file:_files'
+  '--engine=[how calls are trapped]:engine:(kernel preload)'
   '--no-shortcuts[send every file call through the supervisor]'
 )
 subcommands=(
@@ -47,6 +47,7 @@ fi
 shift words
 (( CURRENT-- ))
 case $words[1] in
+  claude|codex|gemini|opencode|pi) _files ;;
   check)
     _arguments $policy '--connect[a host to connect to]:host:_hosts' \
       '-c[shell text]:text: ' '--read[a path to read]:path:_files' '--write[a path to write]:path:_files' \
@@ -77,5 +78,5 @@ case $words[1] in
       '--tree[every run as a process tree]' '--session[one agent session]:id: ' \
       {-n,--last}'[the newest runs]:number: ' '--run[one run]:id: ' '--since[from this time]:time: ' '--until[up to this time]:time: ' \
       '--action[by answer]:action:(allow ask deny refused)' '--path[by path]:path:_files' '--command[by command]:text: ' \
-      '--all[every project]' '--project[another project]:folder:_directories' '--log[another log]:file:_files' '1::verb:(suggest)' ;;
+      '--all[every project]' '--project=[another project]:folder:_directories' '--log[another log]:file:_files' '1::verb:(suggest)' ;;
 esac
