@@ -90,5 +90,6 @@ Test(proxy, a_bad_chunk_or_a_second_request_ends_the_body) {
         cr_expect_eq(request_read_chunks(&request, bodies[i], strlen(bodies[i]), &output), CHUNKS_BAD, "%s",
                      bodies[i]);
         cr_expect_eq(output.length, 0);
+        text_free(&output);
     }
 }
