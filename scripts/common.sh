@@ -89,21 +89,34 @@ end_to_end() {
 
 need_for_tests() {
     need "${BUILD_PACKAGES[@]}" libcriterion-dev python3-pytest python3-pytest-xdist python3-venv python3-pip python3-jsonschema \
-        git:git curl:curl openssl:openssl procps:ps tmux:tmux ripgrep:rg fd-find:fdfind shfmt:shfmt strace:strace
+        git:git curl:curl openssl:openssl procps:ps tmux:tmux ripgrep:rg fd-find:fdfind shfmt:shfmt strace:strace jq:jq
 }
 
-# unpack_arm64 FOLDER (download | install) PACKAGE...: with "install", their dependencies too. The host's apt is not touched.
-unpack_arm64() {
-    local folder=$1 store=$scratch/apt package
-    shift
-    mkdir -p "$folder" "$store"/{lists,archives}/partial
-    local apt=(apt-get -qq --download-only --no-install-recommends -o APT::Architecture=arm64 -o APT::Architectures::=arm64
+# claude_variables FOLDER: the shell line that lets the tests find Claude Code there. It needs no Node, and Pi is not run.
+claude_variables() {
+    echo "export AGENT_BIN=$1 PI_NODE=/usr/bin/node PI_CLI=absent"
+}
+
+# private_apt ARCHITECTURE (apt-get | apt-cache) ARGUMENT...: with the host's sources, but lists and downloads of its own in $scratch.
+private_apt() {
+    local store=$scratch/apt-$1
+    local options=(-qq -o APT::Architecture="$1" -o APT::Architectures::="$1" -o APT::Install-Recommends=0 -o Acquire::Retries=3
         -o Dir::State::Lists="$store/lists" -o Dir::State::Status=/dev/null -o Dir::Cache="$store" -o Debug::NoLocking=1
         -o APT::Sandbox::User="$(id -un)")
-    "${apt[@]}" update
-    (cd "$store/archives" && "${apt[@]}" "$@")
-    for package in "$store"/archives/*.deb; do
-        dpkg-deb --fsys-tarfile "$package" | tar -x --keep-directory-symlink -C "$folder"
+    if [[ ! -d $store ]]; then
+        mkdir -p "$store"/{lists,archives}/partial
+        apt-get "${options[@]}" update >&2 || echo "Some package lists are missing; trying with what there is." >&2
+    fi
+    (cd "$store/archives" && "$2" "${options[@]}" "${@:3}")
+}
+
+# unpack ARCHITECTURE FOLDER (download | install) PACKAGE...: with "install", their dependencies too. Nothing is installed on the host.
+unpack() {
+    local package
+    mkdir -p "$2"
+    private_apt "$1" apt-get --download-only "${@:3}"
+    for package in "$scratch/apt-$1"/archives/*.deb; do
+        dpkg-deb --fsys-tarfile "$package" | tar -x --keep-directory-symlink -C "$2"
         rm "$package"
     done
 }
