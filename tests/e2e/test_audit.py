@@ -63,7 +63,7 @@ def test_fifty_runs_across_rotations(world):
 
 
 def test_a_killed_run_has_logged_every_program_that_started(world):
-    run = world.start([world.permwrap, "-c", "for i in {1..2000}; do /bin/echo $i || exit; done"])
+    run = world.start([world.permwrap, "-c", "for i in {1..2000}; do /bin/echo $i || exit; done; read"])
     started = [run.stdout.readline().strip() for _ in range(40)]
     supervisor = events(world.audit(), "exec")[0]["ppid"]
     os.kill(supervisor, signal.SIGKILL)

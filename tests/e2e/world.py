@@ -117,5 +117,6 @@ def remove_tree(path):
 
 
 def read_lines(path):
+    """The JSON lines of a file, without one that is still being written."""
     path = Path(path)
-    return [json.loads(line) for line in path.read_bytes().splitlines() if line] if path.exists() else []
+    return [json.loads(line) for line in path.read_bytes().split(b"\n")[:-1] if line] if path.exists() else []
