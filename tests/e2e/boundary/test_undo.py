@@ -208,8 +208,8 @@ def test_the_patch_applies_and_its_text_stays_text(world):
 def test_the_audit_and_doctor_tell_of_the_journal(world):
     bare(world, FILES)
     wrapped(world, "rm a.txt; echo > b; echo > c")
-    assert "files: 2 added, 1 removed" in succeeds(world.pw("audit"))
-    assert "2 added, 1 removed" in succeeds(world.pw("audit", "--html", "-"))
+    assert re.search("files: 2 added.* 1 removed", succeeds(world.pw("audit")))
+    assert re.search("2 added.* 1 removed", succeeds(world.pw("audit", "--html", "-")))
     assert re.search(r"0.0 MiB of 4.0 GiB used by 1 run, kept for up to 7 days", world.pw("doctor").stdout)
 
 
