@@ -111,11 +111,29 @@ static bool covers_absolute(const struct guard *guard, const struct guard_query 
     return !(query->inside && is_settings && path_below(query->places->project, guard->path));
 }
 
-bool guard_may_reach_project(const struct guard *guard, const struct places *places) {
-    if (guard->path[0] == '/') {
-        return path_below(guard->path, places->project) || starts_with(places->project, guard->path);
+enum { KEY_LETTERS = 3 };
+
+int guard_name_key(const char *name) {
+    unsigned key = 0;
+    for (size_t i = 0; i < KEY_LETTERS && name[i]; i++) {
+        key = key * 31 + (unsigned char)name[i];
     }
-    return guard->path[0] != '@' && guard->kind != GUARD_SOCKET;
+    return (int)(key % GUARD_KEYS);
+}
+
+int guard_project_key(const struct guard *guard, const struct places *places) {
+    const char *name = guard->path;
+    if (name[0] == '/') {
+        if (starts_with(places->project, name)) {
+            return GUARD_KEYLESS;
+        }
+        name = path_below(name, places->project) ? path_basename(name) : NULL;
+    } else if (name[0] == '@' || guard->kind == GUARD_SOCKET) {
+        name = NULL;
+    }
+    return !name                                   ? GUARD_NOT_IN_PROJECT
+           : strcspn(name, "/*?[\\") < KEY_LETTERS ? GUARD_KEYLESS
+                                                   : guard_name_key(name);
 }
 
 size_t guard_match(const struct guard *guard, const struct guard_query *query) {

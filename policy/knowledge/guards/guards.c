@@ -46,13 +46,14 @@ static const struct {
 struct guards {
     const struct places *places;
     const struct guard *_Atomic first;
-    const struct guard *_Atomic first_in_project;
-    atomic_bool is_complete; /* no finder is waiting or at work */
+    const struct guard *_Atomic first_keyless;
+    _Atomic uint64_t keys[GUARD_KEYS / 64]; /* a bit for each that some guard has */
+    atomic_bool is_complete;                /* no finder is waiting or at work */
 
     pthread_mutex_t lock; /* for all below; recursive, since a finder adds guards and may search them */
     struct arena arena;
     const struct guard *_Atomic *end;
-    const struct guard *_Atomic *end_in_project;
+    const struct guard *_Atomic *end_keyless;
     void (*finder)(struct guards *guards);
     bool is_running;    /* past start-up, where the same guard may be found again and again */
     struct table added; /* since then */
@@ -64,7 +65,7 @@ struct guards *guards_new(const struct places *places) {
                               .is_complete = true,
                               .lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP,
                               .end = &guards->first,
-                              .end_in_project = &guards->first_in_project};
+                              .end_keyless = &guards->first_keyless};
     return guards;
 }
 
@@ -110,9 +111,12 @@ void guards_add(struct guards *guards, enum guard_kind kind, enum guard_extent e
                                 .reason = KINDS[kind].reason};
         *guards->end = guard;
         guards->end = &guard->next;
-        if (guard_may_reach_project(guard, guards->places)) {
-            *guards->end_in_project = guard;
-            guards->end_in_project = &guard->next_in_project;
+        const int key = guard_project_key(guard, guards->places);
+        if (key == GUARD_KEYLESS) {
+            *guards->end_keyless = guard;
+            guards->end_keyless = &guard->next_keyless;
+        } else if (key >= 0) {
+            guards->keys[key / 64] |= UINT64_C(1) << key % 64;
         }
     }
     pthread_mutex_unlock(&guards->lock);
@@ -227,13 +231,25 @@ static size_t leniency(const struct guard *guard) {
     return rank;
 }
 
+static bool has_key_on_path(const struct guards *guards, const char *below_project) {
+    for (const char *at = below_project; at; at = strchr(at, '/')) {
+        at += *at == '/';
+        const int key = guard_name_key(at);
+        if (guards->keys[key / 64] >> key % 64 & 1) {
+            return true;
+        }
+    }
+    return false;
+}
+
 const struct guard *guards_find(struct guards *guards, const char *real, unsigned access) {
     const struct guard_query query = guard_query_for(guards->places, real);
     const struct guard *weak = NULL;
     const struct guard *first = first_for(guards, real, access);
+    const bool needs_all = !query.inside || has_key_on_path(guards, query.inside);
     /* Those that deny come first. */
-    for (const struct guard *guard = query.inside ? guards->first_in_project : first; guard;
-         guard = query.inside ? guard->next_in_project : guard->next) {
+    for (const struct guard *guard = needs_all ? first : guards->first_keyless; guard;
+         guard = needs_all ? guard->next : guard->next_keyless) {
         if (!(guard->access & access) || (guard->initial && !(guard->initial & query.initials)) ||
             !guard_match(guard, &query)) {
             continue;

@@ -45,7 +45,7 @@ struct guard {
     unsigned access;
     const char *reason;
     const struct guard *_Atomic next;
-    const struct guard *_Atomic next_in_project; /* of those that may cover a file of the project */
+    const struct guard *_Atomic next_keyless; /* see guard_project_key */
 };
 
 /* A list that only grows. Any thread may search it or add to it at any time. */
