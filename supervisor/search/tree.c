@@ -16,7 +16,7 @@ enum { FOLDERS_PER_OPEN = 2 };
 /* Listing fewer folders again is quicker than writing the file. */
 enum { WORTH_SAVING = 16 };
 
-enum { MAX_SURVEY_MS = 500, FOLDERS_PER_LOOK = 16 };
+enum { MAX_SURVEY_MS = 500, STEPS_PER_LOOK = 16 };
 
 struct tree_folder {
     const char *real;
@@ -37,8 +37,9 @@ long survey_deadline(void) {
     return thread_time_ms() + MAX_SURVEY_MS;
 }
 
-bool survey_is_overdue(const struct survey *survey) {
-    return thread_time_ms() > survey->deadline_ms;
+/* Reading that clock takes a syscall. */
+bool survey_is_overdue(struct survey *survey) {
+    return ++survey->steps % STEPS_PER_LOOK == 0 && thread_time_ms() > survey->deadline_ms;
 }
 
 static const char *below_root(const struct search_tree *tree, const char *real) {
@@ -102,7 +103,7 @@ static bool take_entry(struct walk *walk, const struct tree_folder *folder, char
 static bool visit(struct walk *walk, size_t index) {
     struct folder_listing *listing = list(walk, walk->tree->folders[index].real);
     walk->tree->folders[index].listing = listing;
-    if (!listing || (index % FOLDERS_PER_LOOK == 0 && survey_is_overdue(walk->survey))) {
+    if (!listing || survey_is_overdue(walk->survey)) {
         return false;
     }
     const struct tree_folder folder = walk->tree->folders[index]; /* the array moves as it grows */

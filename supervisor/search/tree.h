@@ -19,13 +19,15 @@ struct survey {
     void *context;
     long deadline_ms; /* from survey_deadline */
 
+    unsigned steps;
     size_t opens;          /* an estimate of those that the search will make */
     const char **pointing; /* the real paths of the folders that have an ENTRY_POINTER */
     size_t pointing_count;
 };
 
 long survey_deadline(void);
-bool survey_is_overdue(const struct survey *survey);
+/* To be asked at each small step. */
+bool survey_is_overdue(struct survey *survey);
 
 struct search_tree {
     int root; /* a handle */

@@ -236,7 +236,7 @@ static bool take_operand(struct planner *planner, const char *cwd, const char *o
     }
     search->names_files = true;
     planner->survey.opens += search->request.opens_files;
-    return S_ISREG(file.info.stx_mode) && !survey_is_overdue(&planner->survey) &&
+    return S_ISREG(file.info.stx_mode) &&
            landlock_grant_handle(&search->child.landlock, handle, planner->file_rights);
 }
 
@@ -267,7 +267,7 @@ bool search_plan_domain(struct search *search, struct call *call, const char *cw
     search->claims = claims_open(search->plan->places, CLAIM_TO_SEARCH);
     bool fits = request->operand_count > 0 || take_operand(&planner, cwd, ".");
     for (size_t i = 0; fits && i < request->operand_count; i++) {
-        fits = take_operand(&planner, cwd, request->operands[i]);
+        fits = take_operand(&planner, cwd, request->operands[i]) && !survey_is_overdue(&planner.survey);
     }
     if (!fits) {
         return false;
