@@ -78,10 +78,9 @@ static long handle(struct call *call) {
 
 /* A process of root's that has changed its ids must get what they allow, and no more. */
 static long handle_with_callers_ids(struct call *call) {
-    struct identity own;
-    struct identity callers;
-    if (identity_read(call->arena, getpid(), &own) < 0 ||
-        identity_read(call->arena, call->request->tid, &callers) < 0) {
+    struct identity *ids = arena_alloc(call->arena, IDS_COUNT * sizeof *ids);
+    if (identity_read(call->arena, getpid(), &ids[IDS_OWN]) < 0 ||
+        identity_read(call->arena, call->request->tid, &ids[IDS_CALLERS]) < 0) {
         return -ESRCH;
     }
     /* Its /proc entries may be closed to those ids, so open what will be needed first. */
@@ -91,11 +90,10 @@ static long handle_with_callers_ids(struct call *call) {
             call_base(call, operands[i]);
         }
     }
-    long result = identity_assume(&callers) < 0 ? -EACCES : handle(call);
-    if (identity_assume(&own) < 0) {
-        report("the supervisor cannot take back its own ids");
-        _exit(STATUS_FAILURE);
-    }
+    call->ids = ids;
+    long result = identity_assume(&ids[IDS_CALLERS]) < 0 ? -EACCES : handle(call);
+    call_assume_ids(call, IDS_OWN);
+    call->ids = NULL;
     return result;
 }
 

@@ -122,6 +122,13 @@ void call_release_names(struct call *call) {
     }
 }
 
+void call_assume_ids(const struct call *call, enum whose_ids whose) {
+    if (call->ids && identity_assume(&call->ids[whose]) < 0) {
+        report("the supervisor cannot change between its own ids and a caller's");
+        _exit(STATUS_FAILURE);
+    }
+}
+
 const struct creator *call_creator(struct call *call) {
     if (!call->attempt.knows_creator) {
         call->attempt.knows_creator = process_read_creator(&call->worker->creator, call->request->tid) == 0;

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#include "supervisor/kernel/identity.h"
 #include "supervisor/kernel/process.h"
 #include "supervisor/kernel/syscalls.h"
 #include "supervisor/monitor/authorize/authorize.h"
@@ -32,6 +33,8 @@ struct attempt {
     bool holds_names;       /* the lock of that name */
 };
 
+enum whose_ids { IDS_OWN, IDS_CALLERS, IDS_COUNT };
+
 struct call {
     const struct run_plan *plan;
     struct shared *shared;
@@ -42,6 +45,7 @@ struct call {
     struct call_arguments args;
     struct authorization auth;
     struct attempt attempt;
+    const struct identity *ids; /* by enum whose_ids, while the worker has the caller's; or NULL */
     struct outcome outcome;
 };
 
@@ -76,6 +80,9 @@ void call_refuse(struct call *call, const char *what, const char *why, bool quie
 void call_lock_names(struct call *call, bool exclusive);
 /* Lets renames go on, once nothing that is left to do depends on a name. */
 void call_release_names(struct call *call);
+
+/* For a call that is served with the caller's ids, changes between those and the supervisor's. */
+void call_assume_ids(const struct call *call, enum whose_ids whose);
 
 /* The caller as a maker of files, or NULL if it is gone. */
 const struct creator *call_creator(struct call *call);

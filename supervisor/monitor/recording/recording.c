@@ -1,13 +1,12 @@
 #include "supervisor/monitor/recording/recording.h"
-#include "policy/knowledge/profiles/rights.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "policy/decide/files/undo.h"
+#include "policy/knowledge/profiles/rights.h"
 #include "supervisor/kernel/handle.h"
-#include "supervisor/kernel/identity.h"
 #include "supervisor/monitor/paths/made.h"
 #include "supervisor/monitor/paths/permit.h"
 
@@ -25,12 +24,15 @@ struct recording {
 static char *_Atomic asked_about;
 static atomic_bool has_told;
 
+static enum coverage coverage_at(const struct run_plan *plan, struct arena *arena, const char *real) {
+    return !plan->journal || !real || rights_is_state(plan->baseline->rights, arena, real)
+               ? COVERAGE_NONE
+               : undo_coverage(arena, plan->places, real);
+}
+
 static bool is_covered(struct call *call, const struct target *target) {
-    if (!call->plan->journal || !target->real || target->removed ||
-        rights_is_state(call->plan->baseline->rights, call->arena, target->real)) {
-        return false;
-    }
-    enum coverage coverage = undo_coverage(call->arena, call->plan->places, target->real);
+    enum coverage coverage =
+        target->removed ? COVERAGE_NONE : coverage_at(call->plan, call->arena, target->real);
     return coverage == COVERAGE_IF_EXTERNAL ? permit_weigh(call, target, ACCESS_WRITE).external
                                             : coverage == COVERAGE_FULL;
 }
@@ -63,20 +65,9 @@ static int begin_step(struct journal *journal, struct journal_step *step, const 
 static int begin_as_supervisor(struct call *call, struct journal_step *step,
                                const struct recording *recording, unsigned more) {
     *step = (struct journal_step){.arena = call->arena, .how = recording->how | more};
-    struct identity own;
-    struct identity callers;
-    if (!call->shared->ids_differ) {
-        return begin_step(call->plan->journal, step, recording);
-    }
-    if (identity_read(call->arena, getpid(), &own) < 0 ||
-        identity_read(call->arena, gettid(), &callers) < 0) {
-        return -ESRCH;
-    }
-    int result = identity_assume(&own) < 0 ? -EPERM : begin_step(call->plan->journal, step, recording);
-    if (identity_assume(&callers) < 0) {
-        report("the supervisor cannot take on a caller's ids again");
-        _exit(STATUS_FAILURE);
-    }
+    call_assume_ids(call, IDS_OWN);
+    int result = begin_step(call->plan->journal, step, recording);
+    call_assume_ids(call, IDS_CALLERS);
     return result;
 }
 
@@ -203,7 +194,7 @@ void record_own_change(const struct run_plan *plan, struct arena *arena, struct 
     struct statx info;
     const struct recording recording = {.kind = removes ? KIND_REMOVAL : KIND_CHANGE,
                                         .first = {real, folder, path_basename(real), &info}};
-    enum coverage coverage = plan->journal ? undo_coverage(arena, plan->places, real) : COVERAGE_NONE;
+    enum coverage coverage = coverage_at(plan, arena, real);
     if ((coverage == COVERAGE_IF_EXTERNAL ? !baseline_find(plan->baseline, real, ACCESS_WRITE)
                                           : coverage == COVERAGE_FULL) &&
         handle_stat(folder, recording.first.name, &info) == 0) {
