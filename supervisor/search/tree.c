@@ -10,6 +10,7 @@
 #include "policy/base/text.h"
 #include "supervisor/kernel/clock.h"
 #include "supervisor/kernel/handle.h"
+#include "supervisor/search/freshness.h"
 
 /* Looking at a folder before and after the search costs about half as much as one trap. */
 enum { FOLDERS_PER_OPEN = 2 };
@@ -53,23 +54,6 @@ static const char *inside(struct arena *arena, const char *folder, const char *n
     return path;
 }
 
-static bool is_current(const struct search_tree *tree, const struct folder_listing *listing) {
-    struct stat info;
-    return fstatat(tree->root, below_root(tree, listing->text), &info, AT_SYMLINK_NOFOLLOW) == 0 &&
-           listing_is_current(listing, &info);
-}
-
-static struct folder_listing *list(struct walk *walk, const char *real) {
-    struct survey *survey = walk->survey;
-    struct table_entry *known = table_put(&walk->known, survey->arena, real);
-    if (!known->value || !is_current(walk->tree, known->value)) {
-        known->value = listing_make(survey->arena, &survey->suspects, walk->tree->root,
-                                    below_root(walk->tree, real), real);
-        walk->listed++;
-    }
-    return known->value;
-}
-
 static void withhold(struct walk *walk, const char *real) {
     struct arena *arena = walk->survey->arena;
     while (table_add(&walk->tree->withheld, arena, real) && !same_text(real, walk->tree->real)) {
@@ -100,15 +84,23 @@ static bool take_entry(struct walk *walk, const struct tree_folder *folder, char
     return is_folder ? ruling == SEARCH_ALLOW : ruling != SEARCH_UNSURE;
 }
 
-static bool visit(struct walk *walk, size_t index) {
-    struct folder_listing *listing = list(walk, walk->tree->folders[index].real);
+/* `listing` is one that is known to be current, or NULL. */
+static bool visit(struct walk *walk, size_t index, struct folder_listing *listing) {
+    struct survey *survey = walk->survey;
+    if (!listing) {
+        const char *real = walk->tree->folders[index].real;
+        listing = listing_make(survey->arena, &survey->suspects, walk->tree->root,
+                               below_root(walk->tree, real), real);
+        table_put(&walk->known, survey->arena, real)->value = listing;
+        walk->listed++;
+    }
     walk->tree->folders[index].listing = listing;
-    if (!listing || survey_is_overdue(walk->survey)) {
+    if (!listing || survey_is_overdue(survey)) {
         return false;
     }
     const struct tree_folder folder = walk->tree->folders[index]; /* the array moves as it grows */
     if (!folder.may_be_skipped) {
-        walk->opens += 1 + (walk->survey->request && walk->survey->request->opens_files ? listing->files : 0);
+        walk->opens += 1 + (survey->request && survey->request->opens_files ? listing->files : 0);
     }
     for (const char *entry = listing_next(listing, NULL); *entry; entry = listing_next(listing, entry)) {
         if (!take_entry(walk, &folder, entry[0], entry + 1)) {
@@ -118,21 +110,40 @@ static bool visit(struct walk *walk, size_t index) {
     return true;
 }
 
-/* What the searcher may skip comes last, when it is known how much time there is to be won. */
-static bool visit_all(struct walk *walk) {
+/* Visits those from `start` to `end` that the searcher may skip, or else the others. */
+static bool visit_some(struct walk *walk, size_t start, size_t end, bool skipped) {
     struct search_tree *tree = walk->tree;
-    for (size_t i = 0; i < tree->count; i++) {
-        if (!tree->folders[i].may_be_skipped && !visit(walk, i)) {
-            return false;
+    struct arena *arena = walk->survey->arena;
+    struct folder_listing **listings = NULL;
+    size_t count = 0;
+    for (size_t i = start; i < end; i++) {
+        if (tree->folders[i].may_be_skipped == skipped) {
+            const struct table_entry *known = table_find(&walk->known, tree->folders[i].real);
+            ARENA_PUSH(arena, listings, count, known ? known->value : NULL);
         }
     }
-    for (size_t i = 0; i < tree->count; i++) {
-        if (tree->folders[i].may_be_skipped &&
-            (tree->count > FOLDERS_PER_OPEN * walk->opens || !visit(walk, i))) {
+    const size_t most = skipped ? FOLDERS_PER_OPEN * walk->opens : SIZE_MAX;
+    if (count == 0 || tree->count > most) {
+        return count == 0;
+    }
+    freshness_drop_stale(tree->root, tree->real, listings, count);
+    for (size_t i = start; i < end; i++) {
+        if (tree->folders[i].may_be_skipped == skipped &&
+            (tree->count > most || !visit(walk, i, *listings++))) {
             return false;
         }
     }
     return true;
+}
+
+/* Each round takes the folders that the last one has found. */
+static bool visit_all(struct walk *walk, bool skipped) {
+    bool goes_on = true;
+    for (size_t start = 0, end = 0; goes_on && start < walk->tree->count; start = end) {
+        end = walk->tree->count;
+        goes_on = visit_some(walk, start, end, skipped);
+    }
+    return goes_on;
 }
 
 bool search_tree_survey(struct search_tree *tree, struct survey *survey) {
@@ -142,7 +153,8 @@ bool search_tree_survey(struct search_tree *tree, struct survey *survey) {
     const char *file = listings_file(survey->arena, survey->places, tree->real);
     struct walk walk = {tree, survey, .known = listings_load(survey->arena, file, &survey->suspects)};
     ARENA_PUSH(survey->arena, tree->folders, tree->count, (struct tree_folder){.real = tree->real});
-    bool is_whole = visit_all(&walk);
+    /* What the searcher may skip comes last, when it is known how much time there is to be won. */
+    bool is_whole = visit_all(&walk, false) && visit_all(&walk, true);
     survey->opens += walk.opens;
     if (walk.listed >= WORTH_SAVING) {
         /* After a survey that was cut short, the next one can go on. A whole one shows what is gone. */
@@ -189,15 +201,16 @@ bool search_tree_grant(const struct search_tree *tree, struct arena *arena, cons
     return granted;
 }
 
-bool search_tree_is_unchanged(const struct search_tree *tree) {
+bool search_tree_is_unchanged(const struct search_tree *tree, struct arena *arena) {
     struct stat info;
     if (lstat(tree->real, &info) < 0 || !listing_is_current(tree->folders[0].listing, &info)) {
         return false; /* it has been moved, perhaps with a folder above it */
     }
-    for (size_t i = 0; i < tree->count; i++) {
-        if (!is_current(tree, tree->folders[i].listing)) {
-            return false;
-        }
+    struct folder_listing **listings = NULL;
+    size_t count = 0;
+    while (count < tree->count) {
+        struct folder_listing *listing = tree->folders[count].listing;
+        ARENA_PUSH(arena, listings, count, listing);
     }
-    return true;
+    return freshness_drop_stale(tree->root, tree->real, listings, count) == 0;
 }

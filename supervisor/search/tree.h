@@ -46,4 +46,4 @@ bool search_tree_survey(struct search_tree *tree, struct survey *survey);
 bool search_tree_grant(const struct search_tree *tree, struct arena *arena, const struct landlock *landlock,
                        uint64_t rights);
 /* Whether no name in it has changed, even for a moment, since the survey. */
-bool search_tree_is_unchanged(const struct search_tree *tree);
+bool search_tree_is_unchanged(const struct search_tree *tree, struct arena *arena);

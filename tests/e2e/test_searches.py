@@ -192,6 +192,18 @@ def test_a_list_that_was_kept_does_not_outlive_a_change(world):
     assert seen["out"] == "" and not seen["trapped"]
 
 
+def test_a_change_is_noticed_in_any_of_enough_folders_for_several_threads(world):
+    furnish(world)
+    for number in range(1200):
+        (world.project / f"tree/wide/{number}").mkdir(parents=True)
+    search = [["grep", "-rh", "SECRET", "tree"]]
+    assert not observe(world, search)[0][0]["trapped"]
+    for number in range(0, 1200, 25):
+        world.write(f"home/project/tree/wide/{number}/new.env", SECRET)
+    seen = compare(world, search)[0]
+    assert seen["out"] == "" and not seen["trapped"]
+
+
 @pytest.mark.parametrize("change, argv", [
     ("mkdir tree/closed.env; echo word > tree/closed.env/inner", "find tree"),
     ("ln tree/1/9/x.env tree/1/9/second", "grep -r SECRET tree"),

@@ -67,7 +67,7 @@ static bool is_usable(struct search *search, int wait_status) {
                   size_of(search->output) < child->output_limit &&
                   size_of(search->errors) < child->output_limit;
     for (size_t i = 0; usable && i < search->tree_count; i++) {
-        usable = search_tree_is_unchanged(&search->trees[i]);
+        usable = search_tree_is_unchanged(&search->trees[i], &search->arena);
     }
     if (!usable || !explain_refusals(search, met)) {
         return false;
