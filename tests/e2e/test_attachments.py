@@ -55,6 +55,20 @@ def test_opencodes_model_gets_no_login_through_a_subagent(world):
     assert "holds an agent's login" in json.dumps(model.requests) and SECRET not in json.dumps(model.requests)
 
 
+@pytest.mark.parametrize("moved", [False, True])
+def test_claude_attaches_its_login_neither_for_the_user_nor_for_a_skill(world, moved):
+    folder = "home/my claude (2), [new]" if moved else "home/.claude"
+    world.env.update({"CLAUDE_CONFIG_DIR": str(world.root / folder)} if moved else {})
+    files = [world.write(name, {"note": SECRET}) for name in (f"{folder}/.credentials.json", f"{folder}/backups/old",
+                                                              f"{folder if moved else 'home'}/.claude.json")]
+    mentions = " ".join(f'@"{file}"' for file in files)
+    world.write("home/project/typed.txt", "for the user\n")
+    world.write("home/project/skill.txt", "for the skill\n")
+    world.write("home/project/.claude/commands/look.md", f"---\ndescription: look\n---\nsee @skill.txt {mentions}\n")
+    sent = send(world, "claude", [f"see @typed.txt {mentions}"], [("Skill", {"skill": "look"})])
+    assert "for the user" in sent and "for the skill" in sent and SECRET not in sent
+
+
 def test_the_output_of_pis_own_shell_command_is_masked(world):
     world.write("home/project/notes.txt", f"using {TOKEN}\n")
     assert world.pw("setup", "pi").returncode == 0
