@@ -6,6 +6,7 @@
 #include "policy/decide/files/guard_relief.h"
 #include "policy/decide/files/rules.h"
 #include "policy/knowledge/env_files.h"
+#include "policy/knowledge/profiles/rights.h"
 #include "policy/knowledge/programs.h"
 
 /* git cannot work in a subdirectory without looking at the rest of the work tree. */
@@ -108,6 +109,19 @@ static bool is_only_named_like_secrets(struct inquiry *inquiry, const struct dec
            (!called || env_pattern_misfits(decision->pattern, called, is_folder));
 }
 
+/*
+ * A confined agent's own settings yield only to a rule that names them, as the rest of its profile does.
+ * Their guard still judges each change.
+ */
+static bool is_catch_all_on_agents_state(const struct inquiry *inquiry, const struct decision *decision) {
+    const struct judge *judge = inquiry->judge;
+    const char *real = inquiry->facts->real;
+    return decision->action == ACTION_DENY && decision->origin != ORIGIN_GUARD && judge->baseline &&
+           (same_text(decision->pattern, "*") || decision_is_external_catch_all(decision)) &&
+           rights_is_state(judge->baseline->rights, judge->arena, real) &&
+           file_is_guarded(judge, real, inquiry->access);
+}
+
 static bool is_exempt_from_rule(struct inquiry *inquiry, enum baseline_class class,
                                 const struct decision *decision) {
     if (is_only_named_like_secrets(inquiry, decision)) {
@@ -121,6 +135,9 @@ static bool is_exempt_from_rule(struct inquiry *inquiry, enum baseline_class cla
     }
     if ((class == CLASS_COPY || inquiry->is_agents_own) && decision->origin == ORIGIN_GUARD) {
         return decision->action == ACTION_ASK;
+    }
+    if (is_catch_all_on_agents_state(inquiry, decision)) {
+        return true;
     }
     bool is_shared = decision_is_external_catch_all(decision) &&
                      (class == CLASS_SHARED || class == CLASS_COPY ||

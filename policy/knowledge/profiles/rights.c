@@ -165,7 +165,9 @@ bool rights_is_probe(const struct agent_rights *rights, struct arena *arena, con
     }
     for (size_t i = 0; !is_probe && i < rights->folder_count; i++) {
         const char *below = path_below(real, rights->folders[i].real);
-        is_probe = below && is_named(arena, rights->folders[i].probes, below);
+        /* It looks at each folder on the way to one of its own. */
+        is_probe = (below && is_named(arena, rights->folders[i].probes, below)) ||
+                   (rights->profile && access == ACCESS_READ && path_below(rights->folders[i].real, real));
     }
     return is_probe;
 }
