@@ -85,3 +85,11 @@ def test_an_index_that_may_not_be_read_vouches_for_nothing(world):
     (world.project / ".env").rename(world.project / "app/.env")
     result = world.pw("--ask", "deny", "-c", "git hash-object $(echo app/.e)nv")
     assert result.stdout == "" and f"denied reading {world.project}/app/.env" in result.stderr
+
+
+def test_a_refused_git_add_names_a_way_on_that_works(world):
+    commit_secrets(world)
+    world.run(["git", "rm", "-q", "--cached", ".env"])
+    assert "pathspec such as ':!.env'" in world.pw(*world.asker("deny"), "-c", "git add .").stderr
+    result = world.pw(*world.asker("deny"), "-c", "git add . ':!.env' && git diff --cached --name-only --diff-filter=AM")
+    assert (result.stdout, result.stderr, len(world.prompts())) == ("a\n", "", 1)

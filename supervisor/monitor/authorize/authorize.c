@@ -6,8 +6,11 @@
 #include <unistd.h>
 
 #include "policy/base/file.h"
+#include "policy/base/path.h"
 #include "policy/base/text.h"
 #include "policy/knowledge/profiles/rights.h"
+#include "policy/knowledge/programs.h"
+#include "policy/shell/spellings.h"
 #include "supervisor/prompt/tool_grants.h"
 
 /* A move of a large tree may have an ask for each file. The rest come in a later prompt. */
@@ -65,14 +68,31 @@ static void note_decision(struct authorization *auth, struct notice notice) {
     authorize_note(auth, &notice);
 }
 
+/* Other programs go on past a file that they cannot read. git gives up, and has then added nothing. */
+static const char *way_around(struct authorization *auth, const struct decision *refused) {
+    const struct lineage *caller = refused->access == ACCESS_READ &&
+                                           surface_kind(refused->surface) == KIND_PATH &&
+                                           refused->origin != ORIGIN_GUARD
+                                       ? caller_lineage(&auth->caller)
+                                       : NULL;
+    return caller && program_identify(auth->plan->places, caller->file, caller->argv) == PROGRAM_GIT &&
+                   same_text(subcommand_of_call(auth->arena, path_basename(caller->argv[0]), caller->argv),
+                             "add")
+               ? ". To add the rest, put this file in .gitignore, or leave it out with a pathspec such as "
+                 "':!.env'"
+               : "";
+}
+
 static int apply_answer(struct authorization *auth, const struct question *question,
                         const struct answer *answer) {
     const char *word = reply_word(answer->kind);
     if (!answer->allowed) {
-        note_decision(auth, (struct notice){.decision = question->asks[answer->refused],
-                                            .refused = true,
-                                            .answer = word,
-                                            .outcome = arena_strdup(auth->arena, answer->outcome)});
+        const char *advice = way_around(auth, &question->asks[answer->refused]);
+        note_decision(auth,
+                      (struct notice){.decision = question->asks[answer->refused],
+                                      .refused = true,
+                                      .answer = word,
+                                      .outcome = arena_printf(auth->arena, "%s%s", answer->outcome, advice)});
         return -EACCES;
     }
     for (size_t i = 0; i < question->count; i++) {
