@@ -30,7 +30,7 @@ static const char HELP[] =
     "  audit     show what ran, what was refused, and rules that would spare prompts\n"
     "  doctor    test this machine and the agents' set-up\n"
     "  serve     the session as JSON lines, for plugins\n"
-    "  hook      the pre-tool hook of Claude Code, Codex and Gemini CLI\n"
+    "  hook      judge an agent's tool call, or mask its result\n"
     "\n"
     "options:\n"
     "  --project DIR     the folder that commands may use freely (default: the working directory)\n"

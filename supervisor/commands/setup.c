@@ -175,8 +175,8 @@ static void print_next_steps(const struct places *places, const struct agent *ag
         puts("Start Pi again, or type /reload. Prompts appear in Pi.");
     } else {
         printf(
-            "Start it as `permwrap session -- %s` to get prompts in its terminal, or keep `permwrap watch`\n"
-            "running in another one.\n",
+            "Start it as `permwrap %s` to get prompts in its terminal, or keep `permwrap watch` running in\n"
+            "another one.\n",
             agent->name);
     }
     text_free(&visible);
