@@ -168,9 +168,9 @@ static struct tree_limits choose_limits(const struct request *request) {
 static struct run_tree *build_trees(struct request *request) {
     const struct tree_limits limits = choose_limits(request);
     struct run_tree *runs = trees_build(&request->arena, &request->query, &limits);
+    request->finder.places = &request->places;
     for (struct run_tree *run = runs; run; run = run->next) {
-        run->changes =
-            summary_of_run(&request->finder, &request->arena, request->places.journal_dir, run->id);
+        run->changes = summary_of_run(&request->finder, &request->arena, run->id);
     }
     return runs;
 }

@@ -170,3 +170,33 @@ def test_a_real_agents_work_is_one_session_of_the_models_commands(world, agent, 
     assert re.findall(r"  \$ (.*)", shown) == commands and "files    1 added: made\n" in shown, shown
     assert re.findall(r"refused  (.*)", shown) == ["write ~/project/my.env  (denied at a prompt)"], shown
     assert {record["agent"] for record in world.audit() if "agent" in record} == {agent}
+
+
+def test_a_files_line_names_the_users_files_and_not_gits(world):
+    world.write(GLOBAL, {"permission": {"*": "allow"}})
+    world.write("home/.gitconfig", "[user]\nname = T\nemail = t@localhost\n")
+    world.run(["sh", "-c", "git init -q -b main; git init -q --bare ~/r.git; echo a > a.c; echo b > b.c; git add .; git commit -qm one"])
+    expected = {"echo x >> a.c; rm b.c; mkdir d; touch d/e; git commit -qam two": "1 added: d/e; 1 modified: a.c; 1 removed: b.c; git's own files",
+                "git tag v1": "only git's own files",
+                "touch .git/hooks/pre-commit": "1 added: .git/hooks/pre-commit",
+                "git push -q ~/r.git main": "8 added: ~/r.git/",
+                "mkdir ~/notes; touch ~/notes/{1..9}": "9 added: ~/notes/",
+                "touch {1..9}": "9 added: 1, 2, 3, 4, …  (undone)"}
+    for text in expected:
+        assert world.pw(*world.asker("allow"), "-c", text).returncode == 0
+    assert world.pw("undo").returncode == 0
+    assert re.findall(r"files: (.*)  \(permwrap changes", world.pw("audit").stdout) == list(expected.values())
+
+
+def test_paths_in_one_folder_share_a_line_and_a_refused_command_is_not_run(world):
+    home = world.root / "home"
+    used = [line("make", "file", pid=3, value=str(path), answer="remembered", **ASK)
+            for path in (home / "r/b", home / "r/c/d", home / "e", home / "f")]
+    world.write(LOG, "".join([
+        begin(world, "make", "make"), prompted("file", f"{home}/r/a", "allow"), *used, line("make", "exit", status=0),
+        begin(world, "read", f"tool Read: {home}/key", role="tool"), line("read", "file", value=f"{home}/key", answer="deny", **ASK),
+        begin(world, "cat", "cat ~/key"), line("cat", "file", value=f"{home}/key", answer="deny", **ASK), line("cat", "exit", status=126)]))
+    assert [text.split("  ", 3)[3].strip() for text in world.pw("audit").stdout.splitlines()[2:]] == [
+        "$ make", "asked    read ~/r/a  (allowed once; 2 more in its folder)", "external read ~/e  (approved earlier)",
+        "external read ~/f  (approved earlier)", "tool Read: ~/key", "refused  read ~/key  (denied at a prompt)",
+        "$ cat ~/key  not run", "refused  read ~/key  (denied at a prompt)"]

@@ -97,6 +97,29 @@ static uint64_t subject_of(const struct log_entry *entry, enum finding_kind kind
            (kind == FOUND_REFUSED);
 }
 
+/* Returns whether an earlier finding has taken the path in. */
+static bool count_as_neighbour(struct findings *findings, const struct log_entry *entry) {
+    for (struct run_finding *old = findings->first; old; old = old->next) {
+        if (old->folder && path_below(entry->value, old->folder) &&
+            same_text(old->access, json_text(entry->json, "access"))) {
+            old->neighbours++;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void note_folder(struct run_finding *finding, struct arena *arena, const struct log_entry *entry,
+                        const char *home) {
+    const char *access = json_text(entry->json, "access");
+    const char *folder = entry->value[0] == '/' ? path_parent(arena, entry->value) : "/";
+    if (access && (finding->kind == FOUND_ASKED || finding->kind == FOUND_OUTSIDE) &&
+        strchr(folder + 1, '/') && !path_below(home, folder)) {
+        finding->folder = folder;
+        finding->access = arena_strdup(arena, access);
+    }
+}
+
 void findings_add(struct findings *findings, struct arena *arena, const struct log_entry *entry,
                   const struct finding_limits *limits) {
     const enum finding_kind kind = kind_of(entry, label_tone(entry));
@@ -112,7 +135,7 @@ void findings_add(struct findings *findings, struct arena *arena, const struct l
         is_known |= old->subject == subject;
         place = old->kind <= kind ? &old->next : place;
     }
-    if (is_known) {
+    if (is_known || (kind == FOUND_OUTSIDE && count_as_neighbour(findings, entry))) {
         return;
     }
     if (findings->counts[kind]++ >= limits->per_kind) {
@@ -125,5 +148,16 @@ void findings_add(struct findings *findings, struct arena *arena, const struct l
     if (kind != FOUND_REFUSED && same_text(json_text(entry->json, "access"), "connect")) {
         finding->host = text_of(arena, entry, FOUND_HOST, limits);
     }
+    note_folder(finding, arena, entry, limits->home);
     *place = finding;
+}
+
+void findings_finish(struct findings *findings, struct arena *arena) {
+    for (struct run_finding *finding = findings->first; finding; finding = finding->next) {
+        const char *note = finding->label.note;
+        if (finding->neighbours > 0) {
+            finding->label.note = arena_printf(arena, "%s%s%zu more in its folder", note, note[0] ? "; " : "",
+                                               finding->neighbours);
+        }
+    }
 }

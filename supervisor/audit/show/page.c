@@ -236,7 +236,8 @@ static void put_checkbox(FILE *out, const char *class, const char *name, size_t 
 }
 
 static void put_filters(FILE *out, const struct run_group *groups) {
-    static const char *const names[TONES] = {"Probes", "Programs", "Parsed", "External", "Asked", "Refused"};
+    static const char *const names[TONES] = {"probes",        "programs", "shell text",
+                                             "outside paths", "asks",     "refusals"};
     size_t counts[TONES] = {0};
     size_t changed = 0;
     for (const struct run_group *group = groups; group; group = group->next) {
@@ -248,9 +249,9 @@ static void put_filters(FILE *out, const struct run_group *groups) {
         }
     }
     fputs("<form id=filters><input type=search id=search placeholder=\"Filter by command, path or run\" "
-          "aria-label=Filter>\n",
+          "aria-label=Filter>\n<span class=note>Runs with</span>\n",
           out);
-    put_checkbox(out, "changed", "Changed files", changed);
+    put_checkbox(out, "changed", "changed files", changed);
     for (int tone = TONES - 1; tone >= 0; tone--) {
         put_checkbox(out, TONE_NAMES[tone], names[tone], counts[tone]);
     }

@@ -51,7 +51,7 @@ function update() {
     group.toggleAttribute("hidden", !group.querySelector(".run:not([hidden])"));
     group.toggleAttribute("open", filtering && group.matches(".folded"));
   }
-  shown.value = `${String(runs.filter((run) => !run.hidden).length)} of ${String(runs.length)} runs`;
+  shown.value = filtering ? `${String(runs.filter((run) => !run.hidden).length)} of ${String(runs.length)} runs` : "";
 }
 
 form.addEventListener("input", update);

@@ -149,10 +149,20 @@ static size_t limit_of(const struct builder *builder, const struct run_tree *run
     return tone == TONE_PROBE && limits->probes < limit ? limits->probes : limit;
 }
 
+/* "tool Read: /home/me/a" becomes "tool Read: ~/a", as the path is shown below it. */
+static const char *shorten_tool_call(struct builder *builder, const char *text) {
+    const char *colon = strstr(text, ": /");
+    const char *below = colon ? path_below(colon + 2, builder->limits->findings.home) : NULL;
+    return below ? arena_printf(builder->arena, "%.*s: ~/%s", (int)(colon - text), text, below) : text;
+}
+
 static void add_start(struct builder *builder, struct run_tree *run, const struct log_entry *entry) {
     const cJSON *argv = cJSON_GetObjectItemCaseSensitive(entry->json, "argv");
     const char *called = cJSON_GetStringValue(cJSON_GetArrayItem(argv, 0));
     run->root.label = label_of(builder->arena, entry, builder->limits->width);
+    if (run->role == SESSION_TOOL && builder->query->filter.by_session) {
+        run->root.label.text = shorten_tool_call(builder, run->root.label.text);
+    }
     run->cwd = visible(builder, json_text(entry->json, "cwd"));
     run->program = called ? visible(builder, path_basename(called)) : "a shell";
     run->awaits_shell = !argv && !builder->limits->wrappers;
@@ -180,8 +190,13 @@ static void add_entry(const struct log_entry *entry, void *context) {
             arena_printf(builder->arena, "%s%s%s", label.text, label.note[0] ? "; " : "", label.note);
         run->failed = json_count(entry->json, "status") != 0;
         run->end_ms = label.time_ms;
+        if (run->findings.counts[FOUND_REFUSED] > 0 && !run->has_started &&
+            builder->query->filter.by_session && json_count(entry->json, "status") == STATUS_REFUSED) {
+            run->outcome = "not run";
+        }
         return;
     }
+    run->has_started |= starts_program(entry);
     if (run->awaits_shell && entry->event == EVENT_EXEC) {
         run->awaits_shell = false;
         run->shell = entry->line;
@@ -230,6 +245,7 @@ struct run_tree *trees_build(struct arena *arena, struct log_query *query, const
     query_walk_runs(query, peek_entry, add_entry, &builder);
     for (struct run_tree **link = &first; *link;) {
         if ((*link)->wanted) {
+            findings_finish(&(*link)->findings, arena);
             link = &(*link)->next;
         } else {
             *link = (*link)->next;

@@ -27,6 +27,7 @@ struct run_tree {
     struct tree_node root;    /* the typed text */
     const char *outcome;
     const char *changes; /* what the undo journal says of the run, or NULL */
+    bool has_started;    /* a program */
     bool failed;
     int64_t end_ms;
     size_t matches[TONES]; /* records that passed the filter */

@@ -104,10 +104,13 @@ const char *change_word(enum change_kind kind) {
     return WORDS[kind];
 }
 
-void counts_add(struct change_counts *counts, const struct file_node *node) {
+bool change_is_counted(const struct file_node *node) {
     enum change_kind kind = node_change(node);
-    counts->of[kind] +=
-        !node_is_folder(node) || node->slots.count == 0 || kind == NET_MOVED || kind == NET_MODIFIED;
+    return !node_is_folder(node) || node->slots.count == 0 || kind == NET_MOVED || kind == NET_MODIFIED;
+}
+
+void counts_add(struct change_counts *counts, const struct file_node *node) {
+    counts->of[node_change(node)] += change_is_counted(node);
 }
 
 bool counts_describe(struct text *text, const struct change_counts *counts, const char *const *words) {

@@ -35,7 +35,8 @@ bool node_is_unkept(const struct history *history, const struct file_node *node)
 
 /* "added", and so on. */
 const char *change_word(enum change_kind kind);
-/* Counts a change. A folder that comes or goes with its files is not counted beside them. */
+/* A folder that comes or goes with its files is not counted beside them. */
+bool change_is_counted(const struct file_node *node);
 void counts_add(struct change_counts *counts, const struct file_node *node);
 /* Adds "3 added, 1 removed", with `words` for the kinds if they are given. Returns false if all are 0. */
 bool counts_describe(struct text *text, const struct change_counts *counts, const char *const *words);

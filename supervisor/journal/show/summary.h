@@ -5,17 +5,18 @@
 #include "policy/config/policy.h"
 #include "supervisor/journal/read/selection.h"
 
-/* Finds runs by their ids, in any project. A zeroed one is ready. */
+/* Finds runs by their ids, in any project. Set `places`, and zero the rest. */
 struct run_finder {
+    const struct places *places;
     bool has_listed;
-    struct table runs; /* of struct stored_run */
+    struct table runs;     /* of struct stored_run */
+    struct table projects; /* of struct selection, by folder */
 };
 
-/* "2 modified, 1 removed: a.c, b.c, c.c", or NULL if the journal knows of no change by that run. */
-const char *summary_of_run(struct run_finder *finder, struct arena *arena, const char *journal_dir,
-                           const char *id);
-/* The same for what is left of the changes of a run's whole session. The finder must have been used. */
-const char *summary_of_session(const struct run_finder *finder, struct arena *arena, const char *id);
+/* "2 modified: a.c, b.c; 1 removed: c.c", or NULL if the journal knows of no change by that run. */
+const char *summary_of_run(struct run_finder *finder, struct arena *arena, const char *id);
+/* The same for what is left of the changes of a run's whole session. */
+const char *summary_of_session(struct run_finder *finder, struct arena *arena, const char *id);
 /* For the end of an agent's session, named by its socket. It says nothing if nothing has changed. */
 void summary_report_session(const struct places *places, const char *session);
 /* The space that the store takes, once the limits have been applied. */
