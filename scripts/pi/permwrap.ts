@@ -204,7 +204,7 @@ function wrappedShell(prefix: string | undefined, variables: () => Variables): B
   const text = (command: string): string => (prefix && !/^\s*permwrap +outside /.test(command) ? `${prefix}\n${command}` : command);
   return {
     exec: (command, cwd, { timeout, env, ...rest }) =>
-      local.exec(text(command), cwd, { ...rest, env: { ...env, ...variables(), PERMWRAP_TIMEOUT: String(timeout ?? "") } }),
+      local.exec(text(command), cwd, { ...rest, env: { ...(env ?? process.env), ...variables(), PERMWRAP_TIMEOUT: String(timeout ?? "") } }),
   };
 }
 

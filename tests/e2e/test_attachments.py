@@ -74,7 +74,7 @@ def test_the_output_of_pis_own_shell_command_is_masked(world):
     assert world.pw("setup", "pi").returncode == 0
     with Model([]) as model:
         pi = world.start([*prepare_pi(world, model), "--mode", "rpc"])
-        print(json.dumps({"type": "bash", "command": "cat notes.txt"}), file=pi.stdin, flush=True)
+        print(json.dumps({"type": "bash", "command": "cat ~/project/notes.txt"}), file=pi.stdin, flush=True)
         reply = next(event for event in map(json.loads, pi.stdout) if event.get("command") == "bash")
         pi.communicate(timeout=20)
     assert reply["data"]["output"] == f"using {MASK}\n"
