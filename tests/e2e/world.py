@@ -3,10 +3,12 @@
 import json
 import os
 import pwd
+import re
 import shutil
 import signal
 import subprocess
 import tempfile
+import unittest
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -14,6 +16,7 @@ GLOBAL = "home/.pi/agent/extensions/pi-permission-system/config.json"
 PROJECT = "home/project/.pi/extensions/pi-permission-system/config.json"
 SCRATCH = os.environ.get("PERMWRAP_TEST_SCRATCH", "/var/tmp")
 SANITIZED = bool(os.environ.get("PERMWRAP_TEST_SANITIZED"))
+KERNEL = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
 # Seconds until a wait fails its test. It is less than the 60 that a test's idle processes live.
 PATIENCE = 45
 
@@ -88,6 +91,8 @@ class World:
     def run(self, argv, stdin="", limit=PATIENCE, cwd=None):
         process = self.start(argv, cwd)
         out, err = process.communicate(stdin, timeout=limit)
+        if KERNEL < (6, 2) and "preload" in argv and "Linux 6.2" in err:
+            raise unittest.SkipTest("the preload engine needs Linux 6.2")
         return subprocess.CompletedProcess(argv, process.returncode, out, err)
 
     def pw(self, *args, **options):

@@ -40,8 +40,8 @@ def wrapper(world, mode):
     features, options = MODES[mode]
     if features:
         world.hide(*features)
-    if mode == "preload" and "Linux 6.2" in world.pw(*options, "--", "true").stderr:
-        pytest.skip("the preload engine needs Linux 6.2")
+    if mode == "preload":
+        world.pw(*options, "--", "true")  # This skips the test on a kernel that is too old for it.
     return [*world.launcher, world.permwrap, *options]
 
 
