@@ -43,8 +43,8 @@ static void choose_unit(const struct judge *judge, struct prompt_queue *queue, s
 
 void prompt_widen(const struct judge *judge, struct prompt_queue *queue, struct prompt *prompt,
                   const char *program) {
-    bool is_git =
-        program && program_identify(policy_places(judge->policy), program, prompt->argv) == PROGRAM_GIT;
+    bool is_git = program && prompt->argv &&
+                  program_identify(policy_places(judge->policy), program, prompt->argv) == PROGRAM_GIT;
     struct table seen = {0};
     for (size_t i = 0; i < prompt->count; i++) {
         struct ask *ask = &prompt->asks[i];

@@ -371,3 +371,12 @@ def test_a_token_stays_a_stand_in_under_any_name(world):
         shown = sh("echo $GITHUB_TOKEN $OTHER", env={{**os.environ, "OTHER": "{token}"}}).stdout.split()
         assert shown[0] == shown[1] != "{token}" and shown[0].startswith("ghp_"), shown
     """)
+
+
+def test_an_agent_that_is_installed_for_all_users_can_be_asked_about(world):
+    furnish(world)
+    (world.root / "bin").mkdir()
+    (world.root / "bin/opencode").symlink_to("/usr/bin/cat")
+    world.env["PATH"] = f"{world.root}/bin:{world.env['PATH']}"
+    result = world.pw(*world.asker("allow"), "opencode", world.root / "outside/file")
+    assert (result.returncode, result.stdout, len(world.prompts())) == (0, f"{SECRET}\n", 1), result
