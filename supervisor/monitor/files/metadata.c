@@ -164,11 +164,11 @@ long handle_xattr(struct call *call) {
     }
     void *value = arena_alloc(call->arena, size);
     struct target file;
-    struct journal_step step; /* an ACL sets the mode */
+    struct journal_step step;
     if ((size && (result = call_read(call, call->args.values[1], value, size)) < 0) ||
         (result = find(call, &file)) < 0 ||
         (result = permit_mode(call, &file, mode_from_attribute(name, value, size))) < 0 ||
-        (result = record_change(call, &step, &file, 0)) < 0) {
+        (result = record_change(call, &step, &file, STEP_ATTRIBUTES)) < 0) {
         return result;
     }
     const struct handle_link link = handle_link(file.fd);
