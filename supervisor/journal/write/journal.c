@@ -21,6 +21,7 @@ struct journal *journal_new(struct arena *arena, const struct places *places,
                                 .settings = settings,
                                 .label = label,
                                 .context = context,
+                                .examining = PTHREAD_MUTEX_INITIALIZER,
                                 .lock = PTHREAD_MUTEX_INITIALIZER,
                                 .has_pending = PTHREAD_COND_INITIALIZER,
                                 .end_watch = -1};
@@ -35,17 +36,30 @@ static void extend_life(struct journal *journal) {
     run_log_save_progress(&journal->log);
 }
 
-/* With the lock held. It is let go between batches, so that the run's calls need not wait for all of them. */
+/* With the lock held. Unless the run has ended, it is let go for most of the time, so that calls can go on.
+ */
 static void settle(struct journal *journal, int64_t due, bool has_ended) {
-    for (bool has_more = true; has_more && !journal->is_closed;) {
-        has_more = pending_settle_some(&journal->pending, &journal->log, due, has_ended);
-        run_log_flush(&journal->log);
-        if (has_more && !has_ended) {
+    struct pending_batch batch;
+    do {
+        if (!has_ended) {
             pthread_mutex_unlock(&journal->lock);
             sched_yield();
+            pthread_mutex_lock(&journal->examining);
             pthread_mutex_lock(&journal->lock);
         }
-    }
+        pending_choose(&journal->pending, due, &batch);
+        if (has_ended) {
+            pending_examine(&batch, true);
+        } else {
+            pthread_mutex_unlock(&journal->lock);
+            pending_examine(&batch, false);
+            pthread_mutex_unlock(&journal->examining);
+            pthread_mutex_lock(&journal->lock);
+        }
+        /* Closing the journal leaves no file pending, so nothing is written after that. */
+        pending_settle(&journal->pending, &journal->log, &batch);
+        run_log_flush(&journal->log);
+    } while (batch.count == PENDING_BATCH);
 }
 
 static void *record_results(void *argument) {

@@ -10,8 +10,6 @@
 #include "supervisor/journal/write/keep.h"
 #include "supervisor/kernel/handle.h"
 
-enum { BATCH = 16 };
-
 void pending_init(struct pending *pending) {
     *pending = (struct pending){0};
     TAILQ_INIT(&pending->by_age);
@@ -143,15 +141,31 @@ static void record_result(struct pending *pending, struct run_log *log, const st
     run_log_add(log, head, NULL, NULL);
 }
 
-bool pending_settle_some(struct pending *pending, struct run_log *log, int64_t due, bool has_ended) {
-    for (int count = 0; count < BATCH; count++) {
-        struct pending_file *file = TAILQ_FIRST(&pending->by_age);
-        if (!file || file->touched >= due) {
-            return false;
+void pending_choose(const struct pending *pending, int64_t due, struct pending_batch *ret_batch) {
+    *ret_batch = (struct pending_batch){0};
+    for (const struct pending_file *file = TAILQ_FIRST(&pending->by_age);
+         file && file->touched < due && ret_batch->count < PENDING_BATCH; file = TAILQ_NEXT(file, queue)) {
+        struct pending_file *copy = &ret_batch->looks[ret_batch->count++].file;
+        *copy = *file;
+        copy->real = arena_strdup(&ret_batch->arena, file->real);
+    }
+}
+
+void pending_examine(struct pending_batch *batch, bool has_ended) {
+    for (struct pending_look *look = batch->looks; look < batch->looks + batch->count; look++) {
+        look->is_final =
+            (has_ended || look->file.users == 0) && find_result(&look->file, has_ended, &look->result);
+    }
+}
+
+void pending_settle(struct pending *pending, struct run_log *log, struct pending_batch *batch) {
+    for (const struct pending_look *look = batch->looks; look < batch->looks + batch->count; look++) {
+        struct pending_file *file = pending_find(pending, look->file.real);
+        if (!file || file->touched != look->file.touched) {
+            continue;
         }
-        struct file_state state;
-        if ((has_ended || file->users == 0) && find_result(file, has_ended, &state)) {
-            record_result(pending, log, file, &state);
+        if (look->is_final) {
+            record_result(pending, log, file, &look->result);
             take_out(pending, file);
             release(file);
         } else {
@@ -159,5 +173,5 @@ bool pending_settle_some(struct pending *pending, struct run_log *log, int64_t d
             enqueue(pending, file);
         }
     }
-    return true;
+    arena_free(&batch->arena);
 }

@@ -50,8 +50,22 @@ void pending_forget(struct pending *pending, const char *real, bool is_tree);
 /* Follows a rename or an exchange. `is_tree` tells whether a folder is involved. */
 void pending_swap(struct pending *pending, const char *one, const char *other, bool is_tree);
 
-/*
- * Records the results of a few files that were last touched before `due`, and returns whether there are more.
- * With `has_ended`, no process is left that could hold a file open.
- */
-bool pending_settle_some(struct pending *pending, struct run_log *log, int64_t due, bool has_ended);
+/* The results of a few files are recorded in three steps, since the second is slow and needs no lock. */
+enum { PENDING_BATCH = 16 };
+
+struct pending_batch {
+    struct arena arena;
+    size_t count;
+    struct pending_look {
+        struct pending_file file; /* a copy */
+        bool is_final;
+        struct file_state result;
+    } looks[PENDING_BATCH];
+};
+
+/* Takes the oldest of the files that were last touched before `due`. */
+void pending_choose(const struct pending *pending, int64_t due, struct pending_batch *ret_batch);
+/* Looks at them on the disk. With `has_ended`, no process is left that could hold a file open. */
+void pending_examine(struct pending_batch *batch, bool has_ended);
+/* Records the results of those that have not been touched since, and frees the batch. */
+void pending_settle(struct pending *pending, struct run_log *log, struct pending_batch *batch);

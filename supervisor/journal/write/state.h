@@ -12,6 +12,11 @@ struct journal {
     journal_labeller *label;
     void *context;
 
+    /*
+     * Held while files are examined for their results, and taken before `lock`. A lease tells whether one is
+     * still open for writing, and would make an open for writing fail just then.
+     */
+    pthread_mutex_t examining;
     pthread_mutex_t lock; /* for all below */
     pthread_cond_t has_pending;
     bool is_open;

@@ -254,7 +254,14 @@ static int add_change(struct journal_step *step, const struct journal_file *file
 }
 
 int journal_change(struct journal *journal, struct journal_step *step, const struct journal_file *file) {
+    const bool writes = step->how & STEP_CONTENT;
+    if (writes) {
+        pthread_mutex_lock(&journal->examining);
+    }
     int result = begin(journal, step);
+    if (writes) { /* no file is chosen until the lock is let go, and by then this one has a user */
+        pthread_mutex_unlock(&journal->examining);
+    }
     result = commit(step, result < 0 ? result : add_change(step, file), true);
     if (step->journal) {
         step->in_use = step->how & STEP_OPEN_ENDED ? NULL : file->real;
