@@ -7,6 +7,7 @@
 
 #include "policy/base/file.h"
 #include "supervisor/journal/read/kept.h"
+#include "supervisor/journal/store/attributes.h"
 #include "supervisor/kernel/handle.h"
 
 /* One action on one name. */
@@ -156,6 +157,42 @@ int action_set(struct actor *actor, struct file_node *node, const struct file_st
     action.step.how |= is_own_time ? STEP_TIMES : has_access ? STEP_IN_PASSING : 0U;
     result = recorded(&action, journal_change(actor->journal, &action.step, &action.file));
     return result < 0 ? result : end(&action, set_by_name(&action.file, wanted, sets_time), -1);
+}
+
+/* The mode must let its owner write the file meanwhile, and an ACL sets another. */
+static int replace_attributes(struct arena *arena, int handle, mode_t mode, const char *wanted) {
+    const struct handle_link link = handle_link(handle);
+    bool is_closed = geteuid() != 0 && !(mode & S_IWUSR);
+    int result = is_closed ? checked(chmod(link.path, (mode & ALLPERMS) | S_IWUSR)) : 0;
+    result = result < 0 ? result : attributes_write(arena, handle, wanted);
+    chmod(link.path, mode & ALLPERMS);
+    return result;
+}
+
+int action_restore_attributes(struct actor *actor, struct file_node *node) {
+    const struct inode *old = node->old;
+    const bool is_made_anew = node->is_created && old->is_known && node->now->after.id == 0;
+    const char *wanted = old->attributes ? old->attributes : "";
+    if (!(node_has_new_attributes(node) || is_made_anew) ||
+        !(S_ISREG(old->before.mode) || S_ISDIR(old->before.mode))) {
+        return 0;
+    }
+    struct action action;
+    int result = aim(&action, actor, node->place, STEP_ATTRIBUTES);
+    AUTO_FD int handle =
+        result < 0 ? result : handle_open(action.file.folder, action.file.name, O_NOFOLLOW, 0);
+    struct statx opened;
+    if (handle < 0 || handle_stat(handle, "", &opened) < 0 || !same_file(&opened, &action.info) ||
+        (opened.stx_mode & S_IFMT) != (old->before.mode & S_IFMT)) {
+        return handle < 0 ? handle : -ESTALE;
+    }
+    if (same_text(attributes_read(&actor->scratch, handle, ""), wanted)) {
+        return 0;
+    }
+    result = recorded(&action, journal_change(actor->journal, &action.step, &action.file));
+    return result < 0
+               ? result
+               : end(&action, replace_attributes(&actor->scratch, handle, opened.stx_mode, wanted), -1);
 }
 
 /* `to` is empty. */

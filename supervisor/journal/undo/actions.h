@@ -26,3 +26,5 @@ int action_create(struct actor *actor, struct file_node *node, struct slot *slot
 int action_rewrite(struct actor *actor, struct file_node *node);
 /* Sets the owner and the mode, and with `sets_time` the modification time. */
 int action_set(struct actor *actor, struct file_node *node, const struct file_state *wanted, bool sets_time);
+/* Gives a node that is back in its place its old ACLs and extended attributes, if it may have others. */
+int action_restore_attributes(struct actor *actor, struct file_node *node);

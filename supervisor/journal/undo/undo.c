@@ -159,6 +159,7 @@ static void restore(struct undo *undo, struct file_node *node) {
     }
     if (result == 0 && !node_is_folder(node)) {
         result = restore_file(&undo->actor, node, is_created);
+        result = result < 0 ? result : action_restore_attributes(&undo->actor, node);
     }
     conclude(undo, node, &counts, result);
 }
@@ -194,7 +195,8 @@ static void finish_folders(struct undo *undo, struct file_node *folder) {
         struct file_state wanted = is_restored ? folder->old->before : folder->now->after;
         wanted.modified_seconds = folder->old->before.modified_seconds;
         wanted.modified_nanoseconds = folder->old->before.modified_nanoseconds;
-        int result = action_set(&undo->actor, folder, &wanted, sets_time);
+        int result = is_restored ? action_restore_attributes(&undo->actor, folder) : 0;
+        result = result < 0 ? result : action_set(&undo->actor, folder, &wanted, sets_time);
         if (result < 0) {
             fail(undo, folder, result);
         }
