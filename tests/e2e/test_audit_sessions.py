@@ -200,3 +200,10 @@ def test_paths_in_one_folder_share_a_line_and_a_refused_command_is_not_run(world
         "$ make", "asked    read ~/r/a  (allowed once; 2 more in its folder)", "external read ~/e  (approved earlier)",
         "external read ~/f  (approved earlier)", "tool Read: ~/key", "refused  read ~/key  (denied at a prompt)",
         "$ cat ~/key  not run", "refused  read ~/key  (denied at a prompt)"]
+
+
+def test_the_summary_lists_the_models_commands_and_only_counts_the_agents_own(world):
+    world.write(LOG, "".join([begin(world, "a", "git status", role="helper"), line("a", "exec", pid=1, argv=["git", "status"]),
+                              begin(world, "b", "make"), line("b", "exec", pid=2, argv=["make"])]))
+    shown = world.pw("audit", "--summary").stdout
+    assert "Programs: 2 " in shown and shown.endswith("Most used commands\n       1  make\n")

@@ -33,6 +33,8 @@ struct tally {
 struct summary {
     struct tally tallies[TALLIES];
     struct text key;
+    struct table helpers; /* the runs that an agent started for its own purposes */
+    struct arena arena;
     size_t records;
     size_t runs;
     size_t failed;
@@ -109,6 +111,9 @@ static void add_request(struct text *key, const struct log_entry *entry) {
 static void add_entry(const struct log_entry *entry, void *context) {
     struct summary *summary = context;
     summary->records++;
+    if (entry->names_project && entry->role == SESSION_HELPER) {
+        table_add(&summary->helpers, &summary->arena, entry->run);
+    }
     summary->runs += entry->event == EVENT_RUN;
     summary->failed += entry->event == EVENT_EXIT && json_count(entry->json, "status");
     summary->lost += (size_t)json_count(entry->json, "lost");
@@ -119,6 +124,8 @@ static void add_entry(const struct log_entry *entry, void *context) {
     } else if (entry_is_refusal(entry)) {
         add_request(&summary->key, entry);
         count(summary, entry_is_probe(entry) ? PROBES : REFUSALS);
+    } else if (entry->event == EVENT_EXEC && table_find(&summary->helpers, entry->run)) {
+        summary->tallies[COMMANDS].total++; /* its constant `git status` would head the list */
     } else if (entry->event == EVENT_EXEC) {
         const cJSON *argv = cJSON_GetObjectItemCaseSensitive(entry->json, "argv");
         const char *called = cJSON_GetStringValue(cJSON_GetArrayItem(argv, 0));
@@ -194,5 +201,6 @@ size_t summary_print(struct log_query *query, bool as_json) {
         arena_free(&summary.tallies[which].arena);
     }
     text_free(&summary.key);
+    arena_free(&summary.arena);
     return summary.records;
 }
