@@ -176,7 +176,8 @@ def test_a_files_line_names_the_users_files_and_not_gits(world):
     world.write(GLOBAL, {"permission": {"*": "allow"}})
     world.write("home/.gitconfig", "[user]\nname = T\nemail = t@localhost\n")
     world.run(["sh", "-c", "git init -q -b main; git init -q --bare ~/r.git; echo a > a.c; echo b > b.c; git add .; git commit -qm one"])
-    expected = {"echo x >> a.c; rm b.c; mkdir d; touch d/e; git commit -qam two": "1 added: d/e; 1 modified: a.c; 1 removed: b.c; git's own files",
+    expected = {"echo x >> a.c; rm b.c; mkdir d; touch d/e; git commit -qam two":
+                "1 added: d/e; 1 modified: a.c; 1 removed: b.c; git's own files",
                 "git tag v1": "only git's own files",
                 "touch .git/hooks/pre-commit": "1 added: .git/hooks/pre-commit",
                 "git push -q ~/r.git main": "8 added: ~/r.git/",

@@ -43,8 +43,9 @@ def commit_secrets(world, index_version=2):
 
 
 @pytest.mark.parametrize("index_version", [2, 4])
-@pytest.mark.parametrize("text", ["git status --short", "git diff --name-status", "git add . && git status -s", "cd app && git status -s ..",
-                                  "git stash -q && git stash show --name-status", "git commit -qam more && git show --name-status --format="])
+@pytest.mark.parametrize("text", [
+    "git status --short", "git diff --name-status", "git add . && git status -s", "cd app && git status -s ..",
+    "git stash -q && git stash show --name-status", "git commit -qam more && git show --name-status --format="])
 def test_git_asks_nothing_about_a_tracked_one_that_is_unchanged(world, text, index_version):
     commit_secrets(world, index_version)
     result = world.pw(*world.asker("deny"), "-c", text)

@@ -1,7 +1,6 @@
 #include "supervisor/journal/store/attributes.h"
 
 #include <errno.h>
-#include <linux/limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/xattr.h>
@@ -67,10 +66,12 @@ const char *attributes_read(struct arena *arena, int folder, const char *name) {
     const char *path = arena_printf(arena, "%s%s%s", handle_link(folder).path, follows ? "" : "/", name);
     const char **names = NULL;
     const long count = list_names(arena, path, follows, &names);
-    char *value = count > 0 ? arena_alloc(arena, XATTR_SIZE_MAX) : NULL;
+    ssize_t (*get)(const char *, const char *, void *, size_t) = follows ? getxattr : lgetxattr;
     const char *text = count < 0 ? NULL : "";
     for (long i = 0; text && names && i < count; i++) {
-        ssize_t size = (follows ? getxattr : lgetxattr)(path, names[i], value, XATTR_SIZE_MAX);
+        ssize_t size = get(path, names[i], NULL, 0);
+        char *value = arena_alloc(arena, size > 0 ? (size_t)size : 1);
+        size = size > 0 ? get(path, names[i], value, (size_t)size) : size;
         text = size < 0 ? NULL
                         : arena_printf(arena, "%s%s=%s\n", text, to_hex(arena, names[i], strlen(names[i])),
                                        to_hex(arena, value, (size_t)size));
