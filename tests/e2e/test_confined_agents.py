@@ -111,6 +111,12 @@ def test_the_agents_edits_and_its_commands_are_undone_together(world, agent):
     assert "/." not in undone.stdout.replace("/.git", ""), undone
 
 
+@pytest.mark.parametrize("features", ["linux-5.15", "docker landlock-4"])
+def test_claude_works_and_is_undone_on_other_hosts(world, features):
+    world.hide(*features.split())
+    test_the_agents_edits_and_its_commands_are_undone_together(world, "claude")
+
+
 def test_claude_is_confined_with_its_hooks_switched_off(world):
     world.write("home/project/s/CLAUDE.md", "See @../my.env\n")
     world.write("home/project/s/x", "x\n")

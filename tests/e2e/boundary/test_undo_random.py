@@ -42,6 +42,13 @@ def test_one_run(world, seed, engine):
     goes_back_and_forth(world, first, second)
 
 
+@pytest.mark.parametrize("features", ["linux-5.15", "docker landlock-4"])
+@pytest.mark.parametrize("seed", SEEDS[:2])
+def test_one_run_on_other_hosts(world, seed, features):
+    world.hide(*features.split())
+    test_one_run(world, seed, "kernel")
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_several_runs_together_and_one_by_one(world, seed):
     trees = [plant(world, seed)]
