@@ -467,11 +467,15 @@ def test_a_node_script_that_chooses_its_authorities(world, server, node):
 
 def test_a_client_that_rejects_the_authority_gets_through_next_time(world, server):
     result = python(world, """context = ssl.create_default_context(cadata=os.popen("cat trusted.crt").read())
-for _ in range(2):
-    try:
-        print(connect(context).getpeercert()["issuer"])
-    except ssl.SSLError:
-        pass""")
+import contextlib
+first = socket.create_connection(HOST.split(":"))
+try:
+    context.wrap_socket(first.dup(), server_hostname="localhost")
+except ssl.SSLError:
+    # The helper hangs up once it has passed the rejection on. Until then, it would take the next connection too.
+    with contextlib.suppress(ConnectionResetError):
+        first.makefile("rb").read()
+    print(connect(context).getpeercert()["issuer"])""")
     assert "good" in result.stdout and "did not trust" in result.stderr
 
 
