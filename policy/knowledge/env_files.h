@@ -15,7 +15,7 @@
  * `?`, which would make every move of a folder walk its files.
  */
 #define ENV_FILE_VARIANTS(X)                                                                                 \
-    X("*/.env-*") X("*/.env_*") X("*/.env *") X("*/.env1") X("*/.env2") X("*/.dev.vars*")
+    X("*/.env-*") X("*/.env_*") X("*/.env ?*") X("*/.env1") X("*/.env2") X("*/.dev.vars*")
 #define ENV_FILE_STAGES(X)                                                                                   \
     X("*.env.local") X("*.env.dev") X("*.env.staging") X("*.env.prod") X("*.env.production")
 #define ENV_FILE_BACKUPS(X)                                                                                  \
