@@ -13,7 +13,7 @@ install(FILES ${here}/permwrap.zsh DESTINATION share/zsh/vendor-completions RENA
 install(FILES ${here}/permwrap.zsh DESTINATION share/zsh/site-functions RENAME _permwrap)
 
 install(FILES docs/config.schema.json DESTINATION share/permwrap)
-install(FILES README.md CHANGELOG.md DESTINATION share/doc/permwrap)
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/permwrap)
 install(FILES LICENSE DESTINATION share/doc/permwrap RENAME copyright)
 # libcap is linked into the program, so its notice must go along.
 install(FILES ${here}/libcap.copyright DESTINATION share/doc/permwrap)
