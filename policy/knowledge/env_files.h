@@ -12,10 +12,11 @@
 
 /*
  * Other spellings, Wrangler's file, and the copies that editors, file managers and people leave. None has a
- * `?`, which would make every move of a folder walk its files.
+ * `?`, which would make every move of a folder walk its files. The doubled star makes the space necessary:
+ * a pattern that ends in a space and one star also matches without the two.
  */
 #define ENV_FILE_VARIANTS(X)                                                                                 \
-    X("*/.env-*") X("*/.env_*") X("*/.env ?*") X("*/.env1") X("*/.env2") X("*/.dev.vars*")
+    X("*/.env-*") X("*/.env_*") X("*/.env **") X("*/.env1") X("*/.env2") X("*/.dev.vars*")
 #define ENV_FILE_STAGES(X)                                                                                   \
     X("*.env.local") X("*.env.dev") X("*.env.staging") X("*.env.prod") X("*.env.production")
 #define ENV_FILE_BACKUPS(X)                                                                                  \
