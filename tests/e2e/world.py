@@ -78,7 +78,8 @@ class World:
     def start(self, argv, cwd=None, **options):
         """Starts argv as agents do: in a new session, without a terminal."""
         if self.user:
-            subprocess.run(["chown", "-hR", f"{self.user.pw_uid}:{self.user.pw_gid}", self.root],
+            # Only what the test itself wrote: a chown would give the user's own files a new ctime.
+            subprocess.run(["chown", "-hR", "--from=0", f"{self.user.pw_uid}:{self.user.pw_gid}", self.root],
                            stderr=subprocess.DEVNULL)
             options.update(user=self.user.pw_uid, group=self.user.pw_gid, extra_groups=[])
         for stream in ("stdin", "stdout", "stderr"):
