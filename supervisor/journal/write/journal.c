@@ -56,9 +56,11 @@ static void settle(struct journal *journal, int64_t due, bool has_ended) {
             pthread_mutex_unlock(&journal->examining);
             pthread_mutex_lock(&journal->lock);
         }
-        /* Closing the journal leaves no file pending, so nothing is written after that. */
+        /* The journal may have been closed meanwhile. That leaves no file pending, and nothing to write. */
         pending_settle(&journal->pending, &journal->log, &batch);
-        run_log_flush(&journal->log);
+        if (!journal->is_closed) {
+            run_log_flush(&journal->log);
+        }
     } while (batch.count == PENDING_BATCH);
 }
 
