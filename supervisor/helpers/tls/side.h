@@ -4,7 +4,8 @@
 #include <openssl/ssl.h>
 #include <stdbool.h>
 
-enum { SIDE_BUFFER = 128 << 10 };
+/* A smaller one makes a fast download switch between processes more often. Unused pages cost nothing. */
+enum { SIDE_BUFFER = 512 << 10 };
 
 struct side {
     int fd;
