@@ -58,10 +58,13 @@ static const struct searcher SEARCHERS[] = {
 /* Claude Code becomes one of these when it is started under that name. */
 static const char CLAUDES_SEARCHERS[] = "rg ugrep bfs";
 
+static bool is_claude(const char *real) {
+    return word_in(path_basename(real), "claude claude.exe") || strstr(real, "/claude/versions/");
+}
+
 const struct searcher *searcher_identify(const char *real, const char *const *argv) {
     const char *name = path_basename(real);
-    if (argv[0] && (word_in(name, "claude claude.exe") || strstr(real, "/claude/versions/")) &&
-        word_in(path_basename(argv[0]), CLAUDES_SEARCHERS)) {
+    if (argv[0] && is_claude(real) && word_in(path_basename(argv[0]), CLAUDES_SEARCHERS)) {
         name = path_basename(argv[0]);
     }
     for (size_t i = 0; argv[0] && i < COUNT(SEARCHERS); i++) {
@@ -84,7 +87,6 @@ static void note_option(struct reading *reading, const char *option) {
     const struct searcher *searcher = reading->request.searcher;
     reading->has_pattern |= word_in(option, searcher->give_pattern);
     reading->request.descends |= searcher->descend && word_in(option, searcher->descend);
-    reading->request.needs_openat2 |= same_text(option, "--no-follow-any"); /* of Claude Code's ripgrep */
     reading->has_config &= !same_text(option, "--no-config");
     reading->request.opens_files &= !searcher->only_list || !word_in(option, searcher->only_list);
     reading->request.obeys_ignore_files &= !searcher->ignore_less || !word_in(option, searcher->ignore_less);
@@ -113,6 +115,9 @@ static bool read_word(struct reading *reading, const char *word) {
     const char *value = strchr(word, '=');
     const char *name = value ? arena_strndup(reading->arena, word, (size_t)(value - word)) : word;
     note_option(reading, name);
+    if (same_text(word, "--no-follow-any")) {
+        reading->request.link_check = reading->next - 1;
+    }
     if (word_in(name, searcher->value_words)) {
         return value || skip_value(reading);
     }
@@ -169,6 +174,24 @@ bool searcher_read(struct arena *arena, const struct searcher *searcher, const c
     *ret_request = reading.request;
     /* POSIXLY_CORRECT ends the options at the first operand. */
     return is_known && !reading.has_config && !environment_get(environment, "POSIXLY_CORRECT");
+}
+
+const char *const *searcher_without_link_check(struct arena *arena, const char *real,
+                                               const struct search_request *request) {
+    /* Only Claude Code's ripgrep has the option, and it fails with another operand or a sort by path. */
+    bool is_needless = request->link_check && is_claude(real) && request->operand_count == 1 &&
+                       same_text(request->operands[0], ".");
+    const char **argv = NULL;
+    size_t count = 0;
+    for (const char *const *word = request->argv; is_needless && *word; word++) {
+        is_needless = !word_in(*word, "--sort-files --sort=path --sortr=path") &&
+                      !(word_in(*word, "--sort --sortr") && same_text(word[1], "path"));
+        if (word != request->link_check) {
+            ARENA_PUSH(arena, argv, count, *word);
+        }
+    }
+    ARENA_PUSH(arena, argv, count, NULL);
+    return is_needless ? argv : request->argv;
 }
 
 bool searcher_may_skip(const struct search_request *request, const char *name) {

@@ -31,7 +31,7 @@ struct search_request {
     bool descends;        /* into the folders among them */
     bool opens_files;
     bool obeys_ignore_files;
-    bool needs_openat2; /* or it is slow */
+    const char *const *link_check; /* in `argv`, the option that refuses symlinks at each open; or NULL */
 };
 
 /* The files that say what to ignore, in a searched folder or above it. */
@@ -44,6 +44,12 @@ const struct searcher *searcher_identify(const char *real, const char *const *ar
 /* False if it may do more than search the operands, or follow a symlink, or if that is not known. */
 bool searcher_read(struct arena *arena, const struct searcher *searcher, const char *const *argv,
                    const char *const *environment, struct search_request *ret_request);
+/*
+ * The command line without `link_check`, if that gives the same output while no name changes and no ignore
+ * file is reached through a symlink. Otherwise the command line as it is. `real` is the program.
+ */
+const char *const *searcher_without_link_check(struct arena *arena, const char *real,
+                                               const struct search_request *request);
 /* A guess, for estimates of cost: whether the search will stay out of a folder with this name. */
 bool searcher_may_skip(const struct search_request *request, const char *name);
 /* Whether a path that a searcher opens is one that it was given, and so not one that it has come across. */

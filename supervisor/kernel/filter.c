@@ -37,8 +37,8 @@ int filter_install_for(enum parser_kind parser) {
     return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ? -errno : install(&PARSER_FILTERS[parser], 0);
 }
 
-int filter_install_for_searcher(bool with_openat2) {
-    return install(&SEARCHER_FILTERS[with_openat2], 0);
+int filter_install_for_searcher(void) {
+    return install(SEARCHER_FILTERS, 0);
 }
 
 static bool passes_tests(const struct syscall_row *row, const uint64_t args[6]) {

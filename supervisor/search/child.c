@@ -64,7 +64,7 @@ static int become_searcher(void *argument) {
     if (ready && syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC) == 0 &&
         setrlimit(RLIMIT_FSIZE, &(struct rlimit){child->output_limit, child->output_limit}) == 0 &&
         take_callers_place(child->caller) && sigprocmask(SIG_SETMASK, &only_size, NULL) == 0 &&
-        landlock_enter(&child->landlock) == 0 && filter_install_for_searcher(child->with_openat2) == 0) {
+        landlock_enter(&child->landlock) == 0 && filter_install_for_searcher() == 0) {
         syscall(SYS_execveat, child->program, "", child->argv, child->environment, AT_EMPTY_PATH);
     }
     return STATUS_NOT_STARTED;

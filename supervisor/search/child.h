@@ -15,7 +15,6 @@ struct search_child {
     int streams[3];
     size_t output_limit; /* for each file that it writes */
     struct landlock landlock;
-    bool with_openat2; /* only if Landlock refuses it every truncation */
 };
 
 /* Returns its wait status, or -1 if it could not be started. It is killed once `stop` is readable, or the

@@ -62,8 +62,7 @@ static void add_entry(struct lister *lister, char kind, const char *name) {
 }
 
 static void examine(struct lister *lister, const char *name, unsigned char type) {
-    if (name[0] == '.' && type != DT_DIR &&
-        (same_text(name, ".git") || (type == DT_LNK && word_in(name, IGNORE_FILES)))) {
+    if (name[0] == '.' && (same_text(name, ".git") || (type == DT_LNK && word_in(name, IGNORE_FILES)))) {
         add_entry(lister, ENTRY_POINTER, name);
     }
     if (type == DT_DIR) {

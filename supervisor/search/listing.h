@@ -17,7 +17,7 @@ enum {
     ENTRY_SUSPECT_FOLDER = 'D',
     ENTRY_SUSPECT_FILE = 'F',
     ENTRY_SPECIAL = 's', /* a FIFO, a socket or a device, which reading could change */
-    ENTRY_POINTER = 'p', /* an ignore file that is a symlink, or a .git that is no folder */
+    ENTRY_POINTER = 'p', /* an ignore file that is a symlink, or a .git, which can lead to one */
 };
 
 struct folder_listing {

@@ -149,6 +149,24 @@ def test_the_searchers_inside_claude_code_take_it(world, name, words):
     assert not seen["trapped"] and seen["out"].count("file.c") == FOLDERS
 
 
+@pytest.mark.skipif(not os.environ.get("AGENT_BIN"), reason="needs AGENT_BIN")
+@pytest.mark.parametrize("link", [None, ".ignore", "tree/3/.gitignore", ".git/info/exclude", "tree/4/.git/info/exclude", "../.ignore"])
+def test_claude_codes_refusal_of_symlinks_holds_on_the_route(world, link):
+    """With --no-follow-any, its ripgrep passes over an ignore file that is a symlink, and takes only `.` and no sort by path."""
+    furnish(world)
+    world.write(GLOBAL, {"permission": {"*": "allow", "path": RULES, "external_directory_write": "ask"}})
+    world.write("home/project/.git/HEAD", "")
+    (world.project / "tree/to-folder").symlink_to("0")
+    if link:
+        (world.project / link).parent.mkdir(parents=True, exist_ok=True)
+        (world.project / link).symlink_to(world.write("home/project/tree/0/ignored", "file.c\n"))
+    claude = Path(os.environ["AGENT_BIN"], "claude").resolve()
+    commands = [["bash", "-c", f'exec -a rg "$0" --no-config --no-follow-any -l word {words}', str(claude)]
+                for words in (".", "tree", "--sort path .", "--sort=modified .")]
+    seen = compare(world, commands)[0]
+    assert not seen["trapped"] and seen["out"].count("file.c") == FOLDERS
+
+
 @pytest.mark.parametrize("options", [[], ["--no-shortcuts"]])
 def test_a_search_skips_a_protected_file_without_asking_unless_it_is_named(world, options):
     furnish(world)

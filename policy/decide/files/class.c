@@ -13,10 +13,10 @@ static enum baseline_class class_in_proc(struct inquiry *inquiry) {
     if (rights && rights->profile && word_in(path_basename(real), "environ mem")) {
         return CLASS_FOREIGN;
     }
-    bool is_public = inquiry->access == ACCESS_READ &&
-                     (baseline_shows_of_any_process(real) ||
-                      (baseline_lists_descriptors(real) && holds(inquiry, FACT_PROJECT_PROCESS)));
-    return is_public || holds(inquiry, FACT_OWN_PROCESS) ? CLASS_FULL : CLASS_FOREIGN;
+    bool reads = inquiry->access == ACCESS_READ;
+    bool is_open = (reads && baseline_shows_of_any_process(real)) || holds(inquiry, FACT_OWN_PROCESS) ||
+                   (reads && baseline_lists_descriptors(real) && holds(inquiry, FACT_PROJECT_PROCESS));
+    return is_open ? CLASS_FULL : CLASS_FOREIGN;
 }
 
 static enum baseline_class class_by_entry(struct inquiry *inquiry, const struct baseline_entry *entry) {

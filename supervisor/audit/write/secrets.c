@@ -21,6 +21,9 @@ static bool is_secret_word(const char *word) {
 }
 
 bool secret_name(const char *name, size_t length) {
+    if (length < strlen("KEY")) {
+        return false;
+    }
     char words[NAME_WORDS_SIZE];
     name_split(words, name, length);
     if (starts_with(words, "no ") || starts_with(words, "ask ")) {

@@ -98,11 +98,10 @@ static void print_parser_filter(enum parser_kind parser) {
     print_code(filter);
 }
 
-static void print_searcher_filter(bool with_openat2) {
+static void print_searcher_filter(void) {
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_KILL_PROCESS);
-    require(filter && searcher_calls_allow(filter, with_openat2) == 0, "cannot set up",
-            "a searcher's filter");
-    printf("static const struct sock_filter SEARCHER_%d[] = {\n", with_openat2);
+    require(filter && searcher_calls_allow(filter) == 0, "cannot set up", "a searcher's filter");
+    puts("static const struct sock_filter SEARCHER_0[] = {");
     print_code(filter);
 }
 
@@ -172,9 +171,8 @@ int main(int argc, char **argv) {
     for (enum parser_kind parser = 0; parser < PARSERS; parser++) {
         print_parser_filter(parser);
     }
-    print_searcher_filter(false);
-    print_searcher_filter(true);
-    print_table("SEARCHER_FILTERS", "SEARCHER", 2);
+    print_searcher_filter();
+    print_table("SEARCHER_FILTERS", "SEARCHER", 1);
     print_table("COMPILED_FILTERS", "FILTER", RUN_VARIANTS);
     print_table("PARSER_FILTERS", "PARSER", PARSERS);
     puts("const short SYSCALL_ROW_NUMBERS[] = {");

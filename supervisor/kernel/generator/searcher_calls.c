@@ -19,8 +19,8 @@ static const char ALLOWED[] =
     "rt_sigreturn sigaltstack restart_syscall nanosleep clock_nanosleep clock_gettime clock_getres "
     "gettimeofday time getpid gettid getuid geteuid getgid getegid uname sysinfo getrandom getrusage getcpu "
     "umask execveat exit exit_group";
-/* Searchers try these, and do without. */
-static const char ABSENT[] = "clone3 io_uring_setup sched_setaffinity setpriority";
+/* Searchers try these, and do without. A filter cannot see whether an openat2 would truncate. */
+static const char ABSENT[] = "clone3 io_uring_setup openat2 sched_setaffinity setpriority";
 
 enum { WRITING = O_ACCMODE | O_CREAT | O_TRUNC };
 
@@ -47,12 +47,10 @@ static int answer_all(scmp_filter_ctx filter, const char *names, uint32_t action
     return result;
 }
 
-int searcher_calls_allow(scmp_filter_ctx filter, bool with_openat2) {
+int searcher_calls_allow(scmp_filter_ctx filter) {
     int result = answer_all(filter, ALLOWED, SCMP_ACT_ALLOW);
     result = result ? result : answer_all(filter, ABSENT, SCMP_ACT_ERRNO(ENOSYS));
     result = result ? result : answer_all(filter, "ioctl", SCMP_ACT_ERRNO(ENOTTY));
-    result = result ? result
-                    : answer_all(filter, "openat2", with_openat2 ? SCMP_ACT_ALLOW : SCMP_ACT_ERRNO(ENOSYS));
     for (size_t i = 0; result == 0 && i < COUNT(ALLOWED_IF); i++) {
         result = seccomp_rule_add(filter, SCMP_ACT_ALLOW, ALLOWED_IF[i].number, 1, ALLOWED_IF[i].test);
     }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <seccomp.h>
-#include <stdbool.h>
 
 /* For a filter that kills at any other call. Returns libseccomp's result. */
-int searcher_calls_allow(scmp_filter_ctx filter, bool with_openat2);
+int searcher_calls_allow(scmp_filter_ctx filter);

@@ -19,6 +19,9 @@
 enum { FEWEST_OPENS = 300 };
 enum { MAX_TREES = 32, MAX_PROTECTED_FILES = 256, MAX_SETTINGS_BYTES = 256 << 10 };
 
+/* At each open Landlock climbs until it finds the right to truncate. The filter refuses that for less. */
+enum { FILE_RIGHTS = FS_READ_FILE | FS_TRUNCATE };
+
 static const char SYSTEM_TREES[] = "/lib /lib64 /usr/lib /usr/lib64 /usr/share/locale";
 static const char SYSTEM_FILES[] = "/etc/ld.so.cache /etc/localtime";
 
@@ -27,8 +30,8 @@ struct planner {
     struct call *call;
     struct arena *arena;
     struct survey survey;
-    uint64_t file_rights;
     struct table settled; /* the folders whose ignore files have been granted */
+    bool has_met_link;    /* on the way to a file that has been granted */
 };
 
 /* The handle is the caller's to close. Returns 0 or -errno. */
@@ -87,6 +90,7 @@ static bool grant_file(struct planner *planner, const char *path) {
     int found = find(path_resolve(planner->arena, path), &file);
     AUTO_FD int handle = file.fd;
     file.called = same_text(path, file.real) ? NULL : path;
+    planner->has_met_link |= file.called != NULL;
     return found == 0 && S_ISREG(file.info.stx_mode) &&
            handle_filesystem(handle, &file.info) == FILESYSTEM_PLAIN && may_read(planner, &file) &&
            landlock_grant_handle(&planner->search->child.landlock, handle, FS_READ_FILE);
@@ -176,15 +180,22 @@ static bool grant_users_ignore_files(struct planner *planner) {
 }
 
 static bool grant_all_ignore_files(struct planner *planner, const char *cwd) {
+    struct search *search = planner->search;
     bool granted = grant_users_ignore_files(planner);
+    planner->has_met_link = false; /* those are read through symlinks whatever the options say */
     for (size_t i = 0; granted && i < planner->survey.pointing_count; i++) {
         granted = grant_ignore_files(planner, planner->survey.pointing[i]);
     }
-    for (size_t i = 0; granted && i <= planner->search->tree_count; i++) {
-        const char *folder = i < planner->search->tree_count ? planner->search->trees[i].real : cwd;
+    for (size_t i = 0; granted && i <= search->tree_count; i++) {
+        const char *folder = i < search->tree_count ? search->trees[i].real : cwd;
         while ((granted = grant_ignore_files(planner, folder)) && folder[1]) {
             folder = path_parent(planner->arena, folder);
         }
+    }
+    /* Without openat2 that check is slow, and the output is dropped anyway if a symlink appears. */
+    if (!planner->has_met_link) {
+        search->child.argv =
+            searcher_without_link_check(planner->arena, search->program.path, &search->request);
     }
     return granted;
 }
@@ -236,8 +247,7 @@ static bool take_operand(struct planner *planner, const char *cwd, const char *o
     }
     search->names_files = true;
     planner->survey.opens += search->request.opens_files;
-    return S_ISREG(file.info.stx_mode) &&
-           landlock_grant_handle(&search->child.landlock, handle, planner->file_rights);
+    return S_ISREG(file.info.stx_mode) && landlock_grant_handle(&search->child.landlock, handle, FILE_RIGHTS);
 }
 
 bool search_may_pay(const struct search_request *request) {
@@ -255,12 +265,7 @@ bool search_plan_domain(struct search *search, struct call *call, const char *cw
                                          .weigh = weigh_suspect,
                                          .context = &planner,
                                          .deadline_ms = survey_deadline()}};
-    int abi = landlock_abi();
-    child->with_openat2 = request->needs_openat2 && abi >= LANDLOCK_ABI_TRUNCATE;
-    /* At each open Landlock climbs until it finds the right to truncate. The filter can refuse that for less.
-     */
-    planner.file_rights = FS_READ_FILE | (child->with_openat2 ? 0U : FS_TRUNCATE);
-    if (landlock_create(&child->landlock, abi, true) < 0) {
+    if (landlock_create(&child->landlock, landlock_abi(), true) < 0) {
         return false;
     }
     search_own(search, child->landlock.fd);
@@ -279,7 +284,7 @@ bool search_plan_domain(struct search *search, struct call *call, const char *cw
     fits = fits && planner.survey.opens >= FEWEST_OPENS && grant_system(&planner) &&
            (!request->searcher->ignore_less || grant_all_ignore_files(&planner, cwd));
     for (size_t i = 0; fits && i < search->tree_count; i++) {
-        fits = search_tree_grant(&search->trees[i], arena, &child->landlock, planner.file_rights);
+        fits = search_tree_grant(&search->trees[i], arena, &child->landlock, FILE_RIGHTS);
     }
     return fits;
 }
