@@ -5,6 +5,9 @@
 
 #include "policy/base/arena.h"
 
+/* The status after an error, such as a file that could not be read. A higher one is not a searcher's own. */
+enum { SEARCHER_TROUBLE = 2 };
+
 struct searcher {
     const char *names;
     /* Letters, and then words, that stand alone or take a value. All other options are unknown. */

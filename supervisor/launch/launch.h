@@ -24,7 +24,8 @@ struct launch {
     const char *socket_path; /* for the preload engine */
     int landlock_abi;
     bool may_ask;
-    bool has_stand_in; /* a session has started the front, on behalf of another process */
+    bool has_stand_in;   /* a session has started the front, on behalf of another process */
+    bool is_search_tool; /* a grep or ripgrep that a confined agent has started itself */
     bool is_sure_to_write;
     long timeout_ms;
     struct signal_state signals;

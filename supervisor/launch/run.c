@@ -230,6 +230,8 @@ static void plan_launch(struct run *run) {
     }
     launch->has_stand_in = run->request->confined != NULL;
     launch->is_sure_to_write = run->request->confined && run->request->confined->is_sure_to_write;
+    launch->is_search_tool =
+        launch->plan.source.role == SESSION_HELPER && word_in(path_basename(argv[0]), "rg grep");
     launch->may_ask = run->options->ask != ASK_DENY;
     launch->timeout_ms = run->request->timeout_ms;
 }

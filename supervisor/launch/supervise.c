@@ -15,6 +15,7 @@
 
 #include "policy/base/file.h"
 #include "policy/discover/git/tracker.h"
+#include "policy/knowledge/searchers.h"
 #include "supervisor/journal/write/journal.h"
 #include "supervisor/kernel/apart.h"
 #include "supervisor/kernel/clock.h"
@@ -95,6 +96,10 @@ static void end_command(struct supervisor *supervisor, int wait_status, bool sta
     if (plan->notices->has_lost_work && status == 0 && !plan->agent) {
         status = EXIT_FAILURE;
         wait_status = W_EXITCODE(status, 0);
+    }
+    /* Gemini CLI and Pi would throw away all that was found. */
+    if (supervisor->launch->is_search_tool && status == SEARCHER_TROUBLE && plan->notices->has_skipped_file) {
+        wait_status = status = 0;
     }
     prompter_leave_terminal(plan->prompter);
     monitor_await_handovers();

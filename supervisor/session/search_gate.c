@@ -5,6 +5,7 @@
 #include <fnmatch.h>
 #include <fts.h>
 #include <linux/openat2.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "policy/base/file.h"
@@ -193,6 +194,10 @@ struct search_verdict search_gate_judge(const struct judge *judge, const struct 
         .can_exclude = takes_exclusions && !glob,
     };
     for (const char *const *root = tool_gate_paths(judge, call); *root; root++) {
+        /* A confined agent's searcher gets a run, which skips the project's protected files by itself. */
+        if (getenv(CONFINED_VARIABLE) && path_below(*root, policy_places(judge->policy)->project)) {
+            continue;
+        }
         search.root = RULING_EMPTY;
         struct file_facts facts = {.route = ROUTE_TOOL, .real = *root};
         file_facts_look(judge, &facts);

@@ -1,6 +1,8 @@
 """`permwrap AGENT` with the five real agents and a scripted model: without a screen, and in tmux."""
 
 import json
+import re
+import shutil
 import socket
 import time
 from contextlib import contextmanager
@@ -81,6 +83,46 @@ def test_neither_a_tool_nor_a_command_gets_a_secret_or_the_login(world, agent):
     model = drive(world, agent, [read_call(agent, world.project / "my.env"), shell_call(agent, "sh t.sh")], confined=True)
     assert "ended" in model.told[1] and SECRET not in model.sent
     assert asked(world) == ["home/project/my.env", f"home/{LOGINS[agent]}", "outside/file"]
+
+
+def search_call(agent, pattern, glob=None):
+    tool, key = {"claude": ("Grep", "glob"), "gemini": ("grep_search", "include_pattern"), "opencode": ("grep", "include"),
+                 "pi": ("grep", "glob")}[agent]
+    return tool, {"pattern": pattern, **({key: glob} if glob else {}), **({"output_mode": "content"} if agent == "claude" else {})}
+
+
+@pytest.mark.parametrize("agent", ["claude", "gemini", "opencode", "pi"])
+@pytest.mark.parametrize("more_files", [0, 400], ids=["trapped", "untrapped"])
+def test_a_search_tool_skips_protected_files_and_finds_the_rest(world, agent, more_files):
+    world.write(USER, {"permission": {"*": "allow", "path": {"*.env": "ask", "*.key": "deny"}, "external_directory": "ask"}})
+    world.write("home/project/src/a.key", f"{SECRET}\n")
+    for number in range(more_files):
+        world.write(f"home/project/src/{number}.c", "")
+    either = f"pla.n|{SECRET[:4]}"
+    calls = [search_call(agent, either), search_call(agent, either, "**/*"), search_call(agent, "absent"), search_call(agent, "(?<")]
+    model = drive(world, agent, calls, confined=True, arguments=["--tools", "grep"] if agent == "pi" else [])
+    assert "plain" in model.told[0] and "plain" in model.told[1] and re.search("No (matches|files)", model.told[2])
+    assert re.search("(?i)error|invalid", model.told[3])
+    assert SECRET not in model.sent and "Permission denied" not in model.sent and not world.prompts()
+
+
+@pytest.mark.parametrize("searcher", ["git grep", "grep -r"])
+def test_geminis_search_without_ripgrep_skips_them_too(world, searcher):
+    if searcher == "grep -r":
+        shutil.rmtree(world.project / ".git")
+    world.write("home/project/.gemini/settings.json", {"tools": {"useRipgrep": False}})
+    model = drive(world, "gemini", [search_call("gemini", f"pla.n|{SECRET[:4]}")], confined=True)
+    assert any(run.startswith(searcher) for run in runs(world))
+    assert "plain" in model.told[0] and SECRET not in model.sent and not world.prompts()
+
+
+def test_what_yolo_lets_a_search_tool_read_is_masked(world):
+    world.write(USER, {"yoloMode": True})
+    for number in range(500):
+        world.write(f"home/project/src/{number}/a.c", "")
+    world.write("home/project/src/499/a/b/deep.env", "TOKEN=dummy-4f9a27c1e8b3\n")
+    model = drive(world, "claude", [search_call("claude", "TOKEN=")], confined=True)
+    assert "TOKEN=[permwrap:masked]" in model.told[0] and "4f9a27c1e8b3" not in model.sent
 
 
 @every_agent

@@ -52,6 +52,14 @@ def test_git_asks_nothing_about_a_tracked_one_that_is_unchanged(world, text, ind
     assert (result.stdout.replace("../", "").split(), result.stderr, world.prompts()) == (["M", "a"], "", [])
 
 
+@pytest.mark.parametrize("text", ["git grep -e KEY -e more", "git -C app grep --untracked -e KEY -e more ..", "git --no-pager grep -n ."])
+def test_git_grep_skips_them_like_any_search(world, text):
+    commit_secrets(world)
+    world.write("home/project/new.env", "KEY=in-new.env\n")
+    result = world.pw(*world.asker("allow"), "-c", text)
+    assert "more" in result.stdout and ".env" not in result.stdout and "a search skips it" in result.stderr and not world.prompts()
+
+
 @pytest.mark.parametrize("case", ["changed", "untracked", "another program", "denied", "upstream"])
 def test_git_gets_nothing_that_the_repository_lacks(world, case):
     commit_secrets(world)

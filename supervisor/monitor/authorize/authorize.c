@@ -28,6 +28,14 @@ struct judge authorize_judge(struct authorization *auth) {
     return judge;
 }
 
+const char *authorize_git_subcommand(struct authorization *auth) {
+    const struct lineage *caller = caller_lineage(&auth->caller);
+    return caller && caller->argv[0] &&
+                   program_identify(auth->plan->places, caller->file, caller->argv) == PROGRAM_GIT
+               ? subcommand_of_call(auth->arena, path_basename(caller->argv[0]), caller->argv)
+               : NULL;
+}
+
 /* For prompter_recall, which needs the pid only to tell a running program's question from the gate's. */
 static struct question question_of(const struct ruling *ruling) {
     return (struct question){.asks = ruling->asks, .count = ruling->ask_count, .pid = 1, .gone_fd = -1};
@@ -70,14 +78,8 @@ static void note_decision(struct authorization *auth, struct notice notice) {
 
 /* Other programs go on past a file that they cannot read. git gives up, and has then added nothing. */
 static const char *way_around(struct authorization *auth, const struct decision *refused) {
-    const struct lineage *caller = refused->access == ACCESS_READ &&
-                                           surface_kind(refused->surface) == KIND_PATH &&
-                                           refused->origin != ORIGIN_GUARD
-                                       ? caller_lineage(&auth->caller)
-                                       : NULL;
-    return caller && program_identify(auth->plan->places, caller->file, caller->argv) == PROGRAM_GIT &&
-                   same_text(subcommand_of_call(auth->arena, path_basename(caller->argv[0]), caller->argv),
-                             "add")
+    return refused->access == ACCESS_READ && surface_kind(refused->surface) == KIND_PATH &&
+                   refused->origin != ORIGIN_GUARD && same_text(authorize_git_subcommand(auth), "add")
                ? ". To add the rest, put this file in .gitignore, or leave it out with a pathspec such as "
                  "':!.env'"
                : "";

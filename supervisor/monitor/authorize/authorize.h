@@ -28,6 +28,8 @@ struct authorization authorization_for(const struct run_plan *plan, struct ances
                                        struct arena *arena, pid_t tid);
 /* A judge for this request, which applies the `commands` scopes of the caller's programs. */
 struct judge authorize_judge(struct authorization *auth);
+/* The subcommand that the caller runs, or "". NULL if the caller is not an installed git. */
+const char *authorize_git_subcommand(struct authorization *auth);
 
 enum {
     AUTHORIZE_QUIETLY = 1 << 0,   /* never prompt, and name a refusal only if the command then fails */

@@ -26,6 +26,7 @@ struct notices {
     size_t quiet_count;
     atomic_bool
         has_lost_work; /* a refusal that the command may not have noticed, so that the run must fail */
+    atomic_bool has_skipped_file; /* a searcher has come across a file that it may not read */
 };
 
 /* Whether notices_post would have anything to do. */

@@ -10,7 +10,6 @@
 #include "policy/decide/files/git_rules.h"
 #include "policy/knowledge/git/index.h"
 #include "policy/knowledge/git/layout.h"
-#include "policy/knowledge/programs.h"
 #include "supervisor/git/parser.h"
 #include "supervisor/kernel/handle.h"
 #include "supervisor/kernel/hash_set.h"
@@ -61,8 +60,9 @@ static bool is_wanted_by_git(struct call *call, const struct target *file) {
     if (!git_may_read_if_staged(&ruling) || authorize_is_approved(&call->auth, &ruling)) {
         return false;
     }
-    const struct lineage *caller = caller_lineage(&call->auth.caller);
-    return caller && program_identify(places, caller->file, caller->argv) == PROGRAM_GIT;
+    /* A search would print the file's lines, and can do without it. */
+    const char *subcommand = authorize_git_subcommand(&call->auth);
+    return subcommand && !same_text(subcommand, "grep");
 }
 
 int staged_open(struct call *call, const struct target *file) {

@@ -72,16 +72,26 @@ static bool is_met_by_search(struct call *call, const struct target *target) {
     const struct operand *given = &call->args.first;
     return (call->row->operation == OP_OPEN || call->row->operation == OP_OPENAT2) && caller &&
            path_below(target->real, call->plan->places->project) &&
-           searcher_identify(caller->file, caller->argv) &&
+           (searcher_identify(caller->file, caller->argv) ||
+            same_text(authorize_git_subcommand(&call->auth), "grep")) &&
            (given->dirfd != AT_FDCWD || !searcher_was_given(caller->argv, given->path));
+}
+
+static int permit_search(struct call *call, const struct verdict *verdict) {
+    int result = authorize(&call->auth, &verdict->ruling,
+                           AUTHORIZE_AS_SEARCH | (verdict->quiet ? AUTHORIZE_QUIETLY : 0U));
+    if (result == -EACCES) {
+        call->plan->notices->has_skipped_file = true;
+    }
+    return result;
 }
 
 static int permit_one(struct call *call, const struct target *target, unsigned access) {
     const struct verdict verdict = permit_weigh(call, target, access);
     int doomed = verdict.ruling.deciding.action == ACTION_ALLOW ? 0 : fails_anyway(call, target, access);
-    if (!doomed && access == ACCESS_READ && verdict.ruling.deciding.action == ACTION_ASK && !verdict.quiet &&
+    if (!doomed && access == ACCESS_READ && verdict.ruling.deciding.action != ACTION_ALLOW &&
         is_met_by_search(call, target)) {
-        return authorize(&call->auth, &verdict.ruling, AUTHORIZE_AS_SEARCH);
+        return permit_search(call, &verdict);
     }
     int result = doomed ? doomed : permit_verdict(call, &verdict);
     if (result == 0 && access == ACCESS_WRITE && verdict.external && made_was_copied(call, target->real)) {

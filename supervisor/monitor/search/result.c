@@ -11,8 +11,6 @@
 #include "supervisor/helpers/protocol/transport.h"
 #include "supervisor/search/stand_in.h"
 
-enum { STATUS_TROUBLE = 2 }; /* a higher one is not a searcher's own */
-
 static const char REFUSAL[] = ": Permission denied";
 
 static size_t size_of(int file) {
@@ -63,9 +61,9 @@ static bool explain_refusals(const struct search *search, bool *met) {
 static bool is_usable(struct search *search, int wait_status) {
     const struct search_child *child = &search->child;
     bool *met = arena_alloc(&search->arena, (search->protected_count + 1) * sizeof *met);
-    bool usable = wait_status >= 0 && WIFEXITED(wait_status) && WEXITSTATUS(wait_status) <= STATUS_TROUBLE &&
-                  size_of(search->output) < child->output_limit &&
-                  size_of(search->errors) < child->output_limit;
+    bool usable =
+        wait_status >= 0 && WIFEXITED(wait_status) && WEXITSTATUS(wait_status) <= SEARCHER_TROUBLE &&
+        size_of(search->output) < child->output_limit && size_of(search->errors) < child->output_limit;
     for (size_t i = 0; usable && i < search->tree_count; i++) {
         usable = search_tree_is_unchanged(&search->trees[i], &search->arena);
     }
@@ -75,11 +73,14 @@ static bool is_usable(struct search *search, int wait_status) {
     /* One that was told to be silent, or speaks another language, may have met any of them. */
     bool has_named_any = memchr(met, true, search->protected_count);
     /* Or it was refused an operand, whose name has passed to another file since it was granted. */
-    if (search->names_files && WEXITSTATUS(wait_status) == STATUS_TROUBLE && size_of(search->errors) == 0) {
+    if (search->names_files && WEXITSTATUS(wait_status) == SEARCHER_TROUBLE && size_of(search->errors) == 0) {
         return false;
     }
+    if (has_named_any) {
+        search->plan->notices->has_skipped_file = true;
+    }
     for (size_t i = 0; i < search->protected_count; i++) {
-        if (met[i] || (!has_named_any && WEXITSTATUS(wait_status) == STATUS_TROUBLE)) {
+        if (met[i] || (!has_named_any && WEXITSTATUS(wait_status) == SEARCHER_TROUBLE)) {
             notices_post(search->plan->notices, &search->arena, child->caller,
                          &search->protected_files[i].notice);
         }
