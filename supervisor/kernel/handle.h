@@ -28,8 +28,6 @@ int handle_stat(int handle, const char *name, struct statx *ret_info);
 int handle_stat_followed(const char *path, struct statx *ret_info);
 /* What /proc/self/fd shows for it. -ENAMETOOLONG if that is longer than PATH_MAX. */
 int handle_read_link(int handle, struct arena *arena, char **ret_text);
-/* The kernel adds this to the name of a file that has been removed. */
-#define DELETED_SUFFIX " (deleted)"
 
 /*
  * For a real path that is too long for one syscall: opens a folder on its way, and moves `*path` on to the

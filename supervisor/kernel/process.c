@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include "policy/base/file.h"
+#include "policy/base/path.h"
 #include "policy/base/text.h"
 #include "supervisor/kernel/apart.h"
 #include "supervisor/kernel/handle.h"
@@ -71,7 +72,7 @@ const char *process_folder(struct arena *arena, pid_t pid, int dirfd) {
     char name[PATH_MAX];
     ssize_t length = readlink(base_name(pid, dirfd).path, name, sizeof name);
     const char *folder = length > 0 && name[0] == '/' ? arena_strndup(arena, name, (size_t)length) : NULL;
-    return folder && !ends_with(folder, DELETED_SUFFIX) ? folder : NULL;
+    return folder && !ends_with(folder, PATH_REMOVED_MARK) ? folder : NULL;
 }
 
 size_t process_list(struct arena *arena, pid_t **ret_pids) {

@@ -152,10 +152,10 @@ int real_name(int handle, const struct statx *info, struct arena *arena, const c
         return result;
     }
     struct statx named;
-    bool removed = ends_with(name, DELETED_SUFFIX) &&
+    bool removed = ends_with(name, PATH_REMOVED_MARK) &&
                    !(handle_stat(AT_FDCWD, name, &named) == 0 && same_file(&named, info));
     if (removed) {
-        name[strlen(name) - strlen(DELETED_SUFFIX)] = '\0';
+        name[strlen(name) - strlen(PATH_REMOVED_MARK)] = '\0';
     }
     *ret_name = name;
     return removed;
