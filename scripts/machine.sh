@@ -5,8 +5,8 @@
 . "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 MACHINE_PACKAGES=(base-files bash bsdutils busybox-static coreutils curl dash diffutils fd-find findutils gcc git grep gzip jq libc-bin
-    libc6-dev libcjson1 libcriterion3 libnghttp2-14 libseccomp2 libssl3 make mawk openssl perl procps python3-pytest ripgrep sed strace
-    tar tmux tzdata util-linux)
+    libc6-dev libcjson1 libcriterion3 libnghttp2-14 libseccomp2 libssl3 make mawk openssl perl procps python3-pip python3-pytest ripgrep sed
+    strace tar tmux tzdata util-linux)
 machine=
 machine_commands=('prefix/bin/permwrap doctor')
 
