@@ -57,6 +57,7 @@ def trusting(world, certificates):
     store = str(world.write("home/project/trusted.crt", (certificates / "good-ca.pem").read_text()))
     names = "SSL_CERT_FILE CURL_CA_BUNDLE NODE_EXTRA_CA_CERTS GIT_SSL_CAINFO REQUESTS_CA_BUNDLE"
     world.env.update(dict.fromkeys(names.split(), store), GIT_TERMINAL_PROMPT="0", GH_NO_UPDATE_NOTIFIER="1")
+    world.env["NODE_OPTIONS"] = "--dns-result-order=ipv4first"  # Node 18 tries only one address, and the servers are not on ::1.
     world.env["PATH"] = f"{Path(shutil.which('node') or '/usr/bin/node').parent}:{world.env['PATH']}"
 
 
