@@ -38,7 +38,7 @@ int filter_install_for(enum parser_kind parser) {
 }
 
 int filter_install_for_searcher(void) {
-    return install(SEARCHER_FILTERS, 0);
+    return install(&SEARCHER_FILTER, 0);
 }
 
 static bool passes_tests(const struct syscall_row *row, const uint64_t args[6]) {

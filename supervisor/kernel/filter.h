@@ -14,7 +14,7 @@ struct compiled_filter {
 extern const struct compiled_filter COMPILED_FILTERS[];
 enum parser_kind { PARSER_HELPER, PARSER_RELAY, PARSERS };
 extern const struct compiled_filter PARSER_FILTERS[PARSERS];
-extern const struct compiled_filter SEARCHER_FILTERS[1];
+extern const struct compiled_filter SEARCHER_FILTER;
 extern const short SYSCALL_ROW_NUMBERS[];
 
 /*
@@ -24,7 +24,7 @@ extern const short SYSCALL_ROW_NUMBERS[];
 int filter_install(unsigned variant, bool *ret_killable);
 /* Leaves the calling process only the calls that its kind needs. Returns 0 or -errno. */
 int filter_install_for(enum parser_kind parser);
-/* Leaves it what a search needs. The flags of openat2 are in memory, so they are Landlock's to refuse. */
+/* Leaves it only what a search needs. */
 int filter_install_for_searcher(void);
 /* The row for a trapped call, or NULL. */
 const struct syscall_row *filter_row(int number, const uint64_t args[6]);

@@ -101,8 +101,9 @@ static void print_parser_filter(enum parser_kind parser) {
 static void print_searcher_filter(void) {
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_KILL_PROCESS);
     require(filter && searcher_calls_allow(filter) == 0, "cannot set up", "a searcher's filter");
-    puts("static const struct sock_filter SEARCHER_0[] = {");
+    puts("static const struct sock_filter SEARCHER[] = {");
     print_code(filter);
+    puts("const struct compiled_filter SEARCHER_FILTER = {SEARCHER, sizeof SEARCHER / sizeof *SEARCHER};");
 }
 
 static void print_table(const char *name, const char *prefix, unsigned count) {
@@ -172,7 +173,6 @@ int main(int argc, char **argv) {
         print_parser_filter(parser);
     }
     print_searcher_filter();
-    print_table("SEARCHER_FILTERS", "SEARCHER", 1);
     print_table("COMPILED_FILTERS", "FILTER", RUN_VARIANTS);
     print_table("PARSER_FILTERS", "PARSER", PARSERS);
     puts("const short SYSCALL_ROW_NUMBERS[] = {");
