@@ -35,6 +35,11 @@ int permit_verdict(struct call *call, const struct verdict *verdict) {
                          (verdict->external ? AUTHORIZE_LOG_USE : 0U));
 }
 
+int permit_as_search(struct call *call, const struct verdict *verdict) {
+    return authorize(&call->auth, &verdict->ruling,
+                     AUTHORIZE_AS_SEARCH | (verdict->quiet ? AUTHORIZE_QUIETLY : 0U));
+}
+
 static int stop_at_first(void *context, const char *below, const struct statx *info) {
     (void)context;
     (void)below;
@@ -77,21 +82,16 @@ static bool is_met_by_search(struct call *call, const struct target *target) {
            (given->dirfd != AT_FDCWD || !searcher_was_given(caller->argv, given->path));
 }
 
-static int permit_search(struct call *call, const struct verdict *verdict) {
-    int result = authorize(&call->auth, &verdict->ruling,
-                           AUTHORIZE_AS_SEARCH | (verdict->quiet ? AUTHORIZE_QUIETLY : 0U));
-    if (result == -EACCES) {
-        call->plan->notices->has_skipped_file = true;
-    }
-    return result;
-}
-
 static int permit_one(struct call *call, const struct target *target, unsigned access) {
     const struct verdict verdict = permit_weigh(call, target, access);
     int doomed = verdict.ruling.deciding.action == ACTION_ALLOW ? 0 : fails_anyway(call, target, access);
     if (!doomed && access == ACCESS_READ && verdict.ruling.deciding.action != ACTION_ALLOW &&
         is_met_by_search(call, target)) {
-        return permit_search(call, &verdict);
+        int result = permit_as_search(call, &verdict);
+        if (result == -EACCES) {
+            call->plan->notices->has_skipped_file = true;
+        }
+        return result;
     }
     int result = doomed ? doomed : permit_verdict(call, &verdict);
     if (result == 0 && access == ACCESS_WRITE && verdict.external && made_was_copied(call, target->real)) {

@@ -13,6 +13,8 @@ struct verdict {
 struct verdict permit_weigh(struct call *call, const struct target *target, unsigned access);
 /* These return 0, -errno or NEEDS_PROMPT. */
 int permit_verdict(struct call *call, const struct verdict *verdict);
+/* For a file that a search has come across, which is skipped rather than asked about. */
+int permit_as_search(struct call *call, const struct verdict *verdict);
 /* For one access or both. What the kernel would refuse anyway fails as it would, without a prompt. */
 int permit(struct call *call, const struct target *target, unsigned access);
 /* A symlink decides what every name below its own leads to, so changing it writes the guarded ones. */

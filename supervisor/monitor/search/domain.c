@@ -71,8 +71,7 @@ static enum search_ruling weigh_suspect(void *context, const char *real, bool is
     }
     struct authorization *auth = &planner->call->auth;
     auth->notice_count = 0;
-    if (authorize(auth, &verdict.ruling, AUTHORIZE_AS_SEARCH | (verdict.quiet ? AUTHORIZE_QUIETLY : 0U)) !=
-        -EACCES) {
+    if (permit_as_search(planner->call, &verdict) != -EACCES) {
         return SEARCH_UNSURE;
     }
     ARENA_PUSH(planner->arena, search->protected_files, search->protected_count,
