@@ -6,8 +6,6 @@
 #include "policy/base/text.h"
 #include "policy/decide/judge/surface.h"
 #include "policy/knowledge/guards/guard_match.h"
-#include "policy/knowledge/programs.h"
-#include "policy/shell/spellings.h"
 
 /* As a name in the project, so that `policy allow` takes it. */
 static const char CHECKOUT_NAME[] = "/<settings that git checks out>";
@@ -65,12 +63,10 @@ static bool may_be_tracked(const struct places *places, const struct guard *guar
 bool guard_lets_git_pass(const struct judge *judge, const struct guard *guard, const struct file_facts *facts,
                          struct decision *decision) {
     const struct places *places = policy_places(judge->policy);
-    const struct lineage *caller = judge->lineage;
-    if (!caller || program_identify(places, caller->file, caller->argv) != PROGRAM_GIT ||
-        !may_be_tracked(places, guard, facts->real)) {
+    const char *subcommand = lineage_git_subcommand(judge->lineage, places, judge->arena);
+    if (!subcommand || !may_be_tracked(places, guard, facts->real)) {
         return false;
     }
-    const char *subcommand = subcommand_of_call(judge->arena, path_basename(caller->argv[0]), caller->argv);
     bool removes = change_deletes(facts->change) || facts->change == CHANGE_NEW_FOLDER;
     if (removes && strcmp(subcommand, "worktree") == 0 && guard_after_agent_worktree(places, facts->real)) {
         return true;

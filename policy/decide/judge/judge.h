@@ -30,6 +30,10 @@ struct lineage {
     const struct lineage *parent;
 };
 
+/* The subcommand that `caller` runs, or "". NULL if it is not an installed git, or is NULL itself. */
+const char *lineage_git_subcommand(const struct lineage *caller, const struct places *places,
+                                   struct arena *arena);
+
 /* A policy, and the setting in which a question is put to it. */
 struct judge {
     const struct policy *policy;

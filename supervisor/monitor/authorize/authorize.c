@@ -6,11 +6,8 @@
 #include <unistd.h>
 
 #include "policy/base/file.h"
-#include "policy/base/path.h"
 #include "policy/base/text.h"
 #include "policy/knowledge/profiles/rights.h"
-#include "policy/knowledge/programs.h"
-#include "policy/shell/spellings.h"
 #include "supervisor/prompt/tool_grants.h"
 
 /* A move of a large tree may have an ask for each file. The rest come in a later prompt. */
@@ -29,11 +26,7 @@ struct judge authorize_judge(struct authorization *auth) {
 }
 
 const char *authorize_git_subcommand(struct authorization *auth) {
-    const struct lineage *caller = caller_lineage(&auth->caller);
-    return caller && caller->argv[0] &&
-                   program_identify(auth->plan->places, caller->file, caller->argv) == PROGRAM_GIT
-               ? subcommand_of_call(auth->arena, path_basename(caller->argv[0]), caller->argv)
-               : NULL;
+    return lineage_git_subcommand(caller_lineage(&auth->caller), auth->plan->places, auth->arena);
 }
 
 /* For prompter_recall, which needs the pid only to tell a running program's question from the gate's. */
